@@ -1,0 +1,20 @@
+/* XXH3-128, in its canonical byte order. It guards against damage, not forgery. */
+#ifndef POLYFAT_COMMON_DIGEST_H
+#define POLYFAT_COMMON_DIGEST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct pf_digest {
+    uint8_t bytes[16];
+} pf_digest;
+
+pf_digest pf_digest_of(const void *bytes, size_t size);
+
+/* Folds more bytes into a digest. Parts keep their boundaries: "ab", "c" differs from "a", "bc". */
+pf_digest pf_digest_chain(pf_digest so_far, const void *bytes, size_t size);
+
+bool pf_digest_equal(pf_digest a, pf_digest b);
+
+#endif

@@ -1,0 +1,122 @@
+#include "common/file.h"
+
+#include "common/util.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+pfat_status pf_read_at(int fd, uint64_t offset, void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = pread(fd, (uint8_t *)bytes + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            return pf_fail(PFAT_ERROR_CORRUPT,
+                           "the file ends before byte %" PRIu64 ": it was cut short; get a whole copy",
+                           offset + size);
+        if (got < 0 && errno != EINTR)
+            return pf_fail_errno("cannot read");
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return PFAT_OK;
+}
+
+pfat_status pf_read_rest(int fd, size_t limit, pf_buffer *out) {
+    enum {
+        CHUNK = 1 << 16
+    };
+    for (const size_t start = out->size; out->size - start <= limit;) {
+        const size_t before = out->size;
+        void *room = pf_buffer_extend(out, CHUNK);
+        if (!room)
+            return pf_out_of_memory();
+        const ssize_t got = read(fd, room, CHUNK);
+        pf_buffer_truncate(out, before + (got > 0 ? (size_t)got : 0));
+        if (got == 0)
+            return PFAT_OK;
+        if (got < 0 && errno != EINTR)
+            return pf_fail_errno("cannot read");
+    }
+    return pf_fail(PFAT_ERROR_LIMIT, "the input is longer than the limit of %zu bytes", limit);
+}
+
+pfat_status pf_write_all(int fd, const void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t put = write(fd, (const uint8_t *)bytes + done, size - done);
+        if (put < 0 && errno != EINTR)
+            return pf_fail_errno("cannot write");
+        done += put > 0 ? (size_t)put : 0;
+    }
+    return PFAT_OK;
+}
+
+uint64_t pf_unique_number(void) {
+    uint64_t number = 0;
+    if (getrandom(&number, sizeof number, GRND_NONBLOCK) != sizeof number)
+        number = pf_now_ns() ^ ((uint64_t)gettid() << 40);
+    return number;
+}
+
+/* The temporary file sits beside the final one, since a rename cannot cross file systems. Its name is short,
+ * so that it fits wherever the final name does. */
+static pfat_status open_temporary(pf_output *output) {
+    const char *slash = strrchr(output->path, '/');
+    const int folder_length = slash ? (int)(slash + 1 - output->path) : 0;
+    pf_buffer name = {0};
+    pf_buffer_printf(&name, "%.*s.polyfat-%016" PRIx64 ".tmp", folder_length, output->path,
+                     pf_unique_number());
+    PF_TRY(pf_buffer_status(&name));
+    output->temporary = pf_buffer_take(&name).data;
+    output->fd = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return output->fd < 0 ? pf_fail_errno("cannot create it") : PFAT_OK;
+}
+
+pfat_status pf_output_open(const char *path, pf_output *output) {
+    struct stat old;
+    const bool exists = stat(path, &old) == 0;
+    const bool direct = exists && !S_ISREG(old.st_mode);
+    *output = (pf_output){.fd = -1, .path = exists && !direct ? realpath(path, NULL) : strdup(path)};
+    if (!output->path)
+        return errno == ENOMEM ? pf_out_of_memory() : pf_fail_errno("%s", path);
+
+    pfat_status status = PFAT_OK;
+    if (direct) {
+        output->fd = open(path, O_WRONLY | O_CLOEXEC);
+        status = output->fd < 0 ? pf_fail_errno("cannot write to it") : PFAT_OK;
+    } else {
+        status = open_temporary(output);
+        if (status == PFAT_OK && exists)
+            (void)fchmod(output->fd, old.st_mode & 0777);
+    }
+    return status == PFAT_OK ? PFAT_OK : pf_output_close(output, status);
+}
+
+pfat_status pf_output_close(pf_output *output, pfat_status status) {
+    const bool created = output->temporary && output->fd >= 0;
+    if (status == PFAT_OK && created && fsync(output->fd) != 0)
+        status = pf_fail_errno("cannot write");
+    if (output->fd >= 0 && close(output->fd) != 0 && status == PFAT_OK)
+        status = pf_fail_errno("cannot write");
+    if (status == PFAT_OK && created && rename(output->temporary, output->path) != 0)
+        status = pf_fail_errno("cannot replace it");
+    if (status != PFAT_OK) {
+        if (created)
+            (void)unlink(output->temporary);
+        pf_add_context("%s", output->path);
+    }
+    free(output->temporary);
+    free(output->path);
+    *output = (pf_output){.fd = -1};
+    return status;
+}
+
+pfat_status pf_replace_file(const char *path, const void *bytes, size_t size) {
+    pf_output output;
+    PF_TRY(pf_output_open(path, &output));
+    return pf_output_close(&output, pf_write_all(output.fd, bytes, size));
+}

@@ -1,0 +1,43 @@
+#include "common/library.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    OPEN_FLAGS = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE
+};
+
+void *pf_library_open(const char *name, pf_buffer *attempts) {
+    void *library = dlopen(name, OPEN_FLAGS);
+    if (!library) {
+        const char *reason = dlerror(); /* NOLINT(concurrency-mt-unsafe): glibc keeps it per thread */
+        pf_buffer_printf(attempts, "\n  %s", reason ? reason : name);
+    }
+    return library;
+}
+
+void *pf_library_loaded(const char *name) {
+    return dlopen(name, OPEN_FLAGS | RTLD_NOLOAD);
+}
+
+bool pf_library_bind(void *library, const char *symbol, void *slot) {
+    void *address = dlsym(library, symbol);
+    memcpy(slot, (const void *)&address, sizeof address);
+    return address != NULL;
+}
+
+const char *pf_library_path(void *library) {
+    const struct link_map *map = NULL;
+    return dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0 && map->l_name ? map->l_name : "";
+}
+
+void pf_file_identity(const char *path, char *out_identity, size_t capacity) {
+    struct stat file = {0};
+    (void)stat(path, &file);
+    const char *slash = strrchr(path, '/');
+    (void)snprintf(out_identity, capacity, "%s %lld %lld.%09ld", slash ? slash + 1 : path,
+                   (long long)file.st_size, (long long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+}

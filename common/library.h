@@ -1,0 +1,22 @@
+/* Opening vendors' libraries. They are never unloaded: their threads and exit handlers outlive any caller. */
+#ifndef POLYFAT_COMMON_LIBRARY_H
+#define POLYFAT_COMMON_LIBRARY_H
+
+#include "common/buffer.h"
+
+/* Opens a soname or a path. On failure gives NULL, and adds a line with the reason to `attempts`. */
+void *pf_library_open(const char *name, pf_buffer *attempts);
+
+/* Gives a library that the process has already loaded, or NULL. */
+void *pf_library_loaded(const char *name);
+
+/* Stores a symbol's address, or NULL, in the function pointer at `slot`. Says whether it exists. */
+bool pf_library_bind(void *library, const char *symbol, void *slot);
+
+/* The file that a library came from. Never NULL. */
+const char *pf_library_path(void *library);
+
+/* Text that differs between builds of a library or program: its name, size and time of change. */
+void pf_file_identity(const char *path, char *out_identity, size_t capacity);
+
+#endif
