@@ -21,6 +21,30 @@ typedef struct pfat_fatbin pfat_fatbin;
 /* Stands for "none" where the number of an image or unit is expected. */
 #define PFAT_NO_INDEX SIZE_MAX
 
+/* Input past these limits gives PFAT_ERROR_LIMIT, before memory is allocated for it. */
+#define PFAT_MAX_IMAGE_SIZE (UINT64_C(1) << 31)  /* one decoded image */
+#define PFAT_MAX_STREAM_SIZE (UINT64_C(1) << 33) /* what is held whole: a pipe, compressed bundles */
+#define PFAT_MAX_IMAGES (UINT64_C(1) << 20)      /* in one fatbin */
+#define PFAT_MAX_NESTING 8                       /* containers within containers */
+#define PFAT_MAX_TEXT_SIZE 65535                 /* a unit's name, a label, compiler options */
+
+/* These numbers never change. Later releases may add others. */
+typedef enum pfat_format {
+    PFAT_FORMAT_PFAT = 0,
+    PFAT_FORMAT_NVFATBIN = 1,
+    PFAT_FORMAT_BUNDLE = 2,  /* a clang offload bundle, plain or compressed */
+    PFAT_FORMAT_OFFLOAD = 3, /* an LLVM offload binary; this and the following are only read */
+    PFAT_FORMAT_HOST = 4,    /* an executable, shared library or object file */
+    PFAT_FORMAT_ARCHIVE = 5, /* a static library */
+    PFAT_FORMAT_IMAGE = 6    /* one bare image, in the unit "default" */
+} pfat_format;
+
+/* "pfat", "nvfatbin", "bundle", "offload", "host", "archive" or "image"; NULL for any other number. */
+PFAT_API const char *pfat_format_name(pfat_format format);
+
+/* Reports long work, on the calling thread. `done` never falls, and reaches `total` on success. */
+typedef void pfat_progress_callback(void *context, uint64_t done, uint64_t total);
+
 /* ---- Opening ---- */
 
 enum {
@@ -53,6 +77,11 @@ typedef struct pfat_unit_info {
     size_t image_count;
 } pfat_unit_info;
 
+enum {
+    PFAT_IMAGE_RELOCATABLE = 1 << 0, /* it needs a device link, so it is never chosen */
+    PFAT_IMAGE_OPAQUE = 1 << 1       /* its bytes are carried as the vendor stored them, undecoded */
+};
+
 typedef struct pfat_image_info {
     size_t struct_size;
     size_t unit;
@@ -63,7 +92,12 @@ typedef struct pfat_image_info {
     const char *options; /* for the JIT compiler; "" if there are none */
     uint64_t size;
     uint64_t stored_size;
+    uint32_t flags;       /* PFAT_IMAGE_RELOCATABLE, PFAT_IMAGE_OPAQUE */
+    uint32_t nvidia_kind; /* the kind of its entry in an NVIDIA fatbin; zero if it cannot go in one */
 } pfat_image_info;
+
+/* What the fatbin was opened from. A new one is PFAT_FORMAT_PFAT. */
+PFAT_API pfat_format pfat_fatbin_format(const pfat_fatbin *fatbin);
 
 /* "cubin", "ptx", "hsaco", "spirv", "ltoir" or "other". */
 PFAT_API const char *pfat_image_kind_name(pfat_image_kind kind);
@@ -87,6 +121,113 @@ PFAT_API pfat_status pfat_fatbin_image_kernels(pfat_fatbin *fatbin, size_t image
  * image could not be read. In a .pfat this reads little more than the tables that have the name. */
 PFAT_API pfat_status pfat_fatbin_find_kernel(pfat_fatbin *fatbin, const char *name, const size_t *images,
                                              size_t count, pfat_status *out_results);
+
+typedef struct pfat_verify_options {
+    size_t struct_size;
+    pfat_progress_callback *progress;
+    void *context;
+} pfat_verify_options;
+
+/* Checks everything: each checksum, each image's structure, and that the index agrees with the images. */
+PFAT_API pfat_status pfat_fatbin_verify(pfat_fatbin *fatbin, const pfat_verify_options *options);
+
+/* ---- Editing ----
+ *
+ * Any fatbin can be edited, however it was opened; its file changes only when it is saved. A failed edit
+ * changes nothing. A unit exists as long as it has images. */
+
+PFAT_API pfat_status pfat_fatbin_create(pfat_fatbin **out_fatbin);
+
+/* Two images are duplicates if they have the same unit, kind, target, label and PTX version. Adding one is
+ * PFAT_ERROR_EXISTS unless a flag says what to do. Duplicates within an added container are kept. */
+enum {
+    PFAT_ADD_REPLACE = 1 << 0,        /* take the place of the duplicates */
+    PFAT_ADD_KEEP_DUPLICATE = 1 << 1, /* go beside them */
+    PFAT_ADD_MERGE_UNITS = 1 << 2     /* put all of a container's images in `unit` */
+};
+
+typedef struct pfat_add_options {
+    size_t struct_size;
+    uint64_t flags;       /* PFAT_ADD_* */
+    const char *unit;     /* NULL: "default" */
+    const char *target;   /* checked against the image's own; needed only for LTO-IR. "90a" will do */
+    const char *label;    /* tells apart images that are otherwise alike; NVIDIA's "identifier" */
+    const char *options;  /* for the JIT compiler, such as "-maxrregcount=128" */
+    pfat_image_kind kind; /* checked against the image's own; PFAT_IMAGE_OTHER takes any bytes */
+    uint32_t nvidia_kind; /* with PFAT_IMAGE_OTHER: its entry kind, to export it in an NVIDIA fatbin */
+} pfat_add_options;
+
+/* Checks and copies a bare image, or adds a whole container as pfat_fatbin_add_fatbin does. A stated target
+ * or kind that disagrees with an image is PFAT_ERROR_INVALID_ARGUMENT. */
+PFAT_API pfat_status pfat_fatbin_add(pfat_fatbin *fatbin, const void *bytes, size_t size,
+                                     const pfat_add_options *options);
+
+/* Adds every image of `other`. Nothing is decoded until it is needed, and `other` may be released at once,
+ * though bytes that it borrowed must outlive `fatbin` too.
+ *
+ * A bare image goes into `unit`. A .pfat's units keep their names, and join units of the same name. Each
+ * unit of a vendor's container stays a unit of its own: it is named "UNIT", or "UNIT.N" if there are several,
+ * or by a free name if `unit` is NULL. A label or options that are given replace the images' own. */
+PFAT_API pfat_status pfat_fatbin_add_fatbin(pfat_fatbin *fatbin, pfat_fatbin *other,
+                                            const pfat_add_options *options);
+
+/* Removes the images for a target from one unit, or from all if `unit` is NULL. An AMD processor without
+ * features also matches its xnack and sramecc forms. PFAT_ERROR_NOT_FOUND if there are none. `out_removed`
+ * may be NULL. */
+PFAT_API pfat_status pfat_fatbin_remove_target(pfat_fatbin *fatbin, const char *unit, const char *target,
+                                               size_t *out_removed);
+
+/* Removes images by number, given in any order. */
+PFAT_API pfat_status pfat_fatbin_remove_images(pfat_fatbin *fatbin, const size_t *images, size_t count);
+
+/* ---- Writing ---- */
+
+typedef enum pfat_compression {
+    PFAT_COMPRESS_DEFAULT = 0, /* a bundle stays plain, since older HIP runtimes take no other */
+    PFAT_COMPRESS_NONE = 1,
+    PFAT_COMPRESS_FAST = 2, /* in an NVIDIA fatbin: LZ4, which drivers before CUDA 12.4 take too */
+    PFAT_COMPRESS_BEST = 3  /* slow; in a .pfat, an image may be stored as its difference from a sibling */
+} pfat_compression;
+
+enum {
+    /* Images that come from a .pfat keep their stored bytes, so only new ones are compressed. */
+    PFAT_WRITE_KEEP_ENCODING = 1 << 0,
+
+    /* For PFAT_FORMAT_NVFATBIN. All but the first only set a flag in each entry. */
+    PFAT_WRITE_NVIDIA_RAW_CUBINS = 1 << 8,
+    PFAT_WRITE_NVIDIA_DEBUG = 1 << 9,
+    PFAT_WRITE_NVIDIA_32_BIT = 1 << 10,
+    PFAT_WRITE_NVIDIA_CUDA = 1 << 11,
+    PFAT_WRITE_NVIDIA_OPENCL = 1 << 12,
+    PFAT_WRITE_NVIDIA_WINDOWS = 1 << 13,
+    PFAT_WRITE_NVIDIA_MAC = 1 << 14
+};
+
+/* A vendor's container takes the images that pfat_fatbin_can_write allows and leaves out the rest; it is
+ * PFAT_ERROR_NO_IMAGE if that leaves out all. It holds one unit, so several units are written back to back,
+ * as in a host library. polyfat reads them all, but a driver loads only the first. */
+typedef struct pfat_write_options {
+    size_t struct_size;
+    uint64_t flags; /* PFAT_WRITE_* */
+    pfat_format format;
+    pfat_compression compression;
+    const char *unit; /* write only this unit; NULL: all */
+    size_t threads;   /* zero: one for each core. The bytes do not depend on it */
+    pfat_progress_callback *progress;
+    void *context;
+} pfat_write_options;
+
+/* Whether a format has a place for an image. */
+PFAT_API bool pfat_fatbin_can_write(const pfat_fatbin *fatbin, size_t image, pfat_format format);
+
+/* Gives the size and the bytes. The same images and options always give the same bytes. */
+PFAT_API pfat_status pfat_fatbin_write(pfat_fatbin *fatbin, const pfat_write_options *options,
+                                       pfat_bytes *out_bytes);
+
+/* Writes the same bytes to a file, a few images at a time, and replaces it atomically. It may be the file
+ * that the fatbin was opened from. */
+PFAT_API pfat_status pfat_fatbin_save(pfat_fatbin *fatbin, const char *path,
+                                      const pfat_write_options *options);
 
 /* ---- Choosing an image ---- */
 
