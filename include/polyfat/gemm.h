@@ -6,7 +6,7 @@
  * A and B hold signed bytes, and every part of the second line is optional. The simplest use:
  *
  *     pfat_gemm *gemm;
- *     pfat_gemm_desc desc = {.size = sizeof desc, .m = m, .n = n, .k = k, .a = a, .b = b, .d = d};
+ *     pfat_gemm_desc desc = {.struct_size = sizeof desc, .m = m, .n = n, .k = k, .a = a, .b = b, .d = d};
  *     if (pfat_gemm_create(device, NULL, &gemm) || pfat_gemm_i8(gemm, stream, &desc))
  *         fprintf(stderr, "%s\n", pfat_last_error());
  *
@@ -51,7 +51,7 @@ enum {
 
 /* One product. Zero is every field's default. Matrices are row-major, in device memory. */
 typedef struct pfat_gemm_desc {
-    size_t size;     /* sizeof(pfat_gemm_desc) */
+    size_t struct_size;
     int64_t m, n, k; /* each below 2^31 - 1024. M or N of 0 does nothing; K of 0 gives sums of 0 */
 
     pfat_ptr a;            /* M x K, at any address */
@@ -85,24 +85,24 @@ enum {
 };
 
 typedef struct pfat_gemm_options {
-    size_t size; /* sizeof(pfat_gemm_options) */
+    size_t struct_size;
     uint64_t flags;
 } pfat_gemm_options;
 
-/* How a product will run. The caller sets size. Its pointers stay valid until the handle is released. */
+/* How a product will run. Its pointers stay valid until the handle is released. */
 typedef struct pfat_gemm_plan {
-    size_t size;
+    size_t struct_size;
     uint64_t workspace_size; /* 0 unless an operand is repacked: K x N, or not aligned to 16 bytes */
     const char *kernel;      /* what runs, given that workspace; "none" for an empty product */
     const char *kernel_without_workspace;
     pfat_module *module; /* with unit, what pfat_module_report needs to tell the image of kernel */
-    const char *unit;
+    size_t unit;
     uint64_t k_splits; /* how many blocks share each sum */
 } pfat_gemm_plan;
 
-/* The caller sets size. The strings are static. */
+/* The strings are static. */
 typedef struct pfat_gemm_kernel_info {
-    size_t size;
+    size_t struct_size;
     const char *name;        /* such as "wgmma_128x256" */
     const char *instruction; /* what multiplies: "wgmma", "mma.sync", "mfma", "wmma" or "dp4a" */
     uint32_t tile_m, tile_n; /* the part of D that a block computes at a time */
