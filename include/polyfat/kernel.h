@@ -1,0 +1,86 @@
+/* One kernel source for NVIDIA, AMD and SPIR-V. This header is for device code: compile it with
+ * polyfat_embed() or polyfat_add_fatbin(), which include it for you.
+ *
+ *     extern "C" __global__ void scale(float *x, float factor, int n) {
+ *         int i = blockIdx.x * blockDim.x + threadIdx.x;
+ *         if (i < n)
+ *             x[i] *= factor;
+ *     }
+ *
+ * Under nvcc, CUDA's own definitions are used. Under clang, the headers in polyfat/kernel/ supply the same
+ * spellings, so that no vendor SDK is needed. docs/kernels.md lists them, and the rules of portable code.
+ *
+ * Added to CUDA's vocabulary, on every target:
+ *
+ *     PFAT_TARGET_NVIDIA, PFAT_TARGET_AMD, PFAT_TARGET_SPIRV   one is 1, the others 0
+ *     PFAT_SHARED_PARAM, PFAT_SHARED_MEMORY(type)              dynamic shared memory
+ *     pfat_lane_id()                                           this thread's place in its warp
+ *     pfat_float_to_f16(), pfat_f16_to_float()                 IEEE half precision, as uint16_t
+ *     pfat_float_to_bf16(), pfat_bf16_to_float()               bfloat16, as uint16_t
+ */
+#ifndef POLYFAT_KERNEL_H
+#define POLYFAT_KERNEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__NVCC__) || defined(__NVPTX__)
+#define PFAT_TARGET_NVIDIA 1
+#define PFAT_TARGET_AMD 0
+#define PFAT_TARGET_SPIRV 0
+#elif defined(__AMDGCN__) /* amdgcnspirv too: it has AMD's built-ins, but no __gfx*__ macro */
+#define PFAT_TARGET_NVIDIA 0
+#define PFAT_TARGET_AMD 1
+#define PFAT_TARGET_SPIRV 0
+#elif defined(__SPIRV__) && defined(__HIP__)
+#define PFAT_TARGET_NVIDIA 0
+#define PFAT_TARGET_AMD 0
+#define PFAT_TARGET_SPIRV 1
+#else
+#error "polyfat/kernel.h is for .cu files given to polyfat_embed(); host code includes polyfat.h"
+#endif
+
+#define PFAT_DEVICE_INLINE static __device__ __forceinline__
+
+#ifdef __NVCC__
+PFAT_DEVICE_INLINE int pfat_lane_id() {
+    int lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+#else
+#include "kernel/language.h"
+
+#if PFAT_TARGET_NVIDIA
+#include "kernel/nvptx.h"
+#elif PFAT_TARGET_AMD
+#include "kernel/amdgcn.h"
+#else
+#include "kernel/spirv.h"
+#endif
+
+#include "kernel/atomics.h"
+#include "kernel/integer.h"
+#include "kernel/math.h"
+#include "kernel/threads.h"
+#endif
+
+#include "kernel/half.h"
+
+/* Dynamic shared memory: the launch's shared_bytes, aligned to 16. SPIR-V can receive it only as a
+ * parameter, so put PFAT_SHARED_PARAM after the last one, with no comma. The caller passes no argument for
+ * it. Use PFAT_SHARED_MEMORY in the kernel's own body, and hand the pointer to other functions.
+ *
+ *     extern "C" __global__ void reverse(float *x, int n PFAT_SHARED_PARAM) {
+ *         float *tile = PFAT_SHARED_MEMORY(float);
+ */
+#if PFAT_TARGET_SPIRV
+#define PFAT_SHARED_PARAM , __attribute__((address_space(3))) uint4 *pfat_shared_param
+#define PFAT_SHARED_MEMORY(type) ((type *)(uint4 *)pfat_shared_param)
+#else
+extern __shared__ uint4 pfat_dynamic_shared[];
+#define PFAT_SHARED_PARAM
+#define PFAT_SHARED_MEMORY(type) ((type *)pfat_dynamic_shared)
+#endif
+
+#endif
