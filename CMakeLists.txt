@@ -50,7 +50,7 @@ add_library(polyfat::static ALIAS polyfat_static)
 
 include(cmake/PolyfatEmbed.cmake OPTIONAL)
 set(folders common fatbin loader loader/cache backends/gpu backends/cuda backends/hip backends/opencl backends/lower
-            tools/polyfat-pack compat)
+            tools/support tools/polyfat-pack compat)
 if(POLYFAT_LOWER)
   list(APPEND folders tools/polyfat-lower)
 endif()
