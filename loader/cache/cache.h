@@ -28,7 +28,8 @@ bool pf_cache_find_read_only(pf_cache *cache, const pf_cache_key *key, pf_cache_
                              void *context);
 bool pf_cache_find(pf_cache *cache, const pf_cache_key *key, pf_cache_accept *accept, void *context);
 
-/* Waits up to cache_wait_ms to become the key's only compiler. Gives -1 if it could not: compile anyway. */
+/* Waits up to cache_wait_ms to become the key's only compiler. Gives -1 if it did not. Either way, look for
+ * the entry again, and compile if there is none. */
 int pf_cache_lock(pf_cache *cache, const pf_cache_key *key);
 void pf_cache_unlock(pf_cache *cache, const pf_cache_key *key, int lock);
 
