@@ -179,6 +179,13 @@ function(_polyfat_compile out source target stem)
     endif()
     string(REPLACE ":" "_" file_target "${target}") # Make cannot have a colon in a name
     set(image "${stem}.${file_target}.${extension}")
+    if(_polyfat_images_from) # a sanitizer build of polyfat itself, whose device code would be no different
+        file(RELATIVE_PATH image "${CMAKE_BINARY_DIR}" "${image}")
+        set(${out} "${_polyfat_images_from}/${image}" PARENT_SCOPE)
+        get_filename_component(folder "${stem}" DIRECTORY)
+        file(MAKE_DIRECTORY "${folder}")
+        return()
+    endif()
 
     _polyfat_kernel_include_flags(include_flags)
     _polyfat_launcher(launcher)

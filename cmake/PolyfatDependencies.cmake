@@ -1,0 +1,48 @@
+# The libraries that libpolyfat calls. Used by its build, and by find_package(polyfat) for the static library.
+
+# Defines the imported `target`. With `archives` true it names static libraries only. Sets `out_problem` to
+# what is missing and how to get it, or to nothing.
+function(_polyfat_find_dependencies target archives out_problem)
+  set(libraries elf zstd lz4 z xxhash msgpackc)
+  set(headers gelf.h zstd.h lz4.h zlib.h xxhash.h msgpack.h)
+  set(packages libelf-dev libzstd-dev liblz4-dev zlib1g-dev libxxhash-dev libmsgpack-dev)
+  foreach(result files folders hidden missing)
+    set(${result} "")
+  endforeach()
+  foreach(library header package IN ZIP_LISTS libraries headers packages)
+    set(variable POLYFAT_LIBRARY_${library})
+    if(library STREQUAL "msgpackc") # its shared library's name differs between distributions
+      find_library(${variable} NAMES libmsgpackc.a libmsgpack-c.a msgpackc msgpack-c)
+    elseif(archives)
+      set(variable POLYFAT_ARCHIVE_${library})
+      find_library(${variable} lib${library}.a)
+    else()
+      find_library(${variable} ${library})
+    endif()
+    find_path(POLYFAT_INCLUDE_${library} ${header})
+    mark_as_advanced(${variable} POLYFAT_INCLUDE_${library})
+    if(NOT ${variable} OR NOT POLYFAT_INCLUDE_${library})
+      list(APPEND missing ${package})
+      continue()
+    endif()
+    list(APPEND files "${${variable}}")
+    list(APPEND folders "${POLYFAT_INCLUDE_${library}}")
+    if(${variable} MATCHES "([^/]+\\.a)$") # a plugin must not export them to its host
+      list(APPEND hidden "LINKER:--exclude-libs,${CMAKE_MATCH_1}")
+    endif()
+  endforeach()
+
+  set(${out_problem} "" PARENT_SCOPE)
+  if(missing)
+    list(JOIN missing " " missing)
+    string(CONCAT problem "polyfat needs libraries that were not found. On Debian and Ubuntu, run\n"
+      "  sudo apt-get install ${missing}\nFor other distributions, see docs/install.md.")
+    set(${out_problem} "${problem}" PARENT_SCOPE)
+  endif()
+  if(NOT missing AND NOT TARGET ${target})
+    add_library(${target} INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(${target} INTERFACE ${files} pthread ${CMAKE_DL_LIBS})
+    target_include_directories(${target} INTERFACE ${folders})
+    target_link_options(${target} INTERFACE ${hidden})
+  endif()
+endfunction()
