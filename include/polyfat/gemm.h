@@ -94,7 +94,7 @@ typedef struct pfat_gemm_plan {
     size_t struct_size;
     uint64_t workspace_size; /* 0 unless an operand is repacked: K x N, or not aligned to 16 bytes */
     const char *kernel;      /* what runs, given that workspace; "none" for an empty product */
-    const char *kernel_without_workspace;
+    const char *kernel_without_workspace; /* "none" too if the forced kernel needs one */
     pfat_module *module; /* with unit, what pfat_module_report needs to tell the image of kernel */
     size_t unit;
     uint64_t k_splits; /* how many blocks share each sum */

@@ -39,7 +39,7 @@ enum {
     PF_GEMM_PACK_TILE_ROWS = 32,     /* a block of pack_rows copies this many rows... */
     PF_GEMM_PACK_TILE_COLUMNS = 512, /* ...by this many bytes */
     PF_GEMM_TRANSPOSE_TILE = 128,    /* a block of pack_transposed turns a square of this side */
-    PF_GEMM_SUM_COLUMNS = 8          /* a block of column_sums makes this many sums */
+    PF_GEMM_SUM_COLUMNS = 32         /* a block of column_sums makes this many sums */
 };
 
 #endif

@@ -1,0 +1,46 @@
+/* What the host passes to the Hopper kernels, after their three TMA descriptors and pf_gemm_args.
+ *
+ * The kernels speak of the tile's "rows" and "columns" as wgmma sees them: rows of A by rows of B, or the
+ * other way round in a swapped kernel. */
+#ifndef PF_GEMM_HOPPER_ARGS_H
+#define PF_GEMM_HOPPER_ARGS_H
+
+#include <stdint.h>
+
+enum {
+    PF_HOPPER_K_STEP = 128,       /* bytes of K in one stage: the width of TMA's widest swizzle */
+    PF_HOPPER_CHUNK_ROWS = 16,    /* a warp stores D in chunks of this many rows... */
+    PF_HOPPER_CHUNK_COLUMNS = 32, /* ...and columns */
+    PF_HOPPER_MAX_STAGES = 32,
+    PF_HOPPER_MAX_SLOTS = 8,
+    PF_HOPPER_BARRIER_BYTES = 2 * 8 * PF_HOPPER_MAX_STAGES
+};
+
+/* Bits of pf_hopper_schedule.streamed: data that is touched once, and should be the first to leave L2. */
+enum {
+    PF_HOPPER_STREAM_ROWS = 1,
+    PF_HOPPER_STREAM_COLUMNS = 2,
+    PF_HOPPER_STREAM_D = 4
+};
+
+/* A cluster is cluster_rows x cluster_columns neighbouring tiles (a "patch"), times k_splits. Clusters take
+ * patches in turn; with k_splits above 1 there must be a cluster for every patch.
+ *
+ * Dynamic shared memory holds the ring of stages, then each consumer warp's slots, then the barriers. */
+typedef struct pf_hopper_schedule {
+    int32_t patch_rows, patch_columns; /* how many patches cover D */
+    int32_t cluster_rows, cluster_columns, k_splits;
+    int32_t clusters;
+    int32_t band;           /* patches are walked in bands of this many rows, so that a wave shares L2 */
+    int32_t k_steps;        /* in the whole of K */
+    int32_t stages;         /* of the ring */
+    int32_t slots;          /* chunks of D that a warp can have on their way out */
+    int32_t slot_bytes;     /* of one such chunk */
+    int32_t store_by_tma;   /* 0 if D is not aligned for it */
+    int32_t store_interval; /* K steps from one held chunk's store to the next */
+    int32_t prefetch_steps; /* K steps to bring into L2 while the previous kernel ends */
+    int32_t streamed;
+    int32_t x_lag, x_reverse;
+} pf_hopper_schedule;
+
+#endif

@@ -1,0 +1,101 @@
+#include "kernels/host/enqueue.h"
+
+#include "common/error.h"
+#include "common/util.h"
+
+static pfat_status launch_blocks(pfat_stream *stream, pfat_kernel *kernel, int64_t blocks, int32_t threads,
+                                 pfat_arg arg) {
+    const pfat_launch_config config = pfat_cover((uint64_t)(blocks * threads), (uint32_t)threads);
+    return pfat_launch(kernel, stream, &config, &arg, 1);
+}
+
+static pfat_status pack(pfat_stream *stream, pfat_kernel *kernel, pf_gemm_pack_args args, bool transposes) {
+    const int64_t blocks =
+        pf_gemm_cover(args.rows, transposes ? PF_GEMM_TRANSPOSE_TILE : PF_GEMM_PACK_TILE_ROWS) *
+        pf_gemm_cover(args.columns, transposes ? PF_GEMM_TRANSPOSE_TILE : PF_GEMM_PACK_TILE_COLUMNS);
+    return launch_blocks(stream, kernel, blocks, PF_GEMM_PACK_THREADS, (pfat_arg){&args, sizeof args});
+}
+
+/* One operand of the Hopper kernels, read in boxes of one K step by `box_rows`. */
+static pfat_status map_operand(pfat_device *device, const pf_gemm_args *args, bool is_a, int32_t box_rows,
+                               pfat_tensor_map *out_map) {
+    const pfat_tensor_map_desc desc = {.struct_size = sizeof desc,
+                                       .address = is_a ? args->a : args->b,
+                                       .extent = {(uint64_t)args->k, (uint64_t)(is_a ? args->m : args->n)},
+                                       .stride = {1, (uint64_t)(is_a ? args->lda : args->ldb)},
+                                       .box = {PF_HOPPER_K_STEP, (uint32_t)box_rows},
+                                       .rank = 2,
+                                       .element_bytes = 1,
+                                       .swizzle_bytes = PF_HOPPER_K_STEP,
+                                       .l2_promotion_bytes = 128};
+    return pfat_tensor_map_encode(device, &desc, out_map);
+}
+
+static pfat_status map_output(pfat_device *device, const pf_gemm_args *args, pfat_tensor_map *out_map) {
+    const uint32_t element = (uint32_t)pfat_gemm_type_size((pfat_gemm_type)args->d_type);
+    const pfat_tensor_map_desc desc = {.struct_size = sizeof desc,
+                                       .address = args->d,
+                                       .extent = {(uint64_t)args->n, (uint64_t)args->m},
+                                       .stride = {element, (uint64_t)args->ldd * element},
+                                       .box = {PF_HOPPER_CHUNK_COLUMNS, PF_HOPPER_CHUNK_ROWS},
+                                       .rank = 2,
+                                       .element_bytes = element,
+                                       .swizzle_bytes = PF_HOPPER_CHUNK_COLUMNS * element};
+    return pfat_tensor_map_encode(device, &desc, out_map);
+}
+
+static pfat_status launch_hopper(pfat_stream *stream, pfat_kernel *loaded, const pf_gemm_route *route,
+                                 const pf_gemm_args *args, bool overlap) {
+    pfat_device *device = pfat_stream_device(stream);
+    const pf_gemm_kernel *kernel = route->kernel;
+    pf_hopper_schedule schedule = route->hopper.schedule;
+    if (!overlap)
+        schedule.prefetch_steps = 0;
+
+    pfat_tensor_map rows_map;
+    pfat_tensor_map columns_map;
+    pfat_tensor_map d_map = {{0}};
+    PF_TRY(map_operand(device, args, !kernel->swapped, pf_hopper_tile_rows(kernel) / schedule.cluster_columns,
+                       &rows_map));
+    PF_TRY(map_operand(device, args, kernel->swapped, pf_hopper_tile_columns(kernel) / schedule.cluster_rows,
+                       &columns_map));
+    if (schedule.store_by_tma)
+        PF_TRY(map_output(device, args, &d_map));
+
+    const uint32_t cluster = (uint32_t)pf_hopper_cluster_size(&schedule);
+    const pfat_launch_config config = {.struct_size = sizeof config,
+                                       .grid = {cluster * (uint32_t)schedule.clusters},
+                                       .block = {(uint32_t)kernel->threads},
+                                       .cluster = {cluster > 1 ? cluster : 0},
+                                       .shared_bytes = route->hopper.shared_bytes,
+                                       .flags = overlap ? PFAT_LAUNCH_EARLY : 0};
+    const pfat_arg values[] = {{&rows_map, sizeof rows_map},
+                               {&columns_map, sizeof columns_map},
+                               {&d_map, sizeof d_map},
+                               {args, sizeof *args},
+                               {&schedule, sizeof schedule}};
+    return pfat_launch(loaded, stream, &config, values, PF_COUNT(values));
+}
+
+pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_route *route, const pf_gemm_loaded *kernels,
+                            const pf_gemm_args *args, pfat_ptr workspace, bool overlap) {
+    const pf_gemm_args packed = pf_gemm_packed_args(route, args, workspace);
+    if (route->packs_a)
+        PF_TRY(pack(stream, kernels->pack_a,
+                    (pf_gemm_pack_args){args->a, packed.a, args->lda, packed.lda, args->m, args->k}, false));
+    if (route->packs_b)
+        PF_TRY(pack(stream, kernels->pack_b,
+                    (pf_gemm_pack_args){args->b, packed.b, args->ldb, packed.ldb, args->n, args->k},
+                    args->b_is_kn));
+    const pf_gemm_kernel *kernel = route->kernel;
+    if (kernel->family->is_hopper)
+        return launch_hopper(stream, kernels->product, route, &packed, overlap);
+    return launch_blocks(stream, kernels->product,
+                         pf_gemm_cover(args->m, kernel->tile_m) * pf_gemm_cover(args->n, kernel->tile_n),
+                         kernel->threads, (pfat_arg){&packed, sizeof packed});
+}
+
+pfat_status pf_gemm_enqueue_column_sums(pfat_stream *stream, pfat_kernel *kernel, const pf_gemm_args *args) {
+    return launch_blocks(stream, kernel, pf_gemm_cover(args->n, PF_GEMM_SUM_COLUMNS), PF_GEMM_PACK_THREADS,
+                         (pfat_arg){args, sizeof *args});
+}

@@ -1,0 +1,32 @@
+/* Scheduling the Hopper family: the cluster, the split of K, the ring and the order of the tiles. Pure. */
+#ifndef PF_GEMM_HOPPER_H
+#define PF_GEMM_HOPPER_H
+
+#include "kernels/common/args.h"
+#include "kernels/common/hopper_args.h"
+#include "kernels/host/table.h"
+
+typedef struct pf_hopper_launch {
+    pf_hopper_schedule schedule;
+    uint32_t shared_bytes;
+} pf_hopper_launch;
+
+/* Finds the best way to run a product on one kernel, and returns its estimated time in microseconds. Only
+ * the sizes, and D's type and alignment, count. M, N and K are at least 1. */
+double pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args, const pf_gemm_kernel *kernel,
+                      pf_hopper_launch *out_launch);
+
+/* The tile as wgmma sees it. */
+static inline int32_t pf_hopper_tile_rows(const pf_gemm_kernel *kernel) {
+    return kernel->swapped ? kernel->tile_n : kernel->tile_m;
+}
+
+static inline int32_t pf_hopper_tile_columns(const pf_gemm_kernel *kernel) {
+    return kernel->swapped ? kernel->tile_m : kernel->tile_n;
+}
+
+static inline int32_t pf_hopper_cluster_size(const pf_hopper_schedule *schedule) {
+    return schedule->cluster_rows * schedule->cluster_columns * schedule->k_splits;
+}
+
+#endif

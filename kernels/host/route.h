@@ -1,0 +1,23 @@
+/* Choosing how a product runs. Pure: it never touches a device. */
+#ifndef PF_GEMM_ROUTE_H
+#define PF_GEMM_ROUTE_H
+
+#include "kernels/host/hopper.h"
+
+#include <polyfat/gemm.h>
+
+typedef struct pf_gemm_route {
+    const pf_gemm_kernel *kernel;
+    bool packs_a, packs_b; /* into the workspace, first */
+    uint64_t workspace_size;
+    pf_hopper_launch hopper; /* for that family only */
+} pf_gemm_route;
+
+/* `args` is a product that is not empty. `forced` is a kernel's name, or NULL. */
+pfat_status pf_gemm_find_route(const pf_gemm_machine *machine, const pf_gemm_args *args, const char *forced,
+                               bool has_workspace, pf_gemm_route *out_route);
+
+/* The arguments of the route's kernel: `args`, with the packed operands in their places in the workspace. */
+pf_gemm_args pf_gemm_packed_args(const pf_gemm_route *route, const pf_gemm_args *args, pfat_ptr workspace);
+
+#endif

@@ -1,0 +1,46 @@
+/* The Hopper family: a persistent, warp-specialised kernel in which one thread feeds a ring of stages
+ * through TMA and one or two warpgroups multiply them with wgmma.
+ *
+ * Only what needs registers is fixed at compile time (hopper_block.h). The cluster's shape, the split of K,
+ * the depth of the ring and the order of the tiles come from the host, in pf_hopper_schedule. */
+#include "hopper_consumer.h"
+#include "hopper_producer.h"
+
+__device__ __forceinline__ void set_up(const Problem &problem, int warp) {
+    const pf_hopper_schedule &schedule = problem.schedule;
+    if (warp == 0 && lane_index() < schedule.stages) {
+        Ring ring(schedule);
+        ring.stage = lane_index();
+        barrier_init(ring.full(), 1);
+        barrier_init(ring.empty(), consumer_warps * schedule.cluster_rows * schedule.cluster_columns);
+        barrier_publish_inits();
+    } else if (warp == consumer_warps && elect_one()) {
+        tma_prefetch_map(problem.rows_map);
+        tma_prefetch_map(problem.columns_map);
+        if (schedule.store_by_tma)
+            tma_prefetch_map(problem.d_map);
+    }
+    __syncthreads();
+    cluster_arrive();
+    cluster_wait();
+}
+
+extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_sm)
+    GEMM_KERNEL(const __grid_constant__ TensorMap rows_map, const __grid_constant__ TensorMap columns_map,
+                const __grid_constant__ TensorMap d_map, const __grid_constant__ pf_gemm_args args,
+                const __grid_constant__ pf_hopper_schedule schedule) {
+    const Problem problem = {rows_map, columns_map, d_map, args, schedule};
+    /* The shuffle tells the compiler that the whole warp takes the same branches. */
+    const int warp = __shfl_sync(~0U, threadIdx.x / 32, 0);
+    set_up(problem, warp);
+    if (warp >= consumer_warps) {
+        if constexpr (moves_registers)
+            registers_shrink_to<40>();
+        if (warp == consumer_warps && elect_one())
+            produce(problem);
+    } else {
+        if constexpr (moves_registers)
+            registers_grow_to<232>();
+        Consumer(problem, warp).run();
+    }
+}

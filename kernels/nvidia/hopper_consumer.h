@@ -1,0 +1,190 @@
+/* The consumers: warpgroups that each multiply 64 rows of the tile, and store them. */
+#ifndef PF_GEMM_HOPPER_CONSUMER_H
+#define PF_GEMM_HOPPER_CONSUMER_H
+
+#include "hopper_output.h"
+#include "wgmma.h"
+
+using Sums = int32_t[sums_per_thread];
+
+/* Registers cannot be indexed at run time. This branches instead, so that the bulky code that stores a chunk
+ * exists once and stays in the instruction cache. */
+template <int First = 0, int Count = chunks>
+__device__ __forceinline__ void take_chunk(Chunk &to, const Sums &sums, int chunk) {
+    if constexpr (Count == 1) {
+#pragma unroll
+        for (int i = 0; i < chunk_sums; i++)
+            asm volatile("mov.b32 %0, %1;" : "=r"(to[i]) : "r"(sums[First * chunk_sums + i]));
+    } else if (chunk < First + Count / 2) {
+        take_chunk<First, Count / 2>(to, sums, chunk);
+    } else {
+        take_chunk<First + Count / 2, Count - Count / 2>(to, sums, chunk);
+    }
+}
+
+/* The last chunks of the previous tile. They wait in spare registers, and leave one by one while the tensor
+ * cores work on the next tile, which also spreads the writes over time. */
+struct Backlog {
+    Chunk held[held_chunks ? held_chunks : 1];
+    Origin at;
+    int count = 0;
+
+    __device__ void hold(const Sums &sums, Origin tile) {
+#pragma unroll
+        for (int i = 0; i < held_chunks * chunk_sums; i++)
+            held[i / chunk_sums][i % chunk_sums] = sums[(chunks - held_chunks) * chunk_sums + i];
+        at = {tile.row, tile.column + (chunks - held_chunks) * PF_HOPPER_CHUNK_COLUMNS};
+        count = held_chunks;
+    }
+
+    __device__ void store_one(Output &output) {
+        output.store(held[0], at);
+#pragma unroll
+        for (int i = 0; i < (held_chunks - 1) * chunk_sums; i++)
+            held[i / chunk_sums][i % chunk_sums] = held[i / chunk_sums + 1][i % chunk_sums];
+        at.column += PF_HOPPER_CHUNK_COLUMNS;
+        count--;
+    }
+};
+
+struct Consumer {
+    const Problem &problem;
+    const pf_hopper_schedule &schedule;
+    const Seat seat;
+    const int warp;
+    Ring ring;
+    Output output;
+    Backlog backlog;
+    Sums sums;
+
+    __device__ Consumer(const Problem &problem, int warp)
+        : problem(problem), schedule(problem.schedule), seat(schedule), warp(warp), ring(schedule),
+          output(problem, warp) {}
+
+    /* Starts the next K step, and returns the barrier to release when it ends. */
+    __device__ uint32_t start_step(bool accumulate) {
+        const uint64_t rows = wgmma_operand(ring.data() + warp / 4 * 64 * PF_HOPPER_K_STEP);
+        const uint64_t columns = wgmma_operand(ring.data() + tile_rows * PF_HOPPER_K_STEP);
+        const uint32_t empty = ring.empty();
+        barrier_wait(ring.full(), ring.parity);
+        wgmma_begin();
+#pragma unroll
+        for (int offset = 0; offset < PF_HOPPER_K_STEP; offset += 32)
+            wgmma(sums, rows + offset / 16, columns + offset / 16, accumulate || offset > 0);
+        wgmma_commit();
+        ring.advance(schedule.stages);
+        return empty;
+    }
+
+    __device__ void release(uint32_t empty) const {
+        if (lane_index() < seat.peers)
+            barrier_arrive(cluster_address(empty, seat.first_peer + lane_index()));
+    }
+
+    /* Computes a tile's sums, and returns where this warp's rows of it begin. */
+    __device__ Origin multiply(uint32_t patch) {
+        if (consumer_warps == 8 && schedule.x_lag && warp >= 4)
+            warps_sync<2, 256>();
+        uint32_t running = start_step(false);
+        Origin tile = tile_origin(schedule, seat, patch);
+        /* Pinned here, the divisions run while the tensor cores are busy. */
+        asm volatile("" : "+r"(tile.row), "+r"(tile.column));
+        if (warp == 0 && !pf_gemm_is_plain(problem.args))
+            prefetch_terms(problem.args, tile);
+#pragma unroll 1
+        for (int step = 1;;) {
+            const bool storing = held_chunks && backlog.count;
+            const int pause = storing ? min(step + schedule.store_interval, seat.steps) : seat.steps;
+#pragma unroll 1
+            for (; step < pause; step++) {
+                const uint32_t started = start_step(true);
+                wgmma_wait<1>();
+                release(running);
+                running = started;
+                if (consumer_warps == 8 && step == schedule.x_lag && warp < 4)
+                    asm volatile("bar.arrive 2, 256;");
+            }
+            if (!storing)
+                break;
+            backlog.store_one(output);
+        }
+        wgmma_wait<0>();
+        wgmma_settle(sums);
+        release(running);
+        return {tile.row + warp * PF_HOPPER_CHUNK_ROWS, tile.column};
+    }
+
+    __device__ void store_chunks(Origin at, int count) {
+#pragma unroll 1
+        for (int chunk = 0; chunk < count; chunk++, at.column += PF_HOPPER_CHUNK_COLUMNS) {
+            Chunk values;
+            take_chunk(values, sums, chunk);
+            output.store(values, at);
+        }
+    }
+
+    /* Where this thread's four sums from number i on lie in the ring, once it holds partial sums. */
+    __device__ static uint32_t partial_offset(int i) {
+        return (i / 4 * consumer_threads + threadIdx.x) * sizeof(int4);
+    }
+
+    __device__ void add_partials(Chunk &values, int chunk) const {
+#pragma unroll
+        for (int i = 0; i < chunk_sums; i++)
+            values[i] = 0;
+#pragma unroll 2
+        for (int split = 0; split < schedule.k_splits; split++) {
+            const int rank = split * seat.peers + (cluster_rank() - seat.first_peer);
+            const uint32_t from = cluster_address(shared_base() + partial_offset(chunk * chunk_sums), rank);
+#pragma unroll
+            for (int i = 0; i < chunk_sums; i += 4) {
+                const int4 part = cluster_load(from + i / 4 * consumer_threads * sizeof(int4));
+                values[i] += part.x, values[i + 1] += part.y, values[i + 2] += part.z,
+                    values[i + 3] += part.w;
+            }
+        }
+    }
+
+    /* Split K: the blocks of a cluster leave their partial sums in their rings, and each adds up and stores
+     * a share of the chunks. That needs no workspace and no second kernel. */
+    __device__ void reduce_and_store(Origin at) {
+        warps_sync<1, consumer_threads>();
+#pragma unroll
+        for (int i = 0; i < sums_per_thread; i += 4)
+            *reinterpret_cast<int4 *>(shared_bytes + partial_offset(i)) =
+                make_int4(sums[i], sums[i + 1], sums[i + 2], sums[i + 3]);
+        cluster_arrive_releasing();
+        cluster_wait();
+#pragma unroll 1
+        for (int chunk = (seat.split + warp) % schedule.k_splits; chunk < chunks;
+             chunk += schedule.k_splits) {
+            Chunk values;
+            add_partials(values, chunk);
+            output.store(values, {at.row, at.column + chunk * PF_HOPPER_CHUNK_COLUMNS});
+        }
+        /* No block may end while another still reads its sums. */
+        cluster_arrive();
+        cluster_wait();
+    }
+
+    __device__ void run() {
+        const uint32_t patches = schedule.patch_rows * schedule.patch_columns;
+        await_previous_kernel();
+        for (uint32_t patch = cluster_index();;) {
+            const Origin at = multiply(patch);
+            if (schedule.k_splits > 1) {
+                reduce_and_store(at);
+                break;
+            }
+            patch += schedule.clusters;
+            const bool last = patch >= patches;
+            store_chunks(at, last ? chunks : chunks - held_chunks);
+            if (last)
+                break;
+            backlog.hold(sums, at);
+        }
+        output.finish();
+    }
+};
+
+#endif

@@ -1,0 +1,165 @@
+/* Hopper's barriers, clusters and tensor copies, one instruction to a function. Shared memory is addressed
+ * by its 32-bit offsets. */
+#ifndef PF_GEMM_HOPPER_PTX_H
+#define PF_GEMM_HOPPER_PTX_H
+
+#include <stdint.h>
+
+struct alignas(64) TensorMap {
+    uint8_t opaque[128];
+};
+
+__device__ __forceinline__ bool elect_one() {
+    uint32_t elected;
+    asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.b32 %0, 1, 0, p; }" : "=r"(elected));
+    return elected;
+}
+
+/* Barriers among some of a block's warps. Number 0 is __syncthreads. */
+template <int Number, int Threads> __device__ __forceinline__ void warps_sync() {
+    asm volatile("bar.sync %0, %1;" ::"n"(Number), "n"(Threads) : "memory");
+}
+
+__device__ __forceinline__ void barrier_init(uint32_t barrier, uint32_t arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+}
+
+__device__ __forceinline__ void barrier_publish_inits() {
+    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
+__device__ __forceinline__ void barrier_expect(uint32_t barrier, uint32_t bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
+                 : "memory");
+}
+
+/* barrier comes from cluster_address. */
+__device__ __forceinline__ void barrier_arrive(uint32_t barrier) {
+    asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
+__device__ __forceinline__ void barrier_wait(uint32_t barrier, uint32_t parity) {
+    asm volatile("{ .reg .pred done;\n"
+                 "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+                 "@!done bra again; }" ::"r"(barrier),
+                 "r"(parity)
+                 : "memory");
+}
+
+__device__ __forceinline__ int cluster_rank() {
+    int rank;
+    asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+    return rank;
+}
+
+__device__ __forceinline__ int cluster_index() {
+    int index;
+    asm("mov.u32 %0, %%clusterid.x;" : "=r"(index));
+    return index;
+}
+
+/* The same place in the shared memory of another block of the cluster. */
+__device__ __forceinline__ uint32_t cluster_address(uint32_t address, int rank) {
+    uint32_t remote;
+    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(address), "r"(rank));
+    return remote;
+}
+
+/* The cluster's barrier counts every thread that has not exited. */
+__device__ __forceinline__ void cluster_arrive() {
+    asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+}
+
+__device__ __forceinline__ void cluster_arrive_releasing() {
+    asm volatile("barrier.cluster.arrive.release;" ::: "memory");
+}
+
+__device__ __forceinline__ void cluster_wait() {
+    asm volatile("barrier.cluster.wait;" ::: "memory");
+}
+
+__device__ __forceinline__ int4 cluster_load(uint32_t address) {
+    int4 value;
+    asm volatile("ld.shared::cluster.v4.b32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
+                 : "r"(address)
+                 : "memory");
+    return value;
+}
+
+/* Programmatic dependent launch: returns once the stream's earlier kernels have ended and their writes are
+ * visible. Nothing in global memory may be read or written before it. */
+__device__ __forceinline__ void await_previous_kernel() {
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+}
+
+__device__ __forceinline__ void admit_next_kernel() {
+    asm volatile("griddepcontrol.launch_dependents;");
+}
+
+template <int Registers> __device__ __forceinline__ void registers_shrink_to() {
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
+}
+
+template <int Registers> __device__ __forceinline__ void registers_grow_to() {
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
+}
+
+__device__ __forceinline__ uint64_t l2_policy(bool streamed) {
+    uint64_t first, normal;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
+    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
+    return streamed ? first : normal;
+}
+
+__device__ __forceinline__ void prefetch_line(uint64_t address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
+__device__ __forceinline__ void tma_prefetch_map(const TensorMap &map) {
+    asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+__device__ __forceinline__ void tma_prefetch(const TensorMap &map, int x, int y, uint64_t policy) {
+    asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.L2::cache_hint [%0, {%1, %2}], %3;" ::"l"(&map),
+                 "r"(x), "r"(y), "l"(policy)
+                 : "memory");
+}
+
+__device__ __forceinline__ void tma_load(uint32_t to, const TensorMap &map, int x, int y, uint32_t barrier,
+                                         uint64_t policy) {
+    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+                 " [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(to),
+                 "l"(&map), "r"(x), "r"(y), "r"(barrier), "l"(policy)
+                 : "memory");
+}
+
+/* Delivers the box, and signals the barrier, at the same offsets in every block of ranks. */
+__device__ __forceinline__ void tma_multicast(uint32_t to, const TensorMap &map, int x, int y,
+                                              uint32_t barrier, uint16_t ranks, uint64_t policy) {
+    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5, %6;" ::"r"(to),
+                 "l"(&map), "r"(x), "r"(y), "r"(barrier), "h"(ranks), "l"(policy)
+                 : "memory");
+}
+
+/* Makes this thread's ordinary writes to shared memory visible to a later tma_store. */
+__device__ __forceinline__ void tma_store_fence() {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+__device__ __forceinline__ void tma_store(const TensorMap &map, int x, int y, uint32_t from,
+                                          uint64_t policy) {
+    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group.L2::cache_hint"
+                 " [%0, {%1, %2}], [%3], %4;\n"
+                 "cp.async.bulk.commit_group;" ::"l"(&map),
+                 "r"(x), "r"(y), "r"(from), "l"(policy)
+                 : "memory");
+}
+
+/* Waits until at most this many of the thread's stores still read shared memory. */
+template <int Reading> __device__ __forceinline__ void tma_store_wait() {
+    asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Reading) : "memory");
+}
+
+#endif
