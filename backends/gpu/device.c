@@ -1,0 +1,182 @@
+/* Opening a driver, and describing and opening its devices. */
+#include "backends/gpu/gpu.h"
+
+#include "common/library.h"
+#include "common/util.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static pfat_status initialise(pf_gpu_driver *driver, int *out_count) {
+    const pf_gpu_vendor *vendor = driver->vendor;
+    const pf_gpu_api *api = &driver->api;
+    const char *missing = pf_symbols_bind(driver->library, vendor->symbols, &driver->api);
+    if (missing)
+        return pf_fail(PFAT_ERROR_NO_DRIVER,
+                       "it has no %s, so it is too old or is no %s. Install %s or later", missing,
+                       vendor->title, vendor->oldest);
+    PF_TRY(PF_GPU_CALL(driver, api->init, 0));
+    PF_TRY(PF_GPU_CALL(driver, api->version, &driver->version));
+    PF_TRY(PF_GPU_CALL(driver, api->device_count, out_count));
+    return *out_count > 0 ? PFAT_OK : pf_gpu_fail(driver, (const void *)&api->device_count, PF_GPU_NO_DEVICE);
+}
+
+pfat_status pf_gpu_open(const pf_gpu_vendor *vendor, void *library, pf_driver_facts *facts,
+                        void **out_driver) {
+    (void)snprintf(facts->library, sizeof facts->library, "%s", pf_library_path(library));
+    pf_gpu_driver *driver = calloc(1, offsetof(pf_gpu_driver, api) + vendor->api_size);
+    if (!driver)
+        return pf_out_of_memory();
+    driver->vendor = vendor;
+    driver->library = library;
+    pfat_status status = initialise(driver, &facts->device_count);
+    if (status == PFAT_OK) {
+        *out_driver = driver;
+        return PFAT_OK;
+    }
+    free(driver);
+    facts->device_count = 0;
+    if (status != PFAT_ERROR_NO_DEVICE && status != PFAT_ERROR_FORKED && status != PFAT_ERROR_SHUT_DOWN)
+        status = PFAT_ERROR_NO_DRIVER;
+    return pf_fail_within(status, "%s", facts->library);
+}
+
+void pf_gpu_close(void *driver) {
+    free(driver);
+}
+
+bool pf_gpu_has(const pf_gpu_driver *driver, int handle, int attribute) {
+    int value = 0;
+    return driver->api.device_attribute(&value, attribute, handle) == PF_GPU_SUCCESS && value;
+}
+
+static pfat_status read_limits(const pf_gpu_driver *driver, int handle, pfat_device_info *info) {
+    const pf_gpu_attributes *ids = &driver->vendor->attributes;
+    uint32_t l2_bytes = 0;
+    const struct {
+        int attribute;
+        uint32_t *field;
+    } limits[] = {
+        {ids->max_block_threads, &info->max_block_threads},
+        {ids->max_block[0], &info->max_block[0]},
+        {ids->max_block[1], &info->max_block[1]},
+        {ids->max_block[2], &info->max_block[2]},
+        {ids->max_grid[0], &info->max_grid[0]},
+        {ids->max_grid[1], &info->max_grid[1]},
+        {ids->max_grid[2], &info->max_grid[2]},
+        {ids->max_shared_bytes, &info->max_shared_bytes},
+        {ids->warp_size, &info->warp_size},
+        {ids->compute_units, &info->compute_units},
+        {ids->l2_bytes, &l2_bytes},
+    };
+    for (size_t i = 0; i < PF_COUNT(limits); i++) {
+        int value = 0;
+        PF_TRY(PF_GPU_CALL(driver, driver->api.device_attribute, &value, limits[i].attribute, handle));
+        *limits[i].field = (uint32_t)value;
+    }
+    info->l2_bytes = l2_bytes;
+    return PFAT_OK;
+}
+
+static uint64_t read_capabilities(const pf_gpu_driver *driver, int handle) {
+    const pf_gpu_attributes *ids = &driver->vendor->attributes;
+    const pf_gpu_api *api = &driver->api;
+    uint64_t can = PFAT_CAN_GRAPHS | PFAT_CAN_GLOBALS | PFAT_CAN_OCCUPANCY | PFAT_CAN_FREE_MEMORY |
+                   PFAT_CAN_WRAP_STREAMS;
+    if (pf_gpu_has(driver, handle, ids->mapped_memory))
+        can |= PFAT_CAN_MAPPED_MEMORY;
+    if (pf_gpu_has(driver, handle, ids->managed_memory))
+        can |= PFAT_CAN_MANAGED_MEMORY;
+    if (api->stream_alloc && api->stream_free && pf_gpu_has(driver, handle, ids->memory_pools))
+        can |= PFAT_CAN_STREAM_ALLOC;
+    if (api->launch_cooperative && pf_gpu_has(driver, handle, ids->cooperative_launch))
+        can |= PFAT_CAN_COOPERATIVE_LAUNCH;
+    if (api->stream_callback)
+        can |= PFAT_CAN_CALLBACKS;
+    return can;
+}
+
+/* AMD's consumer cards have no UUID: their driver gives zeros, or the text "XX". */
+static void read_uuid(const pf_gpu_driver *driver, int handle, char *text) {
+    static const pf_gpu_uuid absent[] = {{{0}}, {{'X', 'X'}}};
+    pf_gpu_uuid uuid = {{0}};
+    *text = 0;
+    if (!driver->api.device_uuid || driver->api.device_uuid(&uuid, handle) != PF_GPU_SUCCESS)
+        return;
+    for (size_t i = 0; i < PF_COUNT(absent); i++)
+        if (memcmp(&uuid, &absent[i], sizeof uuid) == 0)
+            return;
+    for (size_t i = 0; i < sizeof uuid.bytes; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
+            *text++ = '-';
+        text += snprintf(text, 3, "%02x", uuid.bytes[i]);
+    }
+}
+
+pfat_status pf_gpu_describe(const pf_gpu_driver *driver, int ordinal, pfat_device_info *info,
+                            int *out_handle) {
+    const pf_gpu_api *api = &driver->api;
+    int handle = 0;
+    size_t memory_bytes = 0;
+    PF_TRY(PF_GPU_CALL(driver, api->device_get, &handle, ordinal));
+    PF_TRY(PF_GPU_CALL(driver, api->device_name, info->name, (int)sizeof info->name, handle));
+    PF_TRY(PF_GPU_CALL(driver, api->device_memory, &memory_bytes, handle));
+    PF_TRY(read_limits(driver, handle, info));
+    info->name[sizeof info->name - 1] = 0;
+    info->memory_bytes = memory_bytes;
+    info->capabilities = read_capabilities(driver, handle);
+    info->type = pf_gpu_has(driver, handle, driver->vendor->attributes.integrated)
+                     ? PFAT_DEVICE_INTEGRATED_GPU
+                     : PFAT_DEVICE_DISCRETE_GPU;
+    read_uuid(driver, handle, info->uuid);
+    *out_handle = handle;
+    return PFAT_OK;
+}
+
+static pfat_status start_device(pf_gpu_device *device, int ordinal) {
+    const pf_gpu_driver *driver = device->driver;
+    PF_TRY(PF_GPU_CALL(driver, driver->api.device_get, &device->handle, ordinal));
+    PF_TRY(read_limits(driver, device->handle, &device->limits));
+    if (driver->vendor->retain)
+        PF_TRY(driver->vendor->retain(device));
+    return pf_gpu_stream_create(device, &device->probe);
+}
+
+pfat_status pf_gpu_device_open(void *driver, int ordinal, void **out_device) {
+    pf_gpu_device *device = calloc(1, sizeof *device);
+    if (!device)
+        return pf_out_of_memory();
+    device->driver = driver;
+    const pfat_status status = start_device(device, ordinal);
+    if (status == PFAT_OK)
+        *out_device = device;
+    else
+        pf_gpu_device_close(device);
+    return status;
+}
+
+void pf_gpu_device_close(void *device) {
+    pf_gpu_device *self = device;
+    if (self->probe)
+        pf_gpu_quietly(self, pf_gpu(self)->stream_destroy, self->probe);
+    if (self->context)
+        self->driver->vendor->release(self);
+    free(self);
+}
+
+pfat_status pf_gpu_sync(void *device) {
+    int result;
+    PF_GPU_RUN(result, device, pf_gpu(device)->sync());
+    return pf_gpu_status(pf_gpu_driver_of(device), (const void *)&pf_gpu(device)->sync, result);
+}
+
+pfat_status pf_gpu_check(void *device) {
+    const pf_gpu_device *self = device;
+    int result;
+    PF_GPU_RUN(result, self, pf_gpu(self)->stream_query(self->probe));
+    /* HIP puts markers of its own in an idle stream. */
+    if (result == PF_GPU_NOT_READY)
+        return PFAT_OK;
+    return pf_gpu_status(self->driver, (const void *)&pf_gpu(self)->stream_query, result);
+}
