@@ -1,0 +1,98 @@
+#include "tools/polyfat/advice.h"
+
+#include "tools/polyfat/images.h"
+#include "tools/polyfat/signature.h"
+
+#include <ctype.h>
+#include <string.h>
+
+typedef struct alternative {
+    const char *target;
+    const pfat_signature *const *kernels; /* sorted by name */
+    size_t count;
+} alternative;
+
+enum {
+    DIFFERENCES_TO_NAME = 3
+};
+
+/* Either kernel may be NULL: that image lacks it. */
+static void describe_difference(pf_buffer *text, const alternative *a, const pfat_signature *in_a,
+                                const alternative *b, const pfat_signature *in_b) {
+    if (!in_a || !in_b) {
+        pf_buffer_printf(text, "\n  %s is only in %s", (in_a ? in_a : in_b)->name, (in_a ? a : b)->target);
+        return;
+    }
+    pf_buffer_printf(text, "\n  %s has ", a->target);
+    append_signature(text, in_a);
+    pf_buffer_printf(text, " but %s has ", b->target);
+    append_signature(text, in_b);
+}
+
+static int name_order(const alternative *a, size_t i, const alternative *b, size_t j) {
+    if (i == a->count || j == b->count)
+        return i == a->count ? 1 : -1;
+    return strcmp(a->kernels[i]->name, b->kernels[j]->name);
+}
+
+static size_t find_differences(const alternative *a, const alternative *b, pf_buffer *text) {
+    size_t differences = 0;
+    for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
+        const int order = name_order(a, i, b, j);
+        const pfat_signature *in_a = order <= 0 ? a->kernels[i++] : NULL;
+        const pfat_signature *in_b = order >= 0 ? b->kernels[j++] : NULL;
+        if ((order != 0 || !same_arguments(in_a, in_b)) && ++differences <= DIFFERENCES_TO_NAME)
+            describe_difference(text, a, in_a, b, in_b);
+    }
+    if (differences > DIFFERENCES_TO_NAME)
+        pf_buffer_printf(text, "\n  and %zu more", differences - DIFFERENCES_TO_NAME);
+    return differences;
+}
+
+pfat_status warn_if_kernels_differ(const invocation *call, pfat_fatbin *fatbin, size_t unit) {
+    const pfat_unit_info range = unit_at(fatbin, unit);
+    alternative first = {0};
+    for (size_t image = range.first_image; image < range.first_image + range.image_count; image++) {
+        const pfat_image_info info = image_at(fatbin, image);
+        if (!has_signatures(&info))
+            continue;
+        alternative next = {.target = info.target};
+        PF_TRY(pfat_fatbin_image_kernels(fatbin, image, &next.kernels, &next.count));
+        pf_buffer text = {0};
+        if (!first.target)
+            first = next;
+        else if (find_differences(&first, &next, &text))
+            warn(call,
+                 "the kernels of %s and %s differ in unit '%s':%s\n  A device uses one image of a unit. If "
+                 "these come from different sources, give each a --unit of its own.",
+                 first.target, next.target, range.name, pf_buffer_text(&text));
+        pf_buffer_free(&text);
+    }
+    return PFAT_OK;
+}
+
+/* PTX for a target that ends in 'a' or 'f' compiles for that chip or family only. */
+static bool is_portable(const pfat_image_info *image) {
+    const size_t length = strlen(image->target);
+    const bool plain = length > 0 && isdigit((unsigned char)image->target[length - 1]);
+    return !(image->flags & PFAT_IMAGE_RELOCATABLE) &&
+           (image->kind == PFAT_IMAGE_SPIRV || (image->kind == PFAT_IMAGE_PTX && plain));
+}
+
+void warn_unless_forward_compatible(const invocation *call, const pfat_fatbin *fatbin) {
+    bool nvidia = false;
+    bool amd = false;
+    bool generic = false;
+    for (size_t image = 0; image < pfat_fatbin_image_count(fatbin); image++) {
+        const pfat_image_info info = image_at(fatbin, image);
+        if (is_portable(&info))
+            return;
+        nvidia |= info.kind == PFAT_IMAGE_CUBIN || info.kind == PFAT_IMAGE_PTX;
+        amd |= info.kind == PFAT_IMAGE_HSACO;
+        generic |= strstr(info.target, "-generic") != NULL;
+    }
+    if (nvidia || (amd && !generic))
+        warn(call, "nothing in this file is forward compatible, so newer GPUs cannot run it; add %s",
+             nvidia ? "PTX without an 'a' or 'f' suffix, such as compute_80, or spirv64"
+                    : "a generic target, such as gfx11-generic, or SPIR-V");
+}

@@ -1,0 +1,193 @@
+#include "tools/polyfat/files.h"
+
+#include "common/file.h"
+#include "tools/polyfat/images.h"
+#include "tools/polyfat/progress.h"
+#include "tools/polyfat/values.h"
+#include "tools/support/text.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_JOBS = 1024
+};
+
+static bool is_dash(const char *path) {
+    return strcmp(path, "-") == 0;
+}
+
+const char *input_name(const char *path) {
+    return is_dash(path) ? "stdin" : path;
+}
+
+bool same_file(const char *path, const char *other_path) {
+    struct stat one;
+    struct stat other;
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+/* The descriptor is read, not /dev/stdin opened: that fails for a socket, and for another user's pipe. */
+static pfat_status open_stdin(const pfat_open_options *options, pfat_fatbin **out_fatbin) {
+    if (isatty(STDIN_FILENO))
+        return pf_fail(PFAT_ERROR_INVALID_ARGUMENT, "stdin is a terminal: pipe a file in, or name one");
+    pf_buffer bytes = {0};
+    pfat_status status = pf_read_rest(STDIN_FILENO, PFAT_MAX_STREAM_SIZE, &bytes);
+    if (status == PFAT_OK)
+        status = pfat_fatbin_open(pf_buffer_text(&bytes), bytes.size, options, out_fatbin);
+    pf_buffer_free(&bytes);
+    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "stdin");
+}
+
+pfat_status open_input(const invocation *call, const char *path, pfat_fatbin **out_fatbin) {
+    *out_fatbin = NULL;
+    const pfat_open_options options = {sizeof options, has_option(call, "deep") ? PFAT_OPEN_DEEP : 0};
+    if (is_dash(path))
+        return open_stdin(&options, out_fatbin);
+    PF_TRY(pfat_fatbin_open_file(path, &options, out_fatbin));
+
+    const pfat_format format = pfat_fatbin_format(*out_fatbin);
+    const char *output = option_value(call, "output");
+    if (!output || (format != PFAT_FORMAT_HOST && format != PFAT_FORMAT_ARCHIVE) || !same_file(path, output))
+        return PFAT_OK;
+    pfat_fatbin_release(*out_fatbin);
+    *out_fatbin = NULL;
+    return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
+                   "%s: writing over it would lose its host code; give -o another name", path);
+}
+
+pfat_status with_input(invocation *call, pfat_status (*use)(invocation *call, pfat_fatbin *fatbin)) {
+    pfat_fatbin *fatbin = NULL;
+    PF_TRY(open_input(call, operand(call, 0), &fatbin));
+    const pfat_status status = use(call, fatbin);
+    pfat_fatbin_release(fatbin);
+    return status;
+}
+
+static pfat_status read_write_options(invocation *call, const char *path, destination *to) {
+    static const char *const level_names[] = {"none", "fast", "default", "best", NULL};
+    static const pfat_compression levels[] = {PFAT_COMPRESS_NONE, PFAT_COMPRESS_FAST, PFAT_COMPRESS_DEFAULT,
+                                              PFAT_COMPRESS_BEST};
+    size_t level = 2;
+    uint64_t jobs = 0;
+    PF_TRY(choice_option(call, "compress", level_names, &level));
+    PF_TRY(number_option(call, "jobs", 1, MAX_JOBS, &jobs));
+    *to = (destination){
+        .path = path,
+        .options = {.struct_size = sizeof to->options, .compression = levels[level], .threads = jobs},
+        .is_stdout = is_dash(path) || strcmp(path, "/dev/stdout") == 0};
+    if (to->is_stdout && has_option(call, "json"))
+        return usage_error(call, "the file and the JSON cannot both go to stdout");
+    if (to->is_stdout && isatty(STDOUT_FILENO))
+        return usage_error(call, "stdout is a terminal: redirect it, or give -o a file");
+    return PFAT_OK;
+}
+
+pfat_status read_destination(invocation *call, destination *to) {
+    return read_write_options(call, option_value(call, "output"), to);
+}
+
+static pfat_status check_editable(const char *path, pfat_format format) {
+    struct stat file;
+    if (is_dash(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return pf_fail(PFAT_ERROR_UNSUPPORTED, "%s cannot be edited in place; give -o OUT", input_name(path));
+    if (format != PFAT_FORMAT_PFAT && format != PFAT_FORMAT_NVFATBIN && format != PFAT_FORMAT_BUNDLE)
+        return pf_fail(PFAT_ERROR_UNSUPPORTED,
+                       "%s: polyfat only reads this format (%s); give -o OUT to get the result as a .pfat",
+                       path, pfat_format_name(format));
+    return PFAT_OK;
+}
+
+pfat_status read_edit_destination(invocation *call, const char *path, const pfat_fatbin *fatbin,
+                                  destination *to) {
+    const char *output = option_value(call, "output");
+    PF_TRY(read_write_options(call, output ? output : path, to));
+    if (!output) {
+        to->options.format = pfat_fatbin_format(fatbin);
+        PF_TRY(check_editable(path, to->options.format));
+    }
+    if (has_option(call, "compress"))
+        return PFAT_OK;
+    to->options.flags |= PFAT_WRITE_KEEP_ENCODING;
+    /* An edit must not shut out a driver that loaded the file before, and all of them take LZ4. */
+    if (to->options.format == PFAT_FORMAT_NVFATBIN)
+        to->options.compression = PFAT_COMPRESS_FAST;
+    return PFAT_OK;
+}
+
+static void count_contents(const pfat_fatbin *fatbin, destination *to) {
+    size_t last_unit = PFAT_NO_INDEX;
+    for (size_t image = 0; image < pfat_fatbin_image_count(fatbin); image++) {
+        const pfat_image_info info = image_at(fatbin, image);
+        if (!pfat_fatbin_can_write(fatbin, image, to->options.format))
+            continue;
+        to->units += info.unit != last_unit;
+        to->images++;
+        to->image_bytes += info.size;
+        last_unit = info.unit;
+    }
+}
+
+static pfat_status write_to_stdout(pfat_fatbin *fatbin, const pfat_write_options *options) {
+    pfat_bytes bytes = {0};
+    PF_TRY(pfat_fatbin_write(fatbin, options, &bytes));
+    const pfat_status status = pf_write_all(STDOUT_FILENO, bytes.data, bytes.size);
+    pfat_bytes_free(&bytes);
+    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "stdout");
+}
+
+pfat_status write_fatbin(const invocation *call, pfat_fatbin *fatbin, destination *to) {
+    count_contents(fatbin, to);
+    progress_bar bar = progress_start(call, "Writing");
+    pfat_write_options options = to->options;
+    options.progress = progress_update;
+    options.context = &bar;
+    const pfat_status status =
+        to->is_stdout ? write_to_stdout(fatbin, &options) : pfat_fatbin_save(fatbin, to->path, &options);
+    progress_clear(&bar);
+
+    struct stat file;
+    if (status == PFAT_OK && !to->is_stdout && stat(to->path, &file) == 0)
+        to->file_bytes = (uint64_t)file.st_size;
+    return status;
+}
+
+void json_written(pf_json *json, const destination *to) {
+    pf_json_string(json, "output", to->path);
+    pf_json_string(json, "format", pfat_format_name(to->options.format));
+    pf_json_uint(json, "unit_count", to->units);
+    pf_json_uint(json, "image_count", to->images);
+    pf_json_uint(json, "size", to->image_bytes);
+    pf_json_uint(json, "file_size", to->file_bytes);
+}
+
+void say_written(const destination *to) {
+    say("%s: %s in %s, %s of code", to->path, pf_count_text(to->images, "image").text,
+        pf_count_text(to->units, "unit").text, pf_size_text(to->image_bytes).text);
+    if (to->file_bytes)
+        say(" in a file of %s", pf_size_text(to->file_bytes).text);
+    say("\n");
+}
+
+bool wants_text(const invocation *call, const destination *to) {
+    return !to->is_stdout && !has_option(call, "quiet") && !has_option(call, "json");
+}
+
+pfat_status write_and_report(const invocation *call, pfat_fatbin *fatbin, destination *to, const char *change,
+                             size_t changed) {
+    PF_TRY(write_fatbin(call, fatbin, to));
+    if (has_option(call, "json")) {
+        pf_json json = pf_json_start(stdout);
+        if (change)
+            pf_json_uint(&json, change, changed);
+        json_written(&json, to);
+        pf_json_end(&json);
+    } else if (wants_text(call, to)) {
+        if (change)
+            say("%s %s\n", change, pf_count_text(changed, "image").text);
+        say_written(to);
+    }
+    return PFAT_OK;
+}

@@ -1,0 +1,62 @@
+/* Opening the fatbins that a command is given, and writing the one that it makes. "-" is stdin or stdout. */
+#ifndef POLYFAT_TOOLS_FILES_H
+#define POLYFAT_TOOLS_FILES_H
+
+#include "tools/polyfat/command.h"
+#include "tools/support/json.h"
+
+#include <polyfat/fatbin.h>
+
+#define OPTION_DEEP {.name = "deep", .help = "in host files, also look outside the usual sections"}
+#define OPTION_QUIET {.name = "quiet", .letter = 'q', .help = "print only warnings and errors"}
+#define OPTION_OUTPUT(description, is_required)                                                              \
+    {.name = "output", .letter = 'o', .value = "OUT", .help = (description), .required = (is_required)}
+#define WRITE_OPTIONS                                                                                        \
+    {.name = "compress", .value = "LEVEL", .help = "none, fast, default or best"},                           \
+        {.name = "jobs", .letter = 'j', .value = "N", .help = "compress on N threads (default: all cores)"}, \
+        OPTION_QUIET, OPTION_JSON
+
+/* For messages. */
+const char *input_name(const char *path);
+
+bool same_file(const char *path, const char *other_path);
+
+/* Heeds --deep. Refuses a host file that --output would overwrite, since its host code would be lost. */
+pfat_status open_input(const invocation *call, const char *path, pfat_fatbin **out_fatbin);
+
+/* Opens the first operand, calls `use`, and releases the fatbin. */
+pfat_status with_input(invocation *call, pfat_status (*use)(invocation *call, pfat_fatbin *fatbin));
+
+/* A file to write, and then what went into it. */
+typedef struct destination {
+    const char *path;
+    pfat_write_options options;
+    bool is_stdout;
+    size_t units;
+    size_t images;
+    uint64_t image_bytes;
+    uint64_t file_bytes;
+} destination;
+
+/* From --output and the WRITE_OPTIONS. The format is .pfat. */
+pfat_status read_destination(invocation *call, destination *to);
+
+/* The same for a command that edits `path`: without --output it is replaced, in its own format. */
+pfat_status read_edit_destination(invocation *call, const char *path, const pfat_fatbin *fatbin,
+                                  destination *to);
+
+/* Writes atomically, with a progress bar. */
+pfat_status write_fatbin(const invocation *call, pfat_fatbin *fatbin, destination *to);
+
+/* What was written, as members of an open object, or as a line. */
+void json_written(pf_json *json, const destination *to);
+void say_written(const destination *to);
+
+/* Whether to report in words: not with --json or --quiet, nor when the file itself goes to stdout. */
+bool wants_text(const invocation *call, const destination *to);
+
+/* write_fatbin, then the report. `change` is "added", "removed" or NULL, and `changed` counts its images. */
+pfat_status write_and_report(const invocation *call, pfat_fatbin *fatbin, destination *to, const char *change,
+                             size_t changed);
+
+#endif

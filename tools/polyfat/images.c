@@ -1,0 +1,88 @@
+#include "tools/polyfat/images.h"
+
+#include "common/buffer.h"
+#include "tools/polyfat/values.h"
+
+#include <string.h>
+
+enum {
+    UNITS_TO_NAME = 8
+};
+
+pfat_image_info image_at(const pfat_fatbin *fatbin, size_t image) {
+    pfat_image_info info = {.struct_size = sizeof info, .target = "", .label = "", .options = ""};
+    (void)pfat_fatbin_image_info(fatbin, image, &info);
+    return info;
+}
+
+pfat_unit_info unit_at(const pfat_fatbin *fatbin, size_t unit) {
+    pfat_unit_info info = {.struct_size = sizeof info, .name = ""};
+    (void)pfat_fatbin_unit_info(fatbin, unit, &info);
+    return info;
+}
+
+pfat_status find_unit(const pfat_fatbin *fatbin, const char *name, size_t *out_unit) {
+    const size_t count = pfat_fatbin_unit_count(fatbin);
+    for (*out_unit = 0; *out_unit < count; ++*out_unit)
+        if (strcmp(unit_at(fatbin, *out_unit).name, name) == 0)
+            return PFAT_OK;
+
+    pf_buffer names = {0};
+    for (size_t unit = 0; unit < count && unit < UNITS_TO_NAME; unit++)
+        pf_buffer_printf(&names, "%s'%s'", unit ? ", " : "", unit_at(fatbin, unit).name);
+    if (count > UNITS_TO_NAME)
+        pf_buffer_printf(&names, " and %zu more", count - UNITS_TO_NAME);
+    const pfat_status status = pf_fail(PFAT_ERROR_NOT_FOUND, "there is no unit '%s'; the file has %s", name,
+                                       count ? pf_buffer_text(&names) : "none");
+    pf_buffer_free(&names);
+    return status;
+}
+
+void json_image_members(pf_json *json, const pfat_fatbin *fatbin, size_t image) {
+    const pfat_image_info info = image_at(fatbin, image);
+    pf_json_string(json, "unit", unit_at(fatbin, info.unit).name);
+    pf_json_string(json, "kind", pfat_image_kind_name(info.kind));
+    pf_json_string(json, "target", info.target);
+    pf_json_string(json, "label", info.label);
+    pf_json_uint(json, "size", info.size);
+    pf_json_uint(json, "stored_size", info.stored_size);
+    if (*info.options)
+        pf_json_string(json, "options", info.options);
+    if (info.flags & PFAT_IMAGE_RELOCATABLE)
+        pf_json_bool(json, "relocatable", true);
+}
+
+void json_image(pf_json *json, const char *key, const pfat_fatbin *fatbin, size_t image) {
+    if (image == PFAT_NO_INDEX) {
+        pf_json_string(json, key, NULL);
+        return;
+    }
+    pf_json_line_object(json, key);
+    json_image_members(json, fatbin, image);
+    pf_json_end(json);
+}
+
+pfat_status read_filter(invocation *call, const pfat_fatbin *fatbin, image_filter *filter) {
+    *filter = (image_filter){.unit = PFAT_NO_INDEX};
+    PF_TRY(kind_option(call, &filter->kind));
+    if (has_option(call, "target"))
+        PF_TRY(parse_target(call, option_value(call, "target"), filter->target));
+    return has_option(call, "unit") ? find_unit(fatbin, option_value(call, "unit"), &filter->unit) : PFAT_OK;
+}
+
+/* "gfx90a" stands for "gfx90a:xnack-" too. */
+static bool target_matches(const char *wanted, const char *target) {
+    const size_t length = strlen(wanted);
+    return strncmp(wanted, target, length) == 0 && (target[length] == 0 || target[length] == ':');
+}
+
+bool filter_passes(const image_filter *filter, const pfat_image_info *image) {
+    return (filter->unit == PFAT_NO_INDEX || filter->unit == image->unit) &&
+           (filter->kind == PFAT_IMAGE_ANY || filter->kind == image->kind) &&
+           (!*filter->target || target_matches(filter->target, image->target));
+}
+
+bool has_signatures(const pfat_image_info *image) {
+    return image->kind != PFAT_IMAGE_LTOIR && image->kind != PFAT_IMAGE_OTHER &&
+           !(image->flags & PFAT_IMAGE_OPAQUE);
+}

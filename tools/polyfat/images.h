@@ -1,0 +1,41 @@
+/* Looking at a fatbin's images: one by one, through a filter, and as JSON. */
+#ifndef POLYFAT_TOOLS_IMAGES_H
+#define POLYFAT_TOOLS_IMAGES_H
+
+#include "tools/polyfat/command.h"
+#include "tools/support/json.h"
+
+#include <polyfat/fatbin.h>
+
+/* For numbers that are known to be in range. */
+pfat_image_info image_at(const pfat_fatbin *fatbin, size_t image);
+pfat_unit_info unit_at(const pfat_fatbin *fatbin, size_t unit);
+
+/* PFAT_ERROR_NOT_FOUND, naming the units that there are. */
+pfat_status find_unit(const pfat_fatbin *fatbin, const char *name, size_t *out_unit);
+
+/* The members of IMAGE, into an object that is open. */
+void json_image_members(pf_json *json, const pfat_fatbin *fatbin, size_t image);
+
+/* IMAGE, or null for PFAT_NO_INDEX. */
+void json_image(pf_json *json, const char *key, const pfat_fatbin *fatbin, size_t image);
+
+#define FILTER_OPTIONS                                                                                       \
+    {.name = "unit", .value = "NAME", .help = "only this unit"},                                             \
+        {.name = "target", .value = "TARGET", .help = "only images for this target"},                        \
+        {.name = "kind", .value = "KIND", .help = "only cubin, ptx, hsaco, spirv, ltoir or other"}
+
+typedef struct image_filter {
+    size_t unit; /* PFAT_NO_INDEX: any */
+    pfat_image_kind kind;
+    char target[PFAT_TARGET_SIZE];
+} image_filter;
+
+/* From the FILTER_OPTIONS that were given. */
+pfat_status read_filter(invocation *call, const pfat_fatbin *fatbin, image_filter *filter);
+bool filter_passes(const image_filter *filter, const pfat_image_info *image);
+
+/* Whether polyfat can tell the image's kernels. */
+bool has_signatures(const pfat_image_info *image);
+
+#endif

@@ -1,0 +1,19 @@
+/* Comparing kernels' signatures across images, and showing them. */
+#ifndef POLYFAT_TOOLS_SIGNATURE_H
+#define POLYFAT_TOOLS_SIGNATURE_H
+
+#include "common/buffer.h"
+
+/* "unknown", "pointer", "value" or "local". */
+const char *param_kind_name(pfat_param_kind kind);
+
+/* The parameters that a launch must give: a last one for shared memory may be left out. */
+uint32_t required_param_count(const pfat_signature *signature);
+
+/* Whether one list of arguments suits both. */
+bool same_arguments(const pfat_signature *a, const pfat_signature *b);
+
+/* "scale(pointer, 4 B, 4 B)" */
+void append_signature(pf_buffer *out, const pfat_signature *signature);
+
+#endif
