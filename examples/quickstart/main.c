@@ -18,8 +18,7 @@ int main(int argc, char **argv) {
     const bool failed = pfat_device_open(NULL, argc > 1 ? argv[1] : "best", NULL, &device) ||
                         pfat_device_get_info(device, &info) ||
                         pfat_module_load(device, kernels, kernels_size, NULL, &module) ||
-                        pfat_module_kernel(module, "scale", &kernel) ||
-                        pfat_alloc(device, sizeof x, &data) ||
+                        pfat_module_kernel(module, "scale", &kernel) || pfat_alloc(device, sizeof x, &data) ||
                         pfat_upload(pfat_device_stream(device), data, x, sizeof x) ||
                         PFAT_LAUNCH(kernel, pfat_device_stream(device), pfat_cover(n, 256), data, 2.0f, n) ||
                         pfat_download(pfat_device_stream(device), x, data, sizeof x) ||
