@@ -207,7 +207,7 @@ function(_polyfat_add_rules name folder output)
     get_filename_component(output_name "${output}" NAME)
     add_custom_command(OUTPUT "${output}"
         COMMAND "${CMAKE_COMMAND}" -E make_directory "${output_folder}"
-        COMMAND polyfat::pack -o "${output}" --compress ${all_COMPRESS} ${inputs}
+        COMMAND polyfat::pack --quiet -o "${output}" --compress ${all_COMPRESS} ${inputs}
         DEPENDS ${images} "$<TARGET_FILE:polyfat::pack>"
         COMMENT "Packing ${output_name}"
         VERBATIM)
