@@ -75,10 +75,10 @@ pf_entry_name pf_entry_name_of(const pf_cache_key *key) {
     return name;
 }
 
-void pf_shard_visit(int folder, unsigned shard, pf_entry_visitor *visit, void *context) {
+bool pf_shard_visit(int folder, unsigned shard, pf_entry_visitor *visit, void *context) {
     DIR *listing = pf_folder_list(folder, pf_shard_name(shard).text);
     if (!listing)
-        return;
+        return false;
     const int fd = dirfd(listing);
     for (const struct dirent *file = readdir(listing); file && fd >= 0; file = readdir(listing)) {
         pf_cache_key key = {0};
@@ -89,6 +89,7 @@ void pf_shard_visit(int folder, unsigned shard, pf_entry_visitor *visit, void *c
             break;
     }
     (void)closedir(listing);
+    return true;
 }
 
 static pfat_status read_checked(int fd, const pf_cache_key *key, pf_buffer *code) {

@@ -21,9 +21,10 @@ unsigned pf_shard_of(const pf_cache_key *key);
 pf_entry_name pf_shard_name(unsigned shard);
 pf_entry_name pf_entry_name_of(const pf_cache_key *key);
 
-/* Visits a shard's entries until `visit` gives false. Files of any other name are not the cache's. */
+/* Visits a shard's entries until `visit` gives false. Files of any other name are not the cache's. Says
+ * whether the shard could be listed. */
 typedef bool pf_entry_visitor(void *context, const pf_cache_key *key, const struct stat *status);
-void pf_shard_visit(int folder, unsigned shard, pf_entry_visitor *visit, void *context);
+bool pf_shard_visit(int folder, unsigned shard, pf_entry_visitor *visit, void *context);
 
 /* Reads an entry into the empty `code`. PFAT_ERROR_NOT_FOUND, with no message, if it cannot be opened. */
 pfat_status pf_entry_read(int folder, const pf_cache_key *key, pf_buffer *code);

@@ -86,7 +86,12 @@ static void measure(ledger *self, unsigned shard) {
     const struct stat status = status_of(self, pf_shard_name(shard));
     *record =
         (shard_record){whole_blocks((uint64_t)status.st_size), NOTHING_TO_EVICT, nanoseconds(status.st_ctim)};
-    pf_shard_visit(self->folder, shard, add_to_record, record);
+    if (!status.st_nlink)
+        return;
+    if (!pf_shard_visit(self->folder, shard, add_to_record, record))
+        record->changed_ns = UNMEASURED;
+    else if (record->oldest_ns == NOTHING_TO_EVICT)
+        record->oldest_ns = 0; /* the empty folder itself is the first thing to go */
 }
 
 /* The audit finds what leaves no trace on a folder, such as an entry that was overwritten in place. */
@@ -132,7 +137,7 @@ static int oldest_first(const void *a, const void *b) {
 static void evict_from(ledger *self, unsigned shard, uint64_t wanted) {
     shard_record *record = &self->contents.body.shards[shard];
     pf_buffer list = {0};
-    pf_shard_visit(self->folder, shard, add_to_list, &list);
+    const bool listed = pf_shard_visit(self->folder, shard, add_to_list, &list) && !list.failed;
     listed_entry *entries = (listed_entry *)list.data;
     const size_t count = list.size / sizeof *entries;
     if (count)
@@ -149,7 +154,8 @@ static void evict_from(ledger *self, unsigned shard, uint64_t wanted) {
     if (next == count)
         (void)unlinkat(self->folder, pf_shard_name(shard).text, AT_REMOVEDIR);
     measure(self, shard);
-    record->oldest_ns = oldest_left; /* which passes over an entry that cannot be removed */
+    if (listed)
+        record->oldest_ns = oldest_left; /* which passes over an entry that cannot be removed */
 }
 
 static pfat_status shrink_to(ledger *self, uint64_t size) {
@@ -194,6 +200,7 @@ static pfat_status begin(ledger *self, int folder) {
 static pfat_status add_entry(ledger *self, const pf_cache_key *key, const void *code, size_t size) {
     const unsigned shard = pf_shard_of(key);
     shard_record *record = &self->contents.body.shards[shard];
+    const bool measured = record->changed_ns != UNMEASURED;
     /* Time stamps are too coarse to show a writer that is killed right after its rename. */
     record->changed_ns = UNMEASURED;
     PF_TRY(save(self));
@@ -202,7 +209,7 @@ static pfat_status add_entry(ledger *self, const pf_cache_key *key, const void *
     PF_TRY(pf_entry_write(self->folder, key, code, size));
 
     const struct stat shard_after = status_of(self, pf_shard_name(shard));
-    if (replaced.st_nlink || shard_after.st_size != shard_before.st_size) {
+    if (!measured || replaced.st_nlink || shard_after.st_size != shard_before.st_size) {
         measure(self, shard);
     } else {
         const struct stat added = status_of(self, pf_entry_name_of(key));
