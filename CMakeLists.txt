@@ -16,8 +16,8 @@ include(cmake/Settings.cmake)
 include(cmake/Optional.cmake)
 include(cmake/Libraries.cmake)
 include(cmake/PolyfatEmbed.cmake)
-set(folders common fatbin loader loader/cache backends/gpu backends/cuda backends/hip backends/opencl backends/lower
-            tools/support tools/polyfat-pack compat)
+set(folders common fatbin loader loader/cache backends/gpu backends/cuda backends/hip backends/spirv backends/opencl
+            backends/lower tools/support tools/polyfat-pack compat)
 if(POLYFAT_LOWER)
   list(APPEND folders tools/polyfat-lower)
 endif()

@@ -1,0 +1,22 @@
+/* Finding the OpenCL drivers on this machine, as an ICD loader would. */
+#ifndef POLYFAT_BACKENDS_OPENCL_LIBRARIES_H
+#define POLYFAT_BACKENDS_OPENCL_LIBRARIES_H
+
+#include "common/buffer.h"
+
+enum {
+    PF_CL_MAX_LIBRARIES = 16
+};
+
+typedef struct pf_cl_libraries {
+    void *handles[PF_CL_MAX_LIBRARIES];
+    size_t count;
+    bool has_pocl;
+    pf_buffer attempts; /* a line for each thing that was tried and failed; the caller frees it */
+} pf_cl_libraries;
+
+/* Opens `only` if it is not NULL. Otherwise opens a PoCL that the process already has, the drivers named by
+ * OCL_ICD_FILENAMES and OCL_ICD_VENDORS, the PoCL that the build was given, and the system's drivers. */
+void pf_cl_libraries_open(const char *only, pf_cl_libraries *found);
+
+#endif

@@ -1,0 +1,154 @@
+/* The device's own compiler, from SPIR-V to its binary, and loading such binaries. */
+#include "backends/opencl/device.h"
+#include "backends/opencl/pin_loads.h"
+#include "backends/spirv/screen.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static void append_build_log(const pf_cl_device *device, cl_program program, pf_buffer *log) {
+    const pf_cl_api *api = &device->api;
+    size_t size = 0;
+    if (api->clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS ||
+        size <= 1)
+        return;
+    const size_t start = log->size;
+    char *text = pf_buffer_extend(log, size);
+    if (!text)
+        return;
+    const cl_int code =
+        api->clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, text, NULL);
+    pf_buffer_truncate(log, start + (code == CL_SUCCESS ? strnlen(text, size) : 0));
+}
+
+static pfat_status append_binary(const pf_cl_device *device, cl_program program, pf_buffer *code) {
+    static const char action[] = "generating the program's binary";
+    size_t size = 0;
+    PF_TRY(pf_cl_check(
+        device->api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL), action));
+    if (size == 0)
+        return pf_fail(PFAT_ERROR_COMPILE, "the OpenCL driver gave an empty binary");
+    void *binary = pf_buffer_extend(code, size);
+    if (!binary)
+        return pf_out_of_memory();
+    return pf_cl_check(
+        device->api.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL),
+        action);
+}
+
+static pfat_status build(const pf_cl_device *device, const pf_buffer *spirv, const char *options,
+                         pf_buffer *code, pf_buffer *log) {
+    cl_int result = CL_SUCCESS;
+    cl_program program =
+        device->api.clCreateProgramWithIL(device->context, spirv->data, spirv->size, &result);
+    PF_TRY(pf_cl_check(result, "reading the SPIR-V"));
+    pfat_status status = pf_cl_check(device->api.clBuildProgram(program, 1, &device->id, options, NULL, NULL),
+                                     "building the program");
+    if (status == PFAT_OK)
+        status = append_binary(device, program, code);
+    append_build_log(device, program, log);
+    (void)device->api.clReleaseProgram(program);
+    return status;
+}
+
+/* PoCL runs a translator and a linker, and takes them to have failed if it cannot collect their status. */
+static pfat_status check_can_wait_for_children(const pf_cl_device *device) {
+    struct sigaction action = {0};
+    if (!device->traits.is_pocl || sigaction(SIGCHLD, NULL, &action) != 0 ||
+        (action.sa_handler != SIG_IGN && !(action.sa_flags & SA_NOCLDWAIT)))
+        return PFAT_OK;
+    return pf_fail(PFAT_ERROR_COMPILE,
+                   "PoCL cannot compile in a process that ignores SIGCHLD; restore its default");
+}
+
+static pfat_status prepare_spirv(const pf_cl_device *device, const pf_compile_job *job, pf_buffer *out) {
+    const pf_cl_traits *traits = &device->traits;
+    const pf_spirv_support support = {
+        .consumer = traits->info.driver,
+        .extensions = traits->spirv_extensions,
+        .version = traits->info.driver_version,
+        .doubles = traits->doubles,
+        .atomics_64 = traits->atomics_64,
+    };
+    pf_spirv module;
+    PF_TRY(pf_spirv_read(job->source, job->source_size, &module));
+    pfat_status status = pf_spirv_screen(&module, &support);
+    if (status == PFAT_OK && traits->repeats_loads)
+        status = pf_spirv_pin_loads(&module, out);
+    else if (status == PFAT_OK)
+        pf_buffer_append(out, module.words, module.count * sizeof(uint32_t));
+    pf_spirv_free(&module);
+    PF_TRY(status);
+    return pf_buffer_status(out);
+}
+
+static pfat_status compile(void *compiler, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
+    const pf_cl_device *device = compiler;
+    PF_TRY(check_can_wait_for_children(device));
+    pf_buffer spirv = {0};
+    pf_buffer options = {0};
+    pf_buffer_printf(&options, "%s %s",
+                     device->traits.exact_division ? "-cl-fp32-correctly-rounded-divide-sqrt" : "",
+                     job->options);
+    pfat_status status = pf_buffer_status(&options);
+    if (status == PFAT_OK)
+        status = prepare_spirv(device, job, &spirv);
+    if (status == PFAT_OK)
+        status = build(device, &spirv, pf_buffer_text(&options), code, log);
+    pf_buffer_free(&options);
+    pf_buffer_free(&spirv);
+    if (status != PFAT_ERROR_DRIVER)
+        return status;
+    return pf_fail(PFAT_ERROR_COMPILE, "%s: %s\n%s", device->traits.info.driver, pfat_last_error(),
+                   pf_buffer_text(log));
+}
+
+static pfat_status open_compiler(const pfat_runtime_options *settings, void *handle, pf_compiler_facts *facts,
+                                 void **out_compiler) {
+    (void)settings;
+    const pf_cl_device *device = handle;
+    /* Raise the number whenever this backend changes what it hands to the driver. */
+    (void)snprintf(facts->identity, sizeof facts->identity, "opencl 1 %.500s", device->traits.identity);
+    *out_compiler = handle;
+    return PFAT_OK;
+}
+
+static void close_compiler(void *compiler) {
+    (void)compiler;
+}
+
+const pf_compiler pf_opencl_compiler = {
+    .id = PFAT_COMPILER_OPENCL,
+    .from = PFAT_IMAGE_SPIRV,
+    .to = PFAT_IMAGE_OTHER,
+    .driver = "opencl",
+    .open = open_compiler,
+    .close = close_compiler,
+    .compile = compile,
+};
+
+pfat_status pf_cl_module_load(void *handle, const void *code, size_t size, void **out_program) {
+    const pf_cl_device *device = handle;
+    /* PoCL also compiles at the first launch with each block size, where a failure would lose the device. */
+    PF_TRY(check_can_wait_for_children(device));
+    const unsigned char *binary = code;
+    cl_int result = CL_SUCCESS;
+    cl_program program =
+        device->api.clCreateProgramWithBinary(device->context, 1, &device->id, &size, &binary, NULL, &result);
+    if (result == CL_SUCCESS)
+        result = device->api.clBuildProgram(program, 1, &device->id, NULL, NULL, NULL);
+    const pfat_status status = pf_cl_check(result, "loading the program's binary");
+    if (status == PFAT_OK) {
+        *out_program = program;
+        return PFAT_OK;
+    }
+    if (program)
+        pf_cl_module_unload(handle, program);
+    return status == PFAT_ERROR_DRIVER ? PFAT_ERROR_IMAGE_REJECTED : status;
+}
+
+void pf_cl_module_unload(void *handle, void *program) {
+    const pf_cl_device *device = handle;
+    (void)device->api.clReleaseProgram(program);
+}

@@ -1,0 +1,1 @@
+target_sources(polyfat_runtime PRIVATE screen.c words.c)
