@@ -126,22 +126,21 @@ static pfat_status open_driver(const pfat_runtime_options *settings, pf_driver_f
     return status;
 }
 
-static uint64_t own_capabilities(const pf_gpu_driver *driver, int handle, int major) {
+static pfat_status add_capabilities(const pf_gpu_driver *driver, int handle, int major,
+                                    pfat_device_info *info) {
     enum {
         HOPPER = 9
     };
     const pf_cuda_api *api = (const pf_cuda_api *)&driver->api;
-    uint64_t can = 0;
-    if (pf_gpu_has(driver, handle, PF_CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED))
-        can |= PFAT_CAN_REGISTER_MEMORY;
-    if (api->launch_with && api->cluster_occupancy &&
-        pf_gpu_has(driver, handle, PF_CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH))
-        can |= PFAT_CAN_CLUSTERS;
     if (api->launch_with && major >= HOPPER)
-        can |= PFAT_CAN_EARLY_LAUNCH;
+        info->capabilities |= PFAT_CAN_EARLY_LAUNCH;
     if (api->tensor_map_encode && major >= HOPPER)
-        can |= PFAT_CAN_TENSOR_MAPS;
-    return can;
+        info->capabilities |= PFAT_CAN_TENSOR_MAPS;
+    if (api->launch_with && api->cluster_occupancy)
+        PF_TRY(pf_gpu_add_capability(driver, handle, PF_CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, PFAT_CAN_CLUSTERS,
+                                     info));
+    return pf_gpu_add_capability(driver, handle, PF_CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED,
+                                 PFAT_CAN_REGISTER_MEMORY, info);
 }
 
 static pfat_status describe(void *opened, int ordinal, pfat_device_info *info) {
@@ -158,8 +157,7 @@ static pfat_status describe(void *opened, int ordinal, pfat_device_info *info) {
     (void)snprintf(info->driver, sizeof info->driver, "CUDA %d.%d", driver->version / 1000,
                    driver->version % 1000 / 10);
     info->driver_version = (uint32_t)driver->version;
-    info->capabilities |= own_capabilities(driver, handle, major);
-    return PFAT_OK;
+    return add_capabilities(driver, handle, major, info);
 }
 
 static pfat_status find_context(void *device, void *stream, void **out_context) {

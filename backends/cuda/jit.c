@@ -59,7 +59,7 @@ static void set_pointer(jit_request *request, int option, void *value) {
 }
 
 static void set_number(jit_request *request, int option, uintptr_t value) {
-    set_pointer(request, option, (void *)value); /* NOLINT(performance-no-int-to-ptr): as the driver asks */
+    set_pointer(request, option, (void *)value);
 }
 
 static bool is_word(const char *text, size_t length, const char *word) {
@@ -141,7 +141,7 @@ static pfat_status add_errors(pfat_status status, const jit_request *request) {
     return status;
 }
 
-static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
+static pfat_status link_ptx(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
     const pf_gpu_input input = {PF_CU_JIT_INPUT_PTX, job->source, job->source_size + 1, "image.ptx"};
     jit_request *request = create_request(device, job->options, log);
     if (!request)
@@ -155,8 +155,46 @@ static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *c
     return status;
 }
 
+/* Only loading a module compiles PTX as a whole program, and it hands out no cubin. So PTX that needs that
+ * (see ptx.h) is this compiler's output too, after a first line with its options; the driver caches the rest.
+ */
+static const char deferred_mark[] = "// polyfat: compile on load with ";
+
+static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
+    if (!pf_ptx_find_setmaxnreg(job->source))
+        return link_ptx(device, job, code, log);
+    pf_buffer_printf(code, "%s", deferred_mark);
+    const char *options = job->options;
+    size_t length = 0;
+    for (const char *word; (word = pf_ptx_next_option(&options, &length));)
+        pf_buffer_printf(code, " %.*s", (int)length, word);
+    pf_buffer_append(code, "\n", 1);
+    pf_buffer_append(code, job->source, job->source_size + 1);
+    pf_buffer_printf(log, "to keep its setmaxnreg, the driver compiles and caches this PTX as it loads it\n");
+    return pf_buffer_status(code);
+}
+
+static pfat_status load_ptx(void *device, const char *ptx, jit_request *request, void **out_module) {
+    PF_GPU_RETURN(device, pf_cuda(device)->module_compile, out_module, ptx, request->count, request->options,
+                  request->values);
+}
+
 pfat_status pf_cuda_module_load(void *device, const void *code, size_t size, void **out_module) {
-    return pf_gpu_module_load(device, code, size, out_module);
+    const char *text = code;
+    if (size < sizeof deferred_mark || memcmp(text, deferred_mark, sizeof deferred_mark - 1) != 0 ||
+        text[size - 1])
+        return pf_gpu_module_load(device, code, size, out_module);
+    text += sizeof deferred_mark - 1;
+    const size_t length = strcspn(text, "\n");
+    char *options = strndup(text, length);
+    jit_request *request = options ? create_request(device, options, NULL) : NULL;
+    free(options);
+    if (!request)
+        return pf_out_of_memory();
+    const char *ptx = text + length + (text[length] == '\n');
+    const pfat_status status = add_errors(load_ptx(device, ptx, request, out_module), request);
+    free(request);
+    return pf_gpu_blame_code(status, PFAT_ERROR_IMAGE_REJECTED);
 }
 
 /* The compiler is a library of the driver's own release, so the driver's build stands for it. */

@@ -15,7 +15,7 @@ static const pf_symbol symbols[] = {PF_NVJITLINK_SYMBOLS(SYMBOL){0}};
 
 enum {
     MAX_OPTIONS = 64,
-    FIRST_SPLITTING_VERSION = 12040,
+    FIRST_SPLITTING_VERSION = 12080,
     FIRST_CACHING_VERSION = 12050
 };
 

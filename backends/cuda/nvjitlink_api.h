@@ -6,7 +6,6 @@
 
 #define PF_NVJITLINK_CONSTANTS(X)                                                                            \
     X(NVJITLINK_SUCCESS, 0)                                                                                  \
-    X(NVJITLINK_ERROR_UNRECOGNIZED_OPTION, 1)                                                                \
     X(NVJITLINK_INPUT_PTX, 2)
 
 enum {

@@ -46,9 +46,22 @@ void pf_gpu_close(void *driver) {
     free(driver);
 }
 
-bool pf_gpu_has(const pf_gpu_driver *driver, int handle, int attribute) {
+static pfat_status read_flag(const pf_gpu_driver *driver, int handle, int attribute, bool *out_set) {
     int value = 0;
-    return driver->api.device_attribute(&value, attribute, handle) == PF_GPU_SUCCESS && value;
+    const int result = driver->api.device_attribute(&value, attribute, handle);
+    *out_set = result == PF_GPU_SUCCESS && value;
+    if (result == PF_GPU_INVALID_VALUE) /* the attribute is newer than the driver */
+        return PFAT_OK;
+    return pf_gpu_status(driver, (const void *)&driver->api.device_attribute, result);
+}
+
+pfat_status pf_gpu_add_capability(const pf_gpu_driver *driver, int handle, int attribute, uint64_t capability,
+                                  pfat_device_info *info) {
+    bool has = false;
+    PF_TRY(read_flag(driver, handle, attribute, &has));
+    if (has)
+        info->capabilities |= capability;
+    return PFAT_OK;
 }
 
 static pfat_status read_limits(const pf_gpu_driver *driver, int handle, pfat_device_info *info) {
@@ -79,39 +92,35 @@ static pfat_status read_limits(const pf_gpu_driver *driver, int handle, pfat_dev
     return PFAT_OK;
 }
 
-static uint64_t read_capabilities(const pf_gpu_driver *driver, int handle) {
+static pfat_status read_capabilities(const pf_gpu_driver *driver, int handle, pfat_device_info *info) {
     const pf_gpu_attributes *ids = &driver->vendor->attributes;
-    const pf_gpu_api *api = &driver->api;
-    uint64_t can = PFAT_CAN_GRAPHS | PFAT_CAN_GLOBALS | PFAT_CAN_OCCUPANCY | PFAT_CAN_FREE_MEMORY |
-                   PFAT_CAN_WRAP_STREAMS;
-    if (pf_gpu_has(driver, handle, ids->mapped_memory))
-        can |= PFAT_CAN_MAPPED_MEMORY;
-    if (pf_gpu_has(driver, handle, ids->managed_memory))
-        can |= PFAT_CAN_MANAGED_MEMORY;
-    if (api->stream_alloc && api->stream_free && pf_gpu_has(driver, handle, ids->memory_pools))
-        can |= PFAT_CAN_STREAM_ALLOC;
-    if (api->launch_cooperative && pf_gpu_has(driver, handle, ids->cooperative_launch))
-        can |= PFAT_CAN_COOPERATIVE_LAUNCH;
-    if (api->stream_callback)
-        can |= PFAT_CAN_CALLBACKS;
-    return can;
+    info->capabilities = PFAT_CAN_GRAPHS | PFAT_CAN_GLOBALS | PFAT_CAN_OCCUPANCY | PFAT_CAN_FREE_MEMORY |
+                         PFAT_CAN_WRAP_STREAMS;
+    if (driver->api.stream_callback)
+        info->capabilities |= PFAT_CAN_CALLBACKS;
+    if (driver->api.launch_cooperative)
+        PF_TRY(pf_gpu_add_capability(driver, handle, ids->cooperative_launch, PFAT_CAN_COOPERATIVE_LAUNCH,
+                                     info));
+    PF_TRY(pf_gpu_add_capability(driver, handle, ids->mapped_memory, PFAT_CAN_MAPPED_MEMORY, info));
+    PF_TRY(pf_gpu_add_capability(driver, handle, ids->managed_memory, PFAT_CAN_MANAGED_MEMORY, info));
+    return pf_gpu_add_capability(driver, handle, ids->memory_pools, PFAT_CAN_STREAM_ALLOC, info);
 }
 
 /* AMD's consumer cards have no UUID: their driver gives zeros, or the text "XX". */
-static void read_uuid(const pf_gpu_driver *driver, int handle, char *text) {
+static pfat_status read_uuid(const pf_gpu_driver *driver, int handle, char *text) {
     static const pf_gpu_uuid absent[] = {{{0}}, {{'X', 'X'}}};
     pf_gpu_uuid uuid = {{0}};
     *text = 0;
-    if (!driver->api.device_uuid || driver->api.device_uuid(&uuid, handle) != PF_GPU_SUCCESS)
-        return;
+    PF_TRY(PF_GPU_CALL(driver, driver->api.device_uuid, &uuid, handle));
     for (size_t i = 0; i < PF_COUNT(absent); i++)
         if (memcmp(&uuid, &absent[i], sizeof uuid) == 0)
-            return;
+            return PFAT_OK;
     for (size_t i = 0; i < sizeof uuid.bytes; i++) {
         if (i == 4 || i == 6 || i == 8 || i == 10)
             *text++ = '-';
         text += snprintf(text, 3, "%02x", uuid.bytes[i]);
     }
+    return PFAT_OK;
 }
 
 pfat_status pf_gpu_describe(const pf_gpu_driver *driver, int ordinal, pfat_device_info *info,
@@ -119,17 +128,17 @@ pfat_status pf_gpu_describe(const pf_gpu_driver *driver, int ordinal, pfat_devic
     const pf_gpu_api *api = &driver->api;
     int handle = 0;
     size_t memory_bytes = 0;
+    bool integrated = false;
     PF_TRY(PF_GPU_CALL(driver, api->device_get, &handle, ordinal));
     PF_TRY(PF_GPU_CALL(driver, api->device_name, info->name, (int)sizeof info->name, handle));
     PF_TRY(PF_GPU_CALL(driver, api->device_memory, &memory_bytes, handle));
     PF_TRY(read_limits(driver, handle, info));
+    PF_TRY(read_capabilities(driver, handle, info));
+    PF_TRY(read_flag(driver, handle, driver->vendor->attributes.integrated, &integrated));
+    PF_TRY(read_uuid(driver, handle, info->uuid));
     info->name[sizeof info->name - 1] = 0;
     info->memory_bytes = memory_bytes;
-    info->capabilities = read_capabilities(driver, handle);
-    info->type = pf_gpu_has(driver, handle, driver->vendor->attributes.integrated)
-                     ? PFAT_DEVICE_INTEGRATED_GPU
-                     : PFAT_DEVICE_DISCRETE_GPU;
-    read_uuid(driver, handle, info->uuid);
+    info->type = integrated ? PFAT_DEVICE_INTEGRATED_GPU : PFAT_DEVICE_DISCRETE_GPU;
     *out_handle = handle;
     return PFAT_OK;
 }

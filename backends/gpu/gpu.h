@@ -136,8 +136,9 @@ void pf_gpu_close(void *driver);
 pfat_status pf_gpu_describe(const pf_gpu_driver *driver, int ordinal, pfat_device_info *info,
                             int *out_handle);
 
-/* False too if the driver does not know the attribute. */
-bool pf_gpu_has(const pf_gpu_driver *driver, int handle, int attribute);
+/* Adds a PFAT_CAN_* bit to `info` if the device has the attribute. */
+pfat_status pf_gpu_add_capability(const pf_gpu_driver *driver, int handle, int attribute, uint64_t capability,
+                                  pfat_device_info *info);
 
 pfat_status pf_gpu_device_open(void *driver, int ordinal, void **out_device);
 

@@ -85,7 +85,6 @@ static int match_build(struct dl_phdr_info *object, size_t size, void *context) 
         return 0;
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the dynamic linker gives addresses as numbers */
         const uint8_t *notes = (const uint8_t *)(object->dlpi_addr + segment->p_vaddr);
         if (segment->p_type == PT_NOTE &&
             read_build_id(notes, segment->p_memsz, segment->p_align == 8 ? 8 : 4, search->build))

@@ -134,7 +134,7 @@ static pfat_status describe(void *opened, int ordinal, pfat_device_info *info) {
     info->capabilities |= PFAT_CAN_REGISTER_MEMORY;
     info->driver_version = pf_hip_version(driver);
     /* The runtime has applied the override already: the target may not be what the hardware is. */
-    const char *override = getenv("HSA_OVERRIDE_GFX_VERSION"); /* NOLINT(concurrency-mt-unsafe): only read */
+    const char *override = getenv("HSA_OVERRIDE_GFX_VERSION");
     const bool overridden = override && *override;
     (void)snprintf(info->driver, sizeof info->driver, "HIP %u.%u%s%.16s", info->driver_version / 1000,
                    info->driver_version % 1000 / 10, overridden ? ", HSA_OVERRIDE_GFX_VERSION=" : "",

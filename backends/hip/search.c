@@ -36,7 +36,6 @@ static int newest_first(const void *a, const void *b) {
 static void *open_in_versioned_rocm(pf_buffer *attempts) {
     glob_t roots = {0};
     void *library = NULL;
-    /* NOLINTNEXTLINE(concurrency-mt-unsafe): only the expansion of a tilde is unsafe */
     if (glob("/opt/rocm-*", GLOB_NOSORT | GLOB_ONLYDIR, NULL, &roots) == 0) {
         qsort((void *)roots.gl_pathv, roots.gl_pathc, sizeof *roots.gl_pathv, newest_first);
         for (size_t i = 0; i < roots.gl_pathc && !library; i++)
