@@ -1,0 +1,7 @@
+#include <polyfat/kernel.h>
+
+extern "C" __global__ void saxpy(float *y, const float *x, float a, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n)
+        y[i] += a * x[i];
+}
