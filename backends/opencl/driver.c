@@ -64,8 +64,7 @@ static pfat_status list_devices(cl_driver *driver, pf_cl_libraries *libraries, p
         has_platform = has_platform || is_driver;
         const size_t used = strlen(facts->library);
         if (driver->count > before)
-            (void)snprintf(facts->library + used, sizeof facts->library - used, "%s%s", used ? ", " : "",
-                           path);
+            snprintf(facts->library + used, sizeof facts->library - used, "%s%s", used ? ", " : "", path);
         else if (is_driver && strstr(path, "libpocl"))
             pf_buffer_printf(
                 &libraries->attempts,

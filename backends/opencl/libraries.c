@@ -44,7 +44,7 @@ static void open_icd_file(pf_cl_libraries *found, const char *path) {
 static void open_icd_folder(pf_cl_libraries *found, const char *folder) {
     char pattern[PATH_MAX];
     glob_t files = {0};
-    (void)snprintf(pattern, sizeof pattern, "%s/*.icd", folder);
+    snprintf(pattern, sizeof pattern, "%s/*.icd", folder);
     /* NOLINTNEXTLINE(concurrency-mt-unsafe): it is unsafe only when expanding "~", which is not asked for */
     if (glob(pattern, GLOB_NOESCAPE, NULL, &files) != 0)
         pf_buffer_printf(&found->attempts, "\n  %s: no such files", pattern);
@@ -57,7 +57,7 @@ static void open_listed(pf_cl_libraries *found, const char *list) {
     while (list && *list) {
         char name[PATH_MAX];
         const size_t length = strcspn(list, ":");
-        (void)snprintf(name, sizeof name, "%.*s", (int)length, list);
+        snprintf(name, sizeof name, "%.*s", (int)length, list);
         open_library(found, name);
         list += length + (list[length] == ':');
     }

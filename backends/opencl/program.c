@@ -109,7 +109,7 @@ static pfat_status open_compiler(const pfat_runtime_options *settings, void *han
     (void)settings;
     const pf_cl_device *device = handle;
     /* Raise the number whenever this backend changes what it hands to the driver. */
-    (void)snprintf(facts->identity, sizeof facts->identity, "opencl 1 %.500s", device->traits.identity);
+    snprintf(facts->identity, sizeof facts->identity, "opencl 1 %.500s", device->traits.identity);
     *out_compiler = handle;
     return PFAT_OK;
 }

@@ -52,7 +52,7 @@ static uint32_t newest_spirv(const char *versions) {
 static void add_spirv_extensions(pf_cl_traits *traits, const char *names) {
     const size_t used = strlen(traits->spirv_extensions);
     if (used + strlen(names) + 2 <= sizeof traits->spirv_extensions)
-        (void)snprintf(traits->spirv_extensions + used, sizeof traits->spirv_extensions - used, " %s", names);
+        snprintf(traits->spirv_extensions + used, sizeof traits->spirv_extensions - used, " %s", names);
 }
 
 static void read_spirv_extensions(const pf_cl_listing *device, const char *extensions, pf_cl_traits *traits) {
@@ -131,16 +131,16 @@ static void read_names(const pf_cl_listing *device, pf_cl_traits *traits) {
     (void)device->api.clGetPlatformInfo(device->platform, CL_PLATFORM_NAME, TEXT_SIZE - 1, platform, NULL);
     traits->is_pocl = strcmp(platform, "Portable Computing Language") == 0;
     pfat_device_info *info = &traits->info;
-    (void)snprintf(info->name, sizeof info->name, "%.127s", read_text(device, CL_DEVICE_NAME, scratch));
-    (void)snprintf(info->target, sizeof info->target, "spirv64");
-    (void)snprintf(info->driver, sizeof info->driver, "%.31s %.31s", traits->is_pocl ? "PoCL" : platform,
-                   read_text(device, CL_DRIVER_VERSION, scratch));
+    snprintf(info->name, sizeof info->name, "%.127s", read_text(device, CL_DEVICE_NAME, scratch));
+    snprintf(info->target, sizeof info->target, "spirv64");
+    snprintf(info->driver, sizeof info->driver, "%.31s %.31s", traits->is_pocl ? "PoCL" : platform,
+             read_text(device, CL_DRIVER_VERSION, scratch));
     traits->repeats_loads = traits->is_pocl && strncmp(scratch, "7.", 2) == 0;
 
     char build[160];
     pf_file_identity(pf_library_path(device->library), build, sizeof build);
-    (void)snprintf(traits->identity, sizeof traits->identity, "%s|%s|%.128s|%s", info->name, info->driver,
-                   read_text(device, CL_DEVICE_VERSION, scratch), build);
+    snprintf(traits->identity, sizeof traits->identity, "%s|%s|%.128s|%s", info->name, info->driver,
+             read_text(device, CL_DEVICE_VERSION, scratch), build);
 }
 
 static pfat_status unusable(const pf_cl_traits *traits, const char *reason) {

@@ -1,0 +1,61 @@
+# The helper is optional: without what it needs it is skipped, and SPIR-V then runs on OpenCL devices only.
+
+if(POLYFAT_REUSE_BUILD)
+  if(EXISTS ${POLYFAT_REUSE_BUILD}/bin/polyfat-lower)
+    file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    file(CREATE_LINK ${POLYFAT_REUSE_BUILD}/bin/polyfat-lower ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/polyfat-lower SYMBOLIC)
+  endif()
+  return()
+endif()
+
+set(llvm_version 22)
+find_program(POLYFAT_LLVM_CONFIG NAMES llvm-config-${llvm_version} llvm-config DOC "llvm-config of LLVM ${llvm_version}")
+set(llvm "")
+if(POLYFAT_LLVM_CONFIG)
+  execute_process(COMMAND ${POLYFAT_LLVM_CONFIG} --version --includedir --libdir --bindir
+                  OUTPUT_VARIABLE llvm OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  string(REPLACE "\n" ";" llvm "${llvm}")
+endif()
+list(POP_FRONT llvm found_version llvm_include llvm_lib llvm_bin)
+if(NOT found_version MATCHES "^${llvm_version}\\." OR NOT EXISTS "${llvm_include}/llvm-c/Core.h")
+  message(STATUS "polyfat: skipping polyfat-lower: it needs LLVM ${llvm_version}'s headers (llvm-${llvm_version}-dev)")
+  return()
+endif()
+
+include(CheckLanguage)
+check_language(CXX)
+find_library(POLYFAT_LLVM_LIBRARY NAMES LLVM-${llvm_version} LLVM PATHS ${llvm_lib} NO_DEFAULT_PATH)
+find_path(POLYFAT_LIBCLC_DIR nvptx64--.bc PATHS ${llvm_lib}/clc /usr/lib/clc /usr/lib64/clc /usr/share/clc
+          DOC "The folder of libclc's bitcode")
+find_program(POLYFAT_LLD NAMES ld.lld-${llvm_version} ld.lld HINTS ${llvm_bin} DOC "Links AMD code objects")
+find_program(POLYFAT_LLVM_SPIRV NAMES llvm-spirv-22 llvm-spirv-21 llvm-spirv-20 llvm-spirv-19 llvm-spirv
+             HINTS ${POLYFAT_POCL_PREFIX}/bin DOC "The Khronos translator, version 19 to ${llvm_version}")
+set(needs CMAKE_CXX_COMPILER POLYFAT_LLVM_LIBRARY POLYFAT_LIBCLC_DIR POLYFAT_LLD POLYFAT_LLVM_SPIRV)
+set(names "a C++ compiler" libLLVM libclc ld.lld llvm-spirv)
+foreach(need name IN ZIP_LISTS needs names)
+  if(NOT ${need})
+    message(STATUS "polyfat: skipping polyfat-lower: it needs ${name} (run scripts/setup, or set ${need})")
+    return()
+  endif()
+endforeach()
+enable_language(CXX)
+
+# It takes the few files that it shares with the library as sources, so that it does not change, and empty every
+# user's cache, whenever the library does.
+set(shared backends/lower/process.c backends/spirv/screen.c backends/spirv/words.c common/buffer.c common/error.c
+           common/file.c)
+list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/)
+add_library(polyfat-lower-shared OBJECT ${shared})
+set_target_properties(polyfat-lower-shared PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_executable(polyfat-lower amdgpu.c builtins.c builtins_conversion.c builtins_grid.c builtins_math.c
+               builtins_subgroup.c builtins_synchronisation.c builtins_vector.c codegen.c entry_points.c fail.c ir.c
+               llvm_extras.cpp lowering.c main.c math_library.c nvptx.c programs.c)
+target_include_directories(polyfat-lower SYSTEM PRIVATE ${llvm_include})
+target_compile_definitions(polyfat-lower PRIVATE POLYFAT_LIBCLC_DIR="${POLYFAT_LIBCLC_DIR}"
+                           POLYFAT_LLD="${POLYFAT_LLD}" POLYFAT_LLVM_SPIRV="${POLYFAT_LLVM_SPIRV}")
+target_compile_features(polyfat-lower PRIVATE cxx_std_17)
+# The one C++ file runs for a moment, and takes three times as long to compile with optimisation.
+target_compile_options(polyfat-lower PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-g0;-fno-exceptions;-fno-rtti>")
+target_link_libraries(polyfat-lower PRIVATE polyfat-lower-shared ${POLYFAT_LLVM_LIBRARY} Threads::Threads)
+set_target_properties(polyfat-lower PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

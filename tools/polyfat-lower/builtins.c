@@ -1,0 +1,164 @@
+#include "builtins.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/util.h"
+#include "fail.h"
+#include "ir.h"
+
+enum {
+    NAME_SIZE = 128,
+    MISSING_LIST_SIZE = 1024
+};
+
+static const char builtin_prefix[] = "__spirv_";
+
+bool builtin_is(const builtin_call *call, const char *name) {
+    return strcmp(call->name, name) == 0;
+}
+
+const char *builtin_after(const builtin_call *call, const char *prefix) {
+    size_t length = strlen(prefix);
+    return strncmp(call->name, prefix, length) == 0 ? call->name + length : NULL;
+}
+
+unsigned builtin_constant(const builtin_call *call, unsigned index, unsigned otherwise) {
+    if (index >= call->count || !LLVMIsAConstantInt(call->arguments[index]))
+        return otherwise;
+    return (unsigned)LLVMConstIntGetZExtValue(call->arguments[index]);
+}
+
+LLVMValueRef builtin_per_element(lowering *job, const builtin_call *call, builtin_emitter *emit) {
+    LLVMValueRef result = LLVMGetPoison(call->type);
+    for (unsigned element = 0; element < ir_element_count(call->type); element++) {
+        builtin_call scalar = *call;
+        scalar.type = ir_element_type(call->type);
+        for (unsigned i = 0; i < call->count; i++)
+            scalar.arguments[i] = ir_element(job, call->arguments[i], element);
+        LLVMValueRef value = emit(job, &scalar);
+        if (!value)
+            return NULL;
+        result = ir_with_element(job, result, element, value);
+    }
+    return result;
+}
+
+LLVMValueRef builtin_truth(lowering *job, const builtin_call *call, LLVMValueRef condition) {
+    return LLVMBuildIntCast2(job->builder, condition, call->type, ir_is_vector(call->type), "");
+}
+
+/* Takes the function's own name out of a name that is mangled for overloading. */
+static void demangle(const char *symbol, char name[NAME_SIZE]) {
+    char *start = NULL;
+    long length = strncmp(symbol, "_Z", 2) == 0 ? strtol(symbol + 2, &start, 10) : 0;
+    if (length > 0 && length < NAME_SIZE)
+        snprintf(name, NAME_SIZE, "%.*s", (int)length, start);
+    else
+        snprintf(name, NAME_SIZE, "%s", symbol);
+}
+
+static bool replace_call(lowering *job, LLVMValueRef instruction, builtin_call call) {
+    static builtin_emitter *const emitters[] = {
+        emit_grid_builtin,   emit_synchronisation_builtin, emit_subgroup_builtin,
+        emit_vector_builtin, emit_conversion_builtin,      emit_math_builtin,
+    };
+    if (call.count > BUILTIN_MAX_ARGUMENTS)
+        return false;
+    call.type = LLVMTypeOf(instruction);
+    for (unsigned i = 0; i < call.count; i++)
+        call.arguments[i] = LLVMGetOperand(instruction, i);
+
+    LLVMPositionBuilderBefore(job->builder, instruction);
+    for (size_t i = 0; i < PF_COUNT(emitters); i++) {
+        LLVMValueRef value = emitters[i](job, &call);
+        if (!value)
+            continue;
+        if (LLVMGetFirstUse(instruction)) {
+            if (LLVMTypeOf(value) != call.type)
+                return false;
+            LLVMReplaceAllUsesWith(instruction, value);
+        }
+        LLVMInstructionEraseFromParent(instruction);
+        return true;
+    }
+    return false;
+}
+
+/* Returns false if some use of the function could not be replaced. */
+static bool replace_calls(lowering *job, LLVMValueRef function, char *name) {
+    if (strncmp(name, builtin_prefix, sizeof builtin_prefix - 1) != 0)
+        return !LLVMGetFirstUse(function);
+    builtin_call call = {.name = name + sizeof builtin_prefix - 1, .suffix = ""};
+    char *result_type = strstr(name + sizeof builtin_prefix - 1, "_R");
+    if (result_type) {
+        *result_type = '\0';
+        call.suffix = result_type + 2;
+    }
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetFirstUse(function)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsACallInst(user) || LLVMGetCalledValue(user) != function)
+            return false;
+        call.count = LLVMGetNumArgOperands(user);
+        if (!replace_call(job, user, call))
+            return false;
+    }
+    return true;
+}
+
+/* Both code generators compute `frem` as x - trunc(x / y) * y, which is not exact. */
+static void replace_remainders(lowering *job, LLVMValueRef function) {
+    for (LLVMBasicBlockRef b = LLVMGetFirstBasicBlock(function); b; b = LLVMGetNextBasicBlock(b)) {
+        LLVMValueRef next = NULL;
+        for (LLVMValueRef i = LLVMGetFirstInstruction(b); i; i = next) {
+            next = LLVMGetNextInstruction(i);
+            if (LLVMGetInstructionOpcode(i) == LLVMFRem &&
+                !replace_call(job, i, (builtin_call){.name = "ocl_fmod", .suffix = "", .count = 2}))
+                lower_fail("OpFRem is not supported for this type");
+        }
+    }
+}
+
+/* Adds a name to a list, spelled as in the SPIR-V specification. */
+static void note_missing(char list[MISSING_LIST_SIZE], const char *name) {
+    static const struct {
+        const char *prefix;
+        const char *spelling;
+    } kinds[] = {
+        {"__spirv_ocl_", "OpenCL.std "},
+        {"__spirv_BuiltIn", "built-in variable "},
+        {"__spirv_", "Op"},
+        {"", "imported function "},
+    };
+    size_t kind = 0;
+    while (strncmp(name, kinds[kind].prefix, strlen(kinds[kind].prefix)) != 0)
+        kind++;
+    char item[2 * NAME_SIZE];
+    snprintf(item, sizeof item, " %s%s,", kinds[kind].spelling, name + strlen(kinds[kind].prefix));
+    size_t used = strlen(list);
+    if (!strstr(list, item) && used + strlen(item) < MISSING_LIST_SIZE)
+        memcpy(list + used, item, strlen(item) + 1);
+}
+
+void builtins_supply(lowering *job) {
+    char missing[MISSING_LIST_SIZE] = "";
+    /* Backwards, because the functions that this declares are appended and need no replacing. */
+    LLVMValueRef previous = NULL;
+    for (LLVMValueRef f = LLVMGetLastFunction(job->module); f; f = previous) {
+        previous = LLVMGetPreviousFunction(f);
+        if (!LLVMIsDeclaration(f)) {
+            replace_remainders(job, f);
+        } else if (LLVMGetIntrinsicID(f) == 0) {
+            char name[NAME_SIZE];
+            demangle(ir_name(f), name);
+            if (replace_calls(job, f, name))
+                LLVMDeleteFunction(f);
+            else
+                note_missing(missing, name);
+        }
+    }
+    if (missing[0])
+        lower_fail("not supported:%.*s. Do without, or pack a native image for this GPU",
+                   (int)strlen(missing) - 1, missing);
+}

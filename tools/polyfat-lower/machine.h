@@ -1,0 +1,74 @@
+/* What differs between NVIDIA and AMD: the code generator's settings and a few primitives, from
+ * which every built-in is made. */
+#ifndef POLYFAT_LOWER_MACHINE_H
+#define POLYFAT_LOWER_MACHINE_H
+
+#include <llvm-c/Types.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct lowering;
+
+/* Both vendors number these alike. */
+enum {
+    SPACE_GENERIC = 0,
+    SPACE_GLOBAL = 1,
+    SPACE_SHARED = 3
+};
+
+typedef enum grid_value {
+    GRID_THREAD_INDEX,
+    GRID_BLOCK_INDEX,
+    GRID_BLOCK_SIZE,
+    GRID_BLOCK_COUNT
+} grid_value;
+
+/* SPIR-V's numbers. */
+typedef enum memory_scope {
+    SCOPE_SYSTEM = 0,
+    SCOPE_DEVICE = 1,
+    SCOPE_BLOCK = 2,
+    SCOPE_SUBGROUP = 3,
+    SCOPE_COUNT
+} memory_scope;
+
+typedef struct vendor {
+    const char *triple;
+    const char *math_library; /* libclc's file for this vendor */
+    unsigned kernel_convention;
+    /* A struct argument is a pointer into `struct_argument_space` with this attribute. */
+    const char *struct_argument_attribute;
+    unsigned struct_argument_space;
+    const char *scope_names[SCOPE_COUNT];
+    /* Whether the code generator's output is an object file that has to be linked. */
+    bool emits_object;
+
+    void (*prepare_module)(struct lowering *job);
+    /* `block` is all zeros unless the kernel requires a block size. */
+    void (*prepare_kernel)(struct lowering *job, LLVMValueRef kernel, const unsigned block[3]);
+
+    /* These emit code at the builder's position. Values are i32 and lane masks are i64; lanes are
+     * the hardware's. */
+    LLVMValueRef (*grid)(struct lowering *job, grid_value which, unsigned axis);
+    LLVMValueRef (*lane)(struct lowering *job);
+    LLVMValueRef (*active_lanes)(struct lowering *job);
+    LLVMValueRef (*shuffle)(struct lowering *job, LLVMValueRef lanes, LLVMValueRef value,
+                            LLVMValueRef source);
+    LLVMValueRef (*ballot)(struct lowering *job, LLVMValueRef lanes, LLVMValueRef predicate);
+    /* Barriers also order memory among the threads that meet at them. */
+    void (*block_barrier)(struct lowering *job);
+    void (*subgroup_barrier)(struct lowering *job, LLVMValueRef lanes);
+} vendor;
+
+typedef struct machine {
+    const vendor *vendor;
+    char processor[32];
+    char features[64];
+    unsigned lane_count;
+} machine;
+
+/* Each returns false if `target` is not of its vendor, and fails if it is but cannot be served. */
+bool nvptx_machine(const char *target, machine *out);
+bool amdgpu_machine(const char *target, machine *out);
+
+#endif

@@ -1,0 +1,143 @@
+#include "math_library.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/util.h"
+#include "fail.h"
+#include "ir.h"
+
+enum {
+    SYMBOL_SIZE = 192,
+    PATH_SIZE = 4096
+};
+
+/* Function bodies are read only when they are linked, so this takes milliseconds. */
+static LLVMModuleRef open_library(lowering *job) {
+    if (job->math_library)
+        return job->math_library;
+    const char *folder = getenv("POLYFAT_LIBCLC_DIR");
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "%s/%s", folder && *folder ? folder : POLYFAT_LIBCLC_DIR,
+             job->machine->vendor->math_library);
+    LLVMMemoryBufferRef file = NULL;
+    char *message = NULL;
+    if (LLVMCreateMemoryBufferWithContentsOfFile(path, &file, &message))
+        lower_fail("cannot read the math library %s: %s. Install libclc, or set POLYFAT_LIBCLC_DIR", path,
+                   message);
+    if (LLVMGetBitcodeModuleInContext2(job->context, file, &job->math_library))
+        lower_fail("%s is not LLVM bitcode", path);
+    return job->math_library;
+}
+
+typedef struct symbol {
+    char text[SYMBOL_SIZE];
+    /* The Itanium ABI abbreviates repeated types. No function here has two kinds of vector before
+     * its last argument, so only the first one can repeat. */
+    LLVMTypeRef first_vector;
+} symbol;
+
+static void append(symbol *out, const char *text) {
+    size_t used = strlen(out->text);
+    snprintf(out->text + used, sizeof out->text - used, "%s", text);
+}
+
+static const char *scalar_code(const lowering *job, LLVMTypeRef type, bool is_unsigned) {
+    static const struct {
+        unsigned bits;
+        const char *floating;
+        const char *integer[2];
+    } codes[] = {
+        {8, "?", {"c", "h"}},
+        {16, "Dh", {"s", "t"}},
+        {32, "f", {"i", "j"}},
+        {64, "d", {"l", "m"}},
+    };
+    for (size_t i = 0; i < PF_COUNT(codes); i++)
+        if (codes[i].bits == ir_bit_size(job, type))
+            return ir_is_integer(type) ? codes[i].integer[is_unsigned] : codes[i].floating;
+    return "?";
+}
+
+static void append_type(const lowering *job, symbol *out, LLVMTypeRef type, bool is_unsigned) {
+    if (type == out->first_vector) {
+        append(out, "S_");
+        return;
+    }
+    if (ir_is_vector(type)) {
+        char prefix[16];
+        snprintf(prefix, sizeof prefix, "Dv%u_", ir_element_count(type));
+        append(out, prefix);
+        if (!out->first_vector)
+            out->first_vector = type;
+    }
+    append(out, scalar_code(job, ir_element_type(type), is_unsigned));
+}
+
+/* What a function's pointer argument points to: a second result, or an exponent, sign or quotient. */
+static LLVMTypeRef pointee_type(const lowering *job, const char *name, LLVMTypeRef result) {
+    if (strcmp(name, "frexp") != 0 && strcmp(name, "remquo") != 0 && strcmp(name, "lgamma_r") != 0)
+        return result;
+    LLVMTypeRef integer = ir_int_type(job, 32);
+    return ir_is_vector(result) ? LLVMVectorType(integer, ir_element_count(result)) : integer;
+}
+
+LLVMValueRef math_library_call(lowering *job, const char *name, const builtin_call *call,
+                               bool unsigned_integers) {
+    symbol function = {0};
+    snprintf(function.text, sizeof function.text, "_Z%zu%s", strlen(name), name);
+    LLVMValueRef arguments[BUILTIN_MAX_ARGUMENTS];
+    for (unsigned i = 0; i < call->count; i++) {
+        arguments[i] = call->arguments[i];
+        LLVMTypeRef type = LLVMTypeOf(arguments[i]);
+        if (LLVMGetTypeKind(type) == LLVMPointerTypeKind) {
+            arguments[i] = ir_to_generic(job, arguments[i]);
+            append(&function, "P");
+            type = pointee_type(job, name, call->type);
+        }
+        append_type(job, &function, type, unsigned_integers);
+    }
+    if (!LLVMGetNamedFunction(open_library(job), function.text))
+        return NULL;
+    /* The kernels' own functions are internal by now, so one with the same name can give way. */
+    LLVMValueRef namesake = LLVMGetNamedFunction(job->module, function.text);
+    if (namesake && !LLVMIsDeclaration(namesake))
+        LLVMSetValueName2(namesake, "", 0);
+    return ir_call(job, function.text, call->type, arguments, call->count);
+}
+
+/* The linker takes a link-once definition only if it is used, and the optimiser may then drop it. */
+static void make_optional(LLVMValueRef global) {
+    if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) == LLVMExternalLinkage)
+        LLVMSetLinkage(global, LLVMLinkOnceODRLinkage);
+}
+
+static void make_internal(LLVMValueRef global) {
+    if (LLVMGetLinkage(global) == LLVMLinkOnceODRLinkage)
+        LLVMSetLinkage(global, LLVMInternalLinkage);
+}
+
+static void for_each_global(LLVMModuleRef module, void (*visit)(LLVMValueRef)) {
+    for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
+        visit(f);
+    for (LLVMValueRef v = LLVMGetFirstGlobal(module); v; v = LLVMGetNextGlobal(v))
+        visit(v);
+}
+
+void math_library_link(lowering *job) {
+    static const char features[] = "target-features";
+    if (job->math_library) {
+        for_each_global(job->math_library, make_optional);
+        LLVMSetTarget(job->math_library, LLVMGetTarget(job->module));
+        if (LLVMLinkModules2(job->module, job->math_library))
+            lower_fail("cannot link the math library");
+        job->math_library = NULL;
+    }
+    for_each_global(job->module, make_internal);
+    /* The library was built for the oldest GPU, and would otherwise be compiled for it. */
+    for (LLVMValueRef f = LLVMGetFirstFunction(job->module); f; f = LLVMGetNextFunction(f))
+        LLVMRemoveStringAttributeAtIndex(f, LLVMAttributeFunctionIndex, features, sizeof features - 1);
+}

@@ -1,0 +1,14 @@
+/* The two steps that other programs do. Each fails with the program's own message. */
+#ifndef POLYFAT_LOWER_PROGRAMS_H
+#define POLYFAT_LOWER_PROGRAMS_H
+
+#include "backends/spirv/words.h"
+
+/* The Khronos translator, llvm-spirv: SPIR-V to LLVM bitcode. It is run rather than linked because it may
+ * then be built on an older LLVM than ours, and distributions seldom package a matching pair. */
+pf_buffer translate_to_bitcode(const pf_spirv *module);
+
+/* ld.lld: an AMD object file to a loadable code object. */
+pf_buffer link_code_object(const void *object, size_t size);
+
+#endif
