@@ -128,6 +128,7 @@ class Remapper final : public ValueMapTypeRemapper, public ValueMaterializer {
         Function *fresh = Function::Create(cast<FunctionType>(remapType(old.getFunctionType())),
                                            old.getLinkage(), 0, "", &module);
         fresh->takeName(&old);
+        fresh->updateAfterNameChange(); /* or an intrinsic would be an ordinary function */
         fresh->setAttributes(without_types(old.getContext(), old.getAttributes(), old.arg_size()));
         values[&old] = fresh;
         return fresh;
@@ -160,6 +161,15 @@ class Remapper final : public ValueMapTypeRemapper, public ValueMaterializer {
         LLVMDisposeBuilder(builder);
     }
 
+    /* clang makes a kernel's pointers generic by way of an integer, which would hide that they are global. */
+    static Value *round_tripped_argument(const Instruction &instruction) {
+        const auto *integer =
+            isa<IntToPtrInst>(instruction) ? dyn_cast<PtrToIntInst>(instruction.getOperand(0)) : nullptr;
+        if (integer == nullptr || !integer->getType()->isIntegerTy(64))
+            return nullptr;
+        return dyn_cast<Argument>(integer->getOperand(0));
+    }
+
     /* Returns whether the instruction has been replaced, or is not needed. */
     bool repair(Instruction &instruction) {
         if (instruction.isLifetimeStartOrEnd())
@@ -173,6 +183,11 @@ class Remapper final : public ValueMapTypeRemapper, public ValueMaterializer {
             variable->replaceAllUsesWith(stack_variable(variable->getAllocatedType(),
                                                         variable->getArraySize(), variable->getAlign(),
                                                         variable->getIterator()));
+            return true;
+        }
+        if (Value *argument = round_tripped_argument(instruction)) {
+            instruction.replaceAllUsesWith(CastInst::CreatePointerBitCastOrAddrSpaceCast(
+                argument, instruction.getType(), "", instruction.getIterator()));
             return true;
         }
         if (isa<AddrSpaceCastInst>(instruction) &&
