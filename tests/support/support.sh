@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# What shell tests use. Sourcing it moves to an empty folder, which is removed at the end.
+
+set -euo pipefail
+# shellcheck disable=SC2034 # for the tests
+source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build_dir=${1:?the first argument is the build folder}
+scratch=$(mktemp -d)
+trap 'jobs -p | xargs -r kill; rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+skip() {
+    echo "skipped: $*"
+    exit 77
+}
+
+# Runs a command that must succeed, and keeps what it printed in $output.
+quietly() {
+    output=$("$@" 2>&1) || fail "$* failed:"$'\n'"$output"
+}
+
+# expect_output TEXT COMMAND...
+expect_output() {
+    quietly "${@:2}"
+    [[ $output == *"$1"* ]] || fail "${*:2} did not print \"$1\":"$'\n'"$output"
+}
+
+need_cpu_device() {
+    quietly env POLYFAT_BACKENDS=opencl "$build_dir/bin/polyfat" devices --json
+    [[ $output == *'"opencl:0"'* ]] || skip "there is no CPU device: scripts/setup installs PoCL"
+}
