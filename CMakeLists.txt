@@ -9,6 +9,7 @@ option(POLYFAT_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(POLYFAT_INSTALL "Add the install rules and packages" ${PROJECT_IS_TOP_LEVEL})
 option(POLYFAT_STATIC_DEPENDENCIES "Link libelf, zstd, lz4, zlib and xxHash into users of the static library" OFF)
 option(POLYFAT_WERROR "Treat warnings as errors" OFF)
+set(POLYFAT_POCL_PREFIX "" CACHE PATH "A prefix with PoCL and llvm-spirv; by default, that of scripts/setup")
 set(POLYFAT_SANITIZE "" CACHE STRING "address (with undefined behaviour), thread, or empty")
 set(POLYFAT_REUSE_BUILD "" CACHE PATH "A finished build whose device code and polyfat-lower this one takes")
 

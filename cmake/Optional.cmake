@@ -1,12 +1,26 @@
 # Where to look for what polyfat can do without. The defaults are where scripts/setup puts things.
 
-if(DEFINED ENV{POLYFAT_DEPS_DIR})
-  set(deps_dir "$ENV{POLYFAT_DEPS_DIR}")
-else()
-  set(deps_dir "${PROJECT_SOURCE_DIR}/.deps")
-endif()
+set(deps_dir "${PROJECT_SOURCE_DIR}/.deps")
+foreach(candidate "$ENV{POLYFAT_DEPS_DIR}" "${deps_dir}" "$ENV{XDG_CACHE_HOME}/polyfat-deps"
+                  "$ENV{HOME}/.cache/polyfat-deps")
+  if(IS_DIRECTORY "${candidate}")
+    file(REAL_PATH "${candidate}" deps_dir)
+    break()
+  endif()
+endforeach()
 
-set(POLYFAT_POCL_PREFIX "${deps_dir}/pocl" CACHE PATH "A prefix with PoCL and llvm-spirv")
+# Look again for what has been deleted since the last run.
+foreach(found POLYFAT_POCL_LIBRARY POLYFAT_LLVM_SPIRV POLYFAT_CUDA_ROOT POLYFAT_CLANG)
+  if(IS_ABSOLUTE "${${found}}" AND NOT EXISTS "${${found}}")
+    message(STATUS "polyfat: ${found} names ${${found}}, which does not exist; searching instead")
+    unset(${found} CACHE)
+  endif()
+endforeach()
+
+if(NOT POLYFAT_POCL_PREFIX)
+  set(POLYFAT_POCL_PREFIX "${deps_dir}/pocl")
+endif()
+find_program(POLYFAT_CLANG clang-22 PATHS "${deps_dir}/clang/bin")
 
 find_path(POLYFAT_CUDA_ROOT include/cuda.h
   HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH ENV CUDA_HOME
