@@ -111,7 +111,9 @@ static LLVMValueRef atomic(lowering *job, const builtin_call *call, const char *
     unsigned order = order_argument(call, 2);
     if (order & ~(unsigned)SEMANTICS_ACQUIRE)
         fence(job, order, scope);
-    LLVMValueRef result = relaxed_atomic(job, call, name, ir_scope_id(job, scope));
+    /* Compilers give OpenCL 1.2's atomics the scope of a block, though they are atomic across the device. */
+    memory_scope reach = scope == SCOPE_SYSTEM ? SCOPE_SYSTEM : SCOPE_DEVICE;
+    LLVMValueRef result = relaxed_atomic(job, call, name, ir_scope_id(job, reach));
     if (order & ~(unsigned)SEMANTICS_RELEASE)
         fence(job, SEMANTICS_ACQUIRE, scope);
     return result;
