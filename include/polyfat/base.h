@@ -132,6 +132,8 @@ typedef struct pfat_signature {
     uint32_t required_block[3];   /* zeros: any block size */
     uint32_t required_cluster[3]; /* zeros: any cluster size, or none */
     uint32_t max_block_threads;   /* zero: not declared */
+    uint32_t required_warp_size;  /* zero: the device's own */
+    uint32_t reserved;
 } pfat_signature;
 
 #ifdef __cplusplus

@@ -1,0 +1,69 @@
+/* Timed events. One that was never recorded counts as reached. */
+#include "loader/device.h"
+
+#include <stdlib.h>
+
+pfat_status pfat_event_create(pfat_device *device, pfat_event **out_event) {
+    PF_REQUIRE(out_event);
+    *out_event = NULL;
+    PF_REQUIRE(device);
+    PF_TRY(pf_device_enter(device, 0));
+    pfat_event *event = malloc(sizeof *event);
+    if (!event)
+        return pf_out_of_memory();
+    *event = (pfat_event){.refs = 1, .device = device};
+    const pfat_status status = PF_DRIVE(device, event_create, &event->native);
+    if (status != PFAT_OK) {
+        free(event);
+        return status;
+    }
+    pfat_device_retain(device);
+    *out_event = event;
+    return PFAT_OK;
+}
+
+void pfat_event_retain(pfat_event *event) {
+    if (event)
+        pf_retain(&event->refs);
+}
+
+void pfat_event_release(pfat_event *event) {
+    if (!event || pf_device_forked(event->device) || !pf_release(&event->refs))
+        return;
+    event->device->ops->event_destroy(event->device->native, event->native);
+    pfat_device_release(event->device);
+    free(event);
+}
+
+pfat_status pfat_event_record(pfat_event *event, pfat_stream *stream) {
+    PF_REQUIRE(event);
+    PF_REQUIRE(stream);
+    PF_TRY(pf_device_enter(event->device, 0));
+    PF_TRY(pf_check_stream(event->device, stream, "the event"));
+    PF_TRY(PF_DRIVE(event->device, event_record, event->native, stream->native));
+    atomic_store(&event->recorded, true);
+    return PFAT_OK;
+}
+
+pfat_status pfat_event_sync(pfat_event *event) {
+    PF_REQUIRE(event);
+    PF_TRY(pf_device_enter(event->device, 0));
+    return atomic_load(&event->recorded) ? PF_DRIVE(event->device, event_sync, event->native) : PFAT_OK;
+}
+
+pfat_status pfat_event_query(pfat_event *event) {
+    PF_REQUIRE(event);
+    PF_TRY(pf_device_enter(event->device, 0));
+    return atomic_load(&event->recorded) ? PF_DRIVE(event->device, event_query, event->native) : PFAT_OK;
+}
+
+pfat_status pfat_event_elapsed(pfat_event *start, pfat_event *end, double *out_ms) {
+    PF_REQUIRE(start);
+    PF_REQUIRE(end);
+    PF_REQUIRE(out_ms);
+    if (start->device != end->device || !atomic_load(&start->recorded) || !atomic_load(&end->recorded))
+        return pf_fail(PFAT_ERROR_INVALID_ARGUMENT, "%s: record both events first, on one device", __func__);
+    PF_TRY(pfat_event_sync(start));
+    PF_TRY(pfat_event_sync(end));
+    return PF_DRIVE(start->device, event_elapsed, start->native, end->native, out_ms);
+}

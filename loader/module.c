@@ -1,0 +1,179 @@
+/* A module's life: load, retire, collect. */
+#include "loader/module.h"
+
+#include "common/sized.h"
+
+#include <stdlib.h>
+
+static pfat_status read_options(const pfat_module_options *given, pfat_module_options *options) {
+    PF_TRY(pf_read_sized(options, sizeof *options, given, "pfat_module_options"));
+    if (options->flags & ~(uint32_t)(PFAT_LOAD_BORROW | PFAT_LOAD_EAGER))
+        return pf_fail(PFAT_ERROR_UNSUPPORTED, "load flags 0x%x are unknown to this polyfat", options->flags);
+    return PFAT_OK;
+}
+
+static void destroy(pfat_module *module) {
+    for (size_t unit = 0; unit < module->unit_count; unit++)
+        pf_unit_destroy(module, unit);
+    pfat_fatbin_release(module->fatbin);
+    free(module);
+}
+
+static pfat_status prepare_units(pfat_module *module, const pfat_module_options *options) {
+    PF_TRY(pf_plan_for_device(module->device, module->fatbin, &module->plan));
+    module->plan.profile.force_kind = options->force_kind;
+    module->plan.profile.force_image = options->force_image;
+    bool any_fits = false;
+    while (module->unit_count < pfat_fatbin_unit_count(module->fatbin)) {
+        PF_TRY(pf_unit_init(module, module->unit_count));
+        any_fits |= pf_unit_fits(module, module->unit_count++);
+    }
+    if (!any_fits)
+        PF_TRY(pf_plan_require_fit(&module->plan));
+    module->plan.profile.force_image = NULL; /* the caller's string; every selection has been made */
+
+    for (size_t unit = 0; unit < module->unit_count && (options->flags & PFAT_LOAD_EAGER); unit++)
+        if (pf_unit_fits(module, unit))
+            PF_TRY(pf_unit_load(module, unit));
+    return PFAT_OK;
+}
+
+pfat_status pfat_module_load_fatbin(pfat_device *device, pfat_fatbin *fatbin,
+                                    const pfat_module_options *options, pfat_module **out_module) {
+    PF_REQUIRE(out_module);
+    *out_module = NULL;
+    PF_REQUIRE(device);
+    PF_REQUIRE(fatbin);
+    pfat_module_options ours;
+    PF_TRY(read_options(options, &ours));
+    pfat_module *module = calloc(1, sizeof *module + pfat_fatbin_unit_count(fatbin) * sizeof(pf_unit));
+    if (!module)
+        return pf_out_of_memory();
+    atomic_init(&module->refs, 1);
+    module->device = device;
+    module->fatbin = fatbin;
+    pfat_fatbin_retain(fatbin);
+    const pfat_status status = prepare_units(module, &ours);
+    if (status != PFAT_OK) {
+        destroy(module);
+        return status;
+    }
+    pfat_device_retain(device);
+    pthread_mutex_lock(&device->lock);
+    LIST_INSERT_HEAD(&device->modules, module, link);
+    pthread_mutex_unlock(&device->lock);
+    *out_module = module;
+    return PFAT_OK;
+}
+
+pfat_status pfat_module_load(pfat_device *device, const void *bytes, size_t size,
+                             const pfat_module_options *options, pfat_module **out_module) {
+    PF_REQUIRE(out_module);
+    *out_module = NULL;
+    PF_REQUIRE(device);
+    pfat_module_options ours;
+    PF_TRY(read_options(options, &ours));
+    const pfat_open_options open = {sizeof open, ours.flags & PFAT_LOAD_BORROW ? PFAT_OPEN_BORROW : 0};
+    pfat_fatbin *fatbin = NULL;
+    PF_TRY(pfat_fatbin_open(bytes, size, &open, &fatbin));
+    const pfat_status status = pfat_module_load_fatbin(device, fatbin, &ours, out_module);
+    pfat_fatbin_release(fatbin);
+    return status;
+}
+
+pfat_status pfat_module_load_file(pfat_device *device, const char *path, const pfat_module_options *options,
+                                  pfat_module **out_module) {
+    PF_REQUIRE(out_module);
+    *out_module = NULL;
+    PF_REQUIRE(device);
+    pfat_fatbin *fatbin = NULL;
+    PF_TRY(pfat_fatbin_open_file(path, NULL, &fatbin));
+    const pfat_status status = pfat_module_load_fatbin(device, fatbin, options, out_module);
+    pfat_fatbin_release(fatbin);
+    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "%s", path);
+}
+
+pfat_fatbin *pfat_module_fatbin(pfat_module *module) {
+    return module ? module->fatbin : NULL;
+}
+
+void pfat_module_retain(pfat_module *module) {
+    if (module)
+        pf_retain(&module->refs);
+}
+
+void pfat_module_release(pfat_module *module) {
+    if (!module || pf_device_forked(module->device) || !pf_release(&module->refs))
+        return;
+    pfat_device *device = module->device;
+    pthread_mutex_lock(&device->lock);
+    module->retired = true;
+    pthread_mutex_unlock(&device->lock);
+    pfat_device_release(device);
+}
+
+static void destroy_modules(const struct pf_module_list *list) {
+    for (pfat_module *module = LIST_FIRST(list), *next = NULL; module; module = next) {
+        next = LIST_NEXT(module, link);
+        destroy(module);
+    }
+}
+
+void pf_unload_all_modules(pfat_device *device) {
+    if (LIST_EMPTY(&device->modules))
+        return;
+    pf_saved_error saved;
+    pf_save_error(&saved);
+    (void)device->ops->sync(device->native);
+    pf_restore_error(&saved);
+    destroy_modules(&device->modules);
+}
+
+static bool is_capturing(pfat_device *device) {
+    bool capturing = atomic_load(&device->captures) > 0;
+    pthread_mutex_lock(&device->lock);
+    for (pfat_stream *stream = LIST_FIRST(&device->streams); stream && !capturing;
+         stream = LIST_NEXT(stream, link))
+        capturing = pf_stream_is_capturing(stream);
+    pthread_mutex_unlock(&device->lock);
+    return capturing;
+}
+
+/* Moves the retired modules that no graph uses from one list to another. */
+static void move_unused(pfat_device *device, struct pf_module_list *from, struct pf_module_list *to) {
+    pthread_mutex_lock(&device->lock);
+    for (pfat_module *module = LIST_FIRST(from), *next = NULL; module; module = next) {
+        next = LIST_NEXT(module, link);
+        if (module->retired && !module->graphs) {
+            LIST_REMOVE(module, link);
+            LIST_INSERT_HEAD(to, module, link);
+        }
+    }
+    pthread_mutex_unlock(&device->lock);
+}
+
+static pfat_status collect(pfat_device *device) {
+    if (is_capturing(device))
+        return pf_fail(PFAT_ERROR_BUSY,
+                       "%s is busy with a capture, which waiting would break; collect after it ends",
+                       device->info->id);
+    /* Taken before the wait: a module retired during it may have work that the wait does not cover. */
+    struct pf_module_list unused = {0};
+    move_unused(device, &device->modules, &unused);
+    if (LIST_EMPTY(&unused))
+        return PFAT_OK;
+    const pfat_status status = pf_device_result(device, device->ops->sync(device->native));
+    if (status != PFAT_OK && status != PFAT_ERROR_DEVICE_LOST && status != PFAT_ERROR_SHUT_DOWN)
+        move_unused(device, &unused, &device->modules); /* their work may still be running */
+    destroy_modules(&unused);
+    return status;
+}
+
+pfat_status pfat_device_collect(pfat_device *device) {
+    PF_REQUIRE(device);
+    PF_TRY(pf_device_enter(device, 0));
+    pthread_mutex_lock(&device->capture_lock);
+    const pfat_status status = collect(device);
+    pthread_mutex_unlock(&device->capture_lock);
+    return status;
+}

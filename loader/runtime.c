@@ -1,0 +1,81 @@
+#include "loader/runtime.h"
+
+#include "common/sized.h"
+#include "loader/settings.h"
+
+#include <stdlib.h>
+
+pfat_status pfat_runtime_create(const pfat_runtime_options *options, pfat_runtime **out_runtime) {
+    PF_REQUIRE(out_runtime);
+    *out_runtime = NULL;
+    pfat_runtime *runtime = calloc(1, sizeof *runtime);
+    if (!runtime)
+        return pf_out_of_memory();
+    atomic_init(&runtime->refs, 1);
+    pthread_mutex_init(&runtime->lock, NULL);
+    pthread_mutex_init(&runtime->tools_lock, NULL);
+    pf_fork_guard_init(&runtime->fork_guard);
+
+    pfat_status status = pf_settings_resolve(options, &runtime->settings);
+    if (status == PFAT_OK)
+        status = pf_cache_open(&runtime->settings, &runtime->cache);
+    if (status == PFAT_OK)
+        *out_runtime = runtime;
+    else
+        pfat_runtime_release(runtime);
+    return status;
+}
+
+void pfat_runtime_retain(pfat_runtime *runtime) {
+    if (runtime)
+        pf_retain(&runtime->refs);
+}
+
+void pfat_runtime_release(pfat_runtime *runtime) {
+    if (!runtime || pf_forked(&runtime->fork_guard) || !pf_release(&runtime->refs))
+        return;
+    pf_toolset_close(&runtime->tools);
+    for (size_t i = 0; i < PF_MAX_DRIVERS; i++)
+        pf_backend_close(&runtime->backends[i]);
+    if (runtime->cache)
+        pf_cache_close(runtime->cache);
+    pf_settings_free(&runtime->settings);
+    pf_fork_guard_destroy(&runtime->fork_guard);
+    pthread_mutex_destroy(&runtime->tools_lock);
+    pthread_mutex_destroy(&runtime->lock);
+    free(runtime);
+}
+
+pfat_status pf_runtime_tools(pfat_runtime *runtime, const pf_toolset **out_tools) {
+    *out_tools = &runtime->tools;
+    if (atomic_load(&runtime->has_tools))
+        return PFAT_OK;
+    pfat_status status = PFAT_OK;
+    pthread_mutex_lock(&runtime->tools_lock);
+    if (!atomic_load(&runtime->has_tools)) {
+        status = pf_toolset_open(&runtime->tools, &runtime->settings, NULL, NULL);
+        atomic_store(&runtime->has_tools, status == PFAT_OK);
+    }
+    pthread_mutex_unlock(&runtime->tools_lock);
+    return status;
+}
+
+double pf_trace(const pfat_runtime *runtime, const char *step, const char *subject, const char *device,
+                uint64_t start_ns) {
+    const pfat_trace_event event = {sizeof event, step, subject, device, start_ns, pf_now_ns() - start_ns};
+    if (runtime->settings.trace)
+        runtime->settings.trace(runtime->settings.user, &event);
+    return (double)event.duration_ns / 1e6;
+}
+
+pfat_status pfat_cache_get_info(pfat_runtime *runtime, pfat_cache_info *info) {
+    PF_REQUIRE(runtime);
+    pfat_cache_info ours = PFAT_SIZED(pfat_cache_info);
+    PF_TRY(pf_cache_describe(runtime->cache, &ours));
+    return PF_WRITE_SIZED(info, &ours);
+}
+
+pfat_status pfat_cache_clear(pfat_runtime *runtime) {
+    PF_REQUIRE(runtime);
+    return pf_cache_clear(runtime->cache);
+}
