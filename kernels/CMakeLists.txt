@@ -19,8 +19,8 @@ if(NOT TARGET polyfat::pack)
 endif()
 
 include(nvidia/units.cmake)
-include(amd/units.cmake OPTIONAL)
-include(portable/units.cmake OPTIONAL)
+include(amd/units.cmake)
+include(portable/units.cmake)
 
 # Wherever there is a product kernel, its helpers are there too.
 get_property(helper_targets DIRECTORY PROPERTY gemm_targets)

@@ -1,4 +1,4 @@
-/* What the host passes to the Hopper kernels, after their three TMA descriptors and pf_gemm_args.
+/* What the host passes to the Hopper kernels: PF_HOPPER_MAPS TMA descriptors, pf_gemm_args, and a schedule.
  *
  * The kernels speak of the tile's "rows" and "columns" as wgmma sees them: rows of A by rows of B, or the
  * other way round in a swapped kernel. */
@@ -11,9 +11,20 @@ enum {
     PF_HOPPER_K_STEP = 128,       /* bytes of K in one stage: the width of TMA's widest swizzle */
     PF_HOPPER_CHUNK_ROWS = 16,    /* a warp stores D in chunks of this many rows... */
     PF_HOPPER_CHUNK_COLUMNS = 32, /* ...and columns */
-    PF_HOPPER_MAX_STAGES = 32,
-    PF_HOPPER_MAX_SLOTS = 8,
-    PF_HOPPER_BARRIER_BYTES = 2 * 8 * PF_HOPPER_MAX_STAGES
+    PF_HOPPER_MAX_STAGES = 24,
+    PF_HOPPER_MAX_SLOTS = 4,
+    PF_HOPPER_BARRIER_BYTES = 2 * 8 * (PF_HOPPER_MAX_STAGES + 1)
+};
+
+/* TMA is several times slower at rows outside the matrix than at real ones. So each operand has a second
+ * descriptor, whose box has just the rows that are left over at its edge. */
+enum {
+    PF_HOPPER_MAP_ROWS,
+    PF_HOPPER_MAP_ROWS_EDGE,
+    PF_HOPPER_MAP_COLUMNS,
+    PF_HOPPER_MAP_COLUMNS_EDGE,
+    PF_HOPPER_MAP_D,
+    PF_HOPPER_MAPS
 };
 
 /* Bits of pf_hopper_schedule.streamed: data that is touched once, and should be the first to leave L2. */
@@ -26,7 +37,8 @@ enum {
 /* A cluster is cluster_rows x cluster_columns neighbouring tiles (a "patch"), times k_splits. Clusters take
  * patches in turn; with k_splits above 1 there must be a cluster for every patch.
  *
- * Dynamic shared memory holds the ring of stages, then each consumer warp's slots, then the barriers. */
+ * Dynamic shared memory holds the ring of stages, each consumer warp's slots, the barriers, and then a tile's
+ * epilogue terms: 4 bytes for each m and 8 for each n, and with a zero point 4 more for each of both. */
 typedef struct pf_hopper_schedule {
     int32_t patch_rows, patch_columns; /* how many patches cover D */
     int32_t cluster_rows, cluster_columns, k_splits;
@@ -36,11 +48,18 @@ typedef struct pf_hopper_schedule {
     int32_t stages;         /* of the ring */
     int32_t slots;          /* chunks of D that a warp can have on their way out */
     int32_t slot_bytes;     /* of one such chunk */
-    int32_t store_by_tma;   /* 0 if D is not aligned for it */
+    int32_t barriers;       /* their offset in shared memory */
+    int32_t has_terms;      /* 0 if D is the bare sums */
+    /* TMA stores all of D, there is no zero point, and either bare sums go through 2 slots or 16-bit floats
+     * through 4. */
+    int32_t is_common;
+    int32_t tma_columns;    /* TMA stores the chunks that start below this column, and the warps the rest */
     int32_t store_interval; /* K steps from one held chunk's store to the next */
+    int32_t admit_step;     /* the step of a block's last tile at which the next kernel may start */
     int32_t prefetch_steps; /* K steps to bring into L2 while the previous kernel ends */
     int32_t streamed;
-    int32_t x_lag, x_reverse;
+    int32_t x_reverse, x_rot, x_burst, x_wide;
+    uint64_t x_trace;
 } pf_hopper_schedule;
 
 #endif

@@ -16,19 +16,24 @@ static pfat_status pack(pfat_stream *stream, pfat_kernel *kernel, pf_gemm_pack_a
     return launch_blocks(stream, kernel, blocks, PF_GEMM_PACK_THREADS, (pfat_arg){&args, sizeof args});
 }
 
-/* One operand of the Hopper kernels, read in boxes of one K step by `box_rows`. */
+/* One operand of the Hopper kernels, read in boxes of one K step by `box_rows`; then the same for the rows that
+ * are left over. Of the two, only those that the kernel will use are made. */
 static pfat_status map_operand(pfat_device *device, const pf_gemm_args *args, bool is_a, int32_t box_rows,
-                               pfat_tensor_map *out_map) {
-    const pfat_tensor_map_desc desc = {.struct_size = sizeof desc,
-                                       .address = is_a ? args->a : args->b,
-                                       .extent = {(uint64_t)args->k, (uint64_t)(is_a ? args->m : args->n)},
-                                       .stride = {1, (uint64_t)(is_a ? args->lda : args->ldb)},
-                                       .box = {PF_HOPPER_K_STEP, (uint32_t)box_rows},
-                                       .rank = 2,
-                                       .element_bytes = 1,
-                                       .swizzle_bytes = PF_HOPPER_K_STEP,
-                                       .l2_promotion_bytes = 128};
-    return pfat_tensor_map_encode(device, &desc, out_map);
+                               pfat_tensor_map out_maps[2]) {
+    const int32_t rows = is_a ? args->m : args->n;
+    pfat_tensor_map_desc desc = {.struct_size = sizeof desc,
+                                 .address = is_a ? args->a : args->b,
+                                 .extent = {(uint64_t)args->k, (uint64_t)rows},
+                                 .stride = {1, (uint64_t)(is_a ? args->lda : args->ldb)},
+                                 .box = {PF_HOPPER_K_STEP, (uint32_t)box_rows},
+                                 .rank = 2,
+                                 .element_bytes = 1,
+                                 .swizzle_bytes = PF_HOPPER_K_STEP,
+                                 .l2_promotion_bytes = 128};
+    if (rows >= box_rows)
+        PF_TRY(pfat_tensor_map_encode(device, &desc, &out_maps[0]));
+    desc.box[1] = (uint32_t)(rows % box_rows);
+    return desc.box[1] ? pfat_tensor_map_encode(device, &desc, &out_maps[1]) : PFAT_OK;
 }
 
 static pfat_status map_output(pfat_device *device, const pf_gemm_args *args, pfat_tensor_map *out_map) {
@@ -44,40 +49,34 @@ static pfat_status map_output(pfat_device *device, const pf_gemm_args *args, pfa
     return pfat_tensor_map_encode(device, &desc, out_map);
 }
 
-static pfat_status launch_hopper(pfat_stream *stream, pfat_kernel *loaded, const pf_gemm_route *route,
-                                 const pf_gemm_args *args, bool overlap) {
+static pfat_status launch_hopper(pfat_stream *stream, pfat_kernel *loaded, const pf_gemm_kernel *kernel,
+                                 pf_hopper_launch launch, const pf_gemm_args *args, bool overlap) {
     pfat_device *device = pfat_stream_device(stream);
-    const pf_gemm_kernel *kernel = route->kernel;
-    pf_hopper_schedule schedule = route->hopper.schedule;
+    pf_hopper_schedule schedule = launch.schedule;
     if (!overlap)
         schedule.prefetch_steps = 0;
 
-    pfat_tensor_map rows_map;
-    pfat_tensor_map columns_map;
-    pfat_tensor_map d_map = {{0}};
+    pfat_tensor_map maps[PF_HOPPER_MAPS] = {0};
     PF_TRY(map_operand(device, args, !kernel->swapped, pf_hopper_tile_rows(kernel) / schedule.cluster_columns,
-                       &rows_map));
+                       &maps[PF_HOPPER_MAP_ROWS]));
     PF_TRY(map_operand(device, args, kernel->swapped, pf_hopper_tile_columns(kernel) / schedule.cluster_rows,
-                       &columns_map));
-    if (schedule.store_by_tma)
-        PF_TRY(map_output(device, args, &d_map));
+                       &maps[PF_HOPPER_MAP_COLUMNS]));
+    if (schedule.tma_columns)
+        PF_TRY(map_output(device, args, &maps[PF_HOPPER_MAP_D]));
 
     const uint32_t cluster = (uint32_t)pf_hopper_cluster_size(&schedule);
     const pfat_launch_config config = {.struct_size = sizeof config,
                                        .grid = {cluster * (uint32_t)schedule.clusters},
                                        .block = {(uint32_t)kernel->threads},
                                        .cluster = {cluster > 1 ? cluster : 0},
-                                       .shared_bytes = route->hopper.shared_bytes,
+                                       .shared_bytes = launch.shared_bytes,
                                        .flags = overlap ? PFAT_LAUNCH_EARLY : 0};
-    const pfat_arg values[] = {{&rows_map, sizeof rows_map},
-                               {&columns_map, sizeof columns_map},
-                               {&d_map, sizeof d_map},
-                               {args, sizeof *args},
+    const pfat_arg values[] = {{maps, sizeof maps}, {args, sizeof *args},
                                {&schedule, sizeof schedule}};
     return pfat_launch(loaded, stream, &config, values, PF_COUNT(values));
 }
 
-pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_route *route, const pf_gemm_loaded *kernels,
+pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_machine *machine, const pf_gemm_route *route, const pf_gemm_loaded *kernels,
                             const pf_gemm_args *args, pfat_ptr workspace, bool overlap) {
     const pf_gemm_args packed = pf_gemm_packed_args(route, args, workspace);
     if (route->packs_a)
@@ -89,7 +88,7 @@ pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_route *route, con
                     args->b_is_kn));
     const pf_gemm_kernel *kernel = route->kernel;
     if (kernel->family->is_hopper)
-        return launch_hopper(stream, kernels->product, route, &packed, overlap);
+        return launch_hopper(stream, kernels->product, kernel, pf_hopper_plan(machine, args, kernel, &route->hopper), &packed, overlap);
     return launch_blocks(stream, kernels->product,
                          pf_gemm_cover(args->m, kernel->tile_m) * pf_gemm_cover(args->n, kernel->tile_n),
                          kernel->threads, (pfat_arg){&packed, sizeof packed});

@@ -135,7 +135,7 @@ static pfat_status prepare_product(pfat_gemm *gemm, const pfat_gemm_desc *desc, 
     plan->workspace_size = route.workspace_size;
     plan->kernel = route.kernel->name;
     plan->unit = gemm->units[pf_gemm_kernel_index(route.kernel)];
-    plan->k_splits = route.kernel->family->is_hopper ? (uint64_t)route.hopper.schedule.k_splits : 1;
+    plan->k_splits = (uint64_t)route.hopper.k_splits;
 
     if (pf_gemm_find_route(&gemm->machine, args, desc->kernel, false, &route) != PFAT_OK)
         return PFAT_OK;
@@ -189,7 +189,7 @@ pfat_status pfat_gemm_i8(pfat_gemm *gemm, pfat_stream *stream, const pfat_gemm_d
     PF_TRY(load_route(gemm, &route, &args, &kernels));
     const bool overlap =
         !(product.flags & PFAT_GEMM_NO_OVERLAP) && pfat_device_can(gemm->device, PFAT_CAN_EARLY_LAUNCH);
-    return pf_gemm_enqueue(stream, &route, &kernels, &args, product.workspace, overlap);
+    return pf_gemm_enqueue(stream, &gemm->machine, &route, &kernels, &args, product.workspace, overlap);
 }
 
 pfat_status pfat_gemm_column_sums(pfat_gemm *gemm, pfat_stream *stream, const pfat_gemm_desc *desc) {

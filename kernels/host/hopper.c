@@ -1,32 +1,197 @@
 #include "kernels/host/hopper.h"
 
+#include "common/util.h"
+
 #include <polyfat/gemm.h>
+
+/* The model. Its rates were measured on an H100; only their proportions matter. What usually binds is not
+ * the tensor cores but the link from L2, which two neighbouring SMs share, and which carries a multicast
+ * once. */
+static const double products_per_us = 4096 * 1700.0; /* of one SM */
+static const double link_in_bytes_per_us = 112e3;
+static const double link_out_bytes_per_us = 60e3;
+static const double memory_bytes_per_us_per_sm = 25e3;
+static const double shortest_step_us = 0.1;
+static const double tile_change_us = 0.3;
+static const double cluster_us = 0.1;
+static const double split_us = 1.2;
+static const double partial_sum_bytes_per_us = 60e3;
+
+enum {
+    LARGEST_CLUSTER = 8,
+    SUM_BYTES = 4,
+    SLOTS_BYTES = 4096, /* of one warp */
+    BAND_ROWS = 2048    /* with these a wave is about square, which loads the least */
+};
+
+/* Clusters cannot span the chip's groups of SMs, so most sizes leave some idle: the usable ones of 132. */
+static const int32_t usable_of_132[LARGEST_CLUSTER + 1] = {0, 132, 132, 117, 120, 110, 102, 105, 120};
+
+typedef struct cluster_shape {
+    int32_t rows, columns;
+} cluster_shape;
+
+static const cluster_shape cluster_shapes[] = {{1, 1}, {2, 1}, {1, 2}};
+
+/* A product as one kernel sees it. */
+typedef struct job {
+    const pf_gemm_machine *machine;
+    const pf_gemm_args *args;
+    const pf_gemm_kernel *kernel;
+    int32_t rows, columns;
+    int32_t tile_rows, tile_columns;
+    int32_t tiles_down, tiles_across, k_steps;
+    int32_t element_bytes;
+} job;
 
 static int32_t smaller(int64_t a, int64_t b) {
     return (int32_t)(a < b ? a : b);
 }
 
-double pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args, const pf_gemm_kernel *kernel,
-                      pf_hopper_launch *out_launch) {
-    const int32_t rows = pf_hopper_tile_rows(kernel);
-    const int32_t columns = pf_hopper_tile_columns(kernel);
-    const int32_t element = (int32_t)pfat_gemm_type_size((pfat_gemm_type)args->d_type);
-    const int32_t stage_bytes = (rows + columns) * PF_HOPPER_K_STEP;
-    const int32_t warps = rows / PF_HOPPER_CHUNK_ROWS;
-    pf_hopper_schedule schedule = {
-        .cluster_rows = 1, .cluster_columns = 1, .k_splits = 1, .store_interval = 1};
-    schedule.patch_rows = (int32_t)pf_gemm_cover(kernel->swapped ? args->n : args->m, rows);
-    schedule.patch_columns = (int32_t)pf_gemm_cover(kernel->swapped ? args->m : args->n, columns);
-    const int64_t patches = (int64_t)schedule.patch_rows * schedule.patch_columns;
-    schedule.clusters = smaller(patches, machine->compute_units);
-    schedule.band = smaller(schedule.patch_rows, 16);
-    schedule.k_steps = (int32_t)pf_gemm_cover(args->k, PF_HOPPER_K_STEP);
-    schedule.stages = 4;
-    schedule.slots = 2;
-    schedule.slot_bytes = PF_HOPPER_CHUNK_ROWS * PF_HOPPER_CHUNK_COLUMNS * element;
-    schedule.store_by_tma = !kernel->swapped && (args->d | (uint64_t)(args->ldd * element)) % 16 == 0;
-    *out_launch = (pf_hopper_launch){schedule, (uint32_t)(schedule.stages * stage_bytes +
-                                                          warps * schedule.slots * schedule.slot_bytes +
-                                                          PF_HOPPER_BARRIER_BYTES)};
-    return (double)pf_gemm_cover(patches, schedule.clusters) * (rows * columns + 64.0 * (rows + columns));
+static int32_t larger(int32_t a, int32_t b) {
+    return a > b ? a : b;
+}
+
+static double longer(double a, double b) {
+    return a > b ? a : b;
+}
+
+static job describe(const pf_gemm_machine *machine, const pf_gemm_args *args, const pf_gemm_kernel *kernel) {
+    job work = {.machine = machine,
+                .args = args,
+                .kernel = kernel,
+                .rows = kernel->swapped ? args->n : args->m,
+                .columns = kernel->swapped ? args->m : args->n,
+                .tile_rows = pf_hopper_tile_rows(kernel),
+                .tile_columns = pf_hopper_tile_columns(kernel),
+                .k_steps = (int32_t)pf_gemm_cover(args->k, PF_HOPPER_K_STEP),
+                .element_bytes = (int32_t)pfat_gemm_type_size((pfat_gemm_type)args->d_type)};
+    work.tiles_down = (int32_t)pf_gemm_cover(work.rows, work.tile_rows);
+    work.tiles_across = (int32_t)pf_gemm_cover(work.columns, work.tile_columns);
+    return work;
+}
+
+static int32_t resident_clusters(const job *work, int32_t size) {
+    return work->machine->compute_units * usable_of_132[size] / (132 * size);
+}
+
+static int32_t patch_count(const job *work, const pf_hopper_choice *choice) {
+    return (int32_t)(pf_gemm_cover(work->tiles_down, choice->cluster_rows) *
+                     pf_gemm_cover(work->tiles_across, choice->cluster_columns));
+}
+
+static double estimate_us(const job *work, const pf_hopper_choice *choice) {
+    const int32_t peers = choice->cluster_rows * choice->cluster_columns;
+    const int32_t size = peers * choice->k_splits;
+    const int32_t patches = patch_count(work, choice);
+    const int32_t clusters = smaller(patches, larger(1, resident_clusters(work, size)));
+    const double sms_per_link = size > 1 || 2 * clusters > work->machine->compute_units ? 2 : 1;
+
+    const double rows = smaller(work->tile_rows, work->rows);
+    const double columns = smaller(work->tile_columns, work->columns);
+    const double loaded = sms_per_link * (rows / choice->cluster_columns + columns / choice->cluster_rows);
+    const double step_us = longer(PF_HOPPER_K_STEP * longer(work->tile_rows * work->tile_columns / products_per_us,
+                                                            loaded / link_in_bytes_per_us),
+                                  shortest_step_us);
+    const double store_us =
+        sms_per_link * rows * columns * work->element_bytes / link_out_bytes_per_us / choice->k_splits;
+    const double sum_us = step_us * (double)pf_gemm_cover(work->k_steps, choice->k_splits);
+
+    /* Held chunks leave under cover of the next tile; so do those in the slots. */
+    const double hidden = smaller(work->tile_columns, (work->kernel->held_chunks + 2) * PF_HOPPER_CHUNK_COLUMNS);
+    const double tile_us = longer(sum_us + tile_change_us + store_us * (1 - hidden / work->tile_columns), store_us);
+    const double loading_us = tile_us * (double)(pf_gemm_cover(patches, clusters) - 1) + sum_us;
+    const double memory_us = ((double)work->rows + work->columns) * work->args->k /
+                             (memory_bytes_per_us_per_sm * work->machine->compute_units);
+    /* Where memory binds, the one with time to spare still rides out its hiccups better. */
+    const double total = longer(loading_us, memory_us) + 0.1 * loading_us + store_us + (size > 1) * cluster_us;
+    if (choice->k_splits == 1)
+        return total;
+    return total + split_us + work->tile_rows * work->tile_columns * SUM_BYTES / partial_sum_bytes_per_us;
+}
+
+/* Splitting K fills SMs that would stand idle, so every cluster must be resident at once. */
+static bool can_split(const job *work, const pf_hopper_choice *choice) {
+    const int32_t size = choice->cluster_rows * choice->cluster_columns * choice->k_splits;
+    return size <= LARGEST_CLUSTER && choice->k_splits <= work->k_steps &&
+           patch_count(work, choice) <= resident_clusters(work, size);
+}
+
+double pf_hopper_choose(const pf_gemm_machine *machine, const pf_gemm_args *args,
+                        const pf_gemm_kernel *kernel, pf_hopper_choice *out_choice) {
+    const job work = describe(machine, args, kernel);
+    double best_us = 0;
+    for (size_t i = 0; i < PF_COUNT(cluster_shapes); i++) {
+        pf_hopper_choice choice = {cluster_shapes[i].rows, cluster_shapes[i].columns, 1};
+        if (choice.cluster_rows > work.tiles_down || choice.cluster_columns > work.tiles_across)
+            continue;
+        do {
+            const double us = estimate_us(&work, &choice);
+            if (best_us == 0 || us < best_us) {
+                best_us = us;
+                *out_choice = choice;
+            }
+            choice.k_splits++;
+        } while (can_split(&work, &choice));
+    }
+    return best_us;
+}
+
+static void order_tiles(const job *work, const pf_hopper_choice *choice, pf_hopper_schedule *schedule) {
+    schedule->cluster_rows = choice->cluster_rows;
+    schedule->cluster_columns = choice->cluster_columns;
+    schedule->k_splits = choice->k_splits;
+    schedule->k_steps = work->k_steps;
+    schedule->patch_rows = (int32_t)pf_gemm_cover(work->tiles_down, choice->cluster_rows);
+    schedule->patch_columns = (int32_t)pf_gemm_cover(work->tiles_across, choice->cluster_columns);
+    schedule->clusters =
+        smaller(patch_count(work, choice), larger(1, resident_clusters(work, pf_hopper_cluster_size(schedule))));
+    schedule->band = smaller(schedule->patch_rows, BAND_ROWS / (work->tile_rows * choice->cluster_rows));
+    schedule->x_reverse = 1;
+}
+
+static int32_t terms_bytes(const job *work) {
+    const int32_t m = work->kernel->tile_m;
+    const int32_t n = work->kernel->tile_n;
+    return 4 * m + 8 * n + (work->args->zero_a ? 4 * (m + n) : 0);
+}
+
+/* Returns the bytes of shared memory. */
+static int32_t lay_out_memory(const job *work, pf_hopper_schedule *schedule) {
+    const pf_gemm_args *args = work->args;
+    schedule->has_terms = args->d_type != PF_GEMM_INT32 || args->scale_a || args->scale_b || args->bias || args->zero_a;
+    const int32_t tail = PF_HOPPER_BARRIER_BYTES + (schedule->has_terms ? terms_bytes(work) : 0);
+    const int32_t stage_bytes = (work->tile_rows + work->tile_columns) * PF_HOPPER_K_STEP;
+    const int32_t warps = work->kernel->swapped ? 0 : work->tile_rows / PF_HOPPER_CHUNK_ROWS;
+
+    /* A zero point's terms would cost the widest tile a whole stage, so they take the room of slots. */
+    const int32_t slots_bytes = args->zero_a ? SLOTS_BYTES / 2 : SLOTS_BYTES;
+    schedule->slot_bytes = PF_HOPPER_CHUNK_ROWS * PF_HOPPER_CHUNK_COLUMNS * work->element_bytes;
+    schedule->slots = smaller(slots_bytes / schedule->slot_bytes, PF_HOPPER_MAX_SLOTS);
+    const int32_t all_slots = warps * schedule->slots * schedule->slot_bytes;
+    schedule->stages =
+        smaller((work->machine->shared_bytes - tail - all_slots) / stage_bytes, PF_HOPPER_MAX_STAGES);
+    schedule->barriers = schedule->stages * stage_bytes + all_slots;
+    return schedule->barriers + tail;
+}
+
+static void plan_stores(const job *work, pf_hopper_schedule *schedule) {
+    const pf_gemm_args *args = work->args;
+    const bool aligned = (args->d | (uint64_t)(args->ldd * work->element_bytes)) % 16 == 0;
+    const bool whole_units = (int64_t)args->n * work->element_bytes % 16 == 0;
+    if (aligned && !work->kernel->swapped)
+        schedule->tma_columns = whole_units ? args->n : args->n - args->n % PF_HOPPER_CHUNK_COLUMNS;
+    schedule->is_common =
+        schedule->tma_columns == args->n && !args->zero_a && (!schedule->has_terms || work->element_bytes == 2);
+    schedule->store_interval = larger(1, work->k_steps / (work->kernel->held_chunks + 2));
+}
+
+pf_hopper_launch pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args,
+                                const pf_gemm_kernel *kernel, const pf_hopper_choice *choice) {
+    const job work = describe(machine, args, kernel);
+    pf_hopper_launch launch = {0};
+    order_tiles(&work, choice, &launch.schedule);
+    launch.shared_bytes = (uint32_t)lay_out_memory(&work, &launch.schedule);
+    plan_stores(&work, &launch.schedule);
+    return launch;
 }

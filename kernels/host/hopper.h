@@ -11,10 +11,18 @@ typedef struct pf_hopper_launch {
     uint32_t shared_bytes;
 } pf_hopper_launch;
 
-/* Finds the best way to run a product on one kernel, and returns its estimated time in microseconds. Only
- * the sizes, and D's type and alignment, count. M, N and K are at least 1. */
-double pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args, const pf_gemm_kernel *kernel,
-                      pf_hopper_launch *out_launch);
+/* What the cost model decides. The rest of a schedule follows from it. */
+typedef struct pf_hopper_choice {
+    int32_t cluster_rows, cluster_columns, k_splits;
+} pf_hopper_choice;
+
+/* Finds the best way to run a product on one kernel, and returns its estimated time in microseconds. Only the
+ * sizes and D's type count. M, N and K are at least 1. */
+double pf_hopper_choose(const pf_gemm_machine *machine, const pf_gemm_args *args,
+                        const pf_gemm_kernel *kernel, pf_hopper_choice *out_choice);
+
+pf_hopper_launch pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args,
+                                const pf_gemm_kernel *kernel, const pf_hopper_choice *choice);
 
 /* The tile as wgmma sees it. */
 static inline int32_t pf_hopper_tile_rows(const pf_gemm_kernel *kernel) {

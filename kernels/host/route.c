@@ -45,8 +45,8 @@ static double tiled_cost(const pf_gemm_machine *machine, const pf_gemm_args *arg
 /* Takes `kernel` if it beats the best so far. */
 static void consider(const pf_gemm_machine *machine, const pf_gemm_args *args, const pf_gemm_kernel *kernel,
                      pf_gemm_route *route, double *best_cost) {
-    pf_hopper_launch hopper = {0};
-    const double cost = kernel->family->is_hopper ? pf_hopper_plan(machine, args, kernel, &hopper)
+    pf_hopper_choice hopper = {.k_splits = 1};
+    const double cost = kernel->family->is_hopper ? pf_hopper_choose(machine, args, kernel, &hopper)
                                                   : tiled_cost(machine, args, kernel);
     if (route->kernel && cost >= *best_cost)
         return;

@@ -10,7 +10,7 @@ typedef struct pf_gemm_route {
     const pf_gemm_kernel *kernel;
     bool packs_a, packs_b; /* into the workspace, first */
     uint64_t workspace_size;
-    pf_hopper_launch hopper; /* for that family only */
+    pf_hopper_choice hopper; /* other families only have k_splits, of 1 */
 } pf_gemm_route;
 
 /* `args` is a product that is not empty. `forced` is a kernel's name, or NULL. */

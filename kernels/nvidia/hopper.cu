@@ -14,11 +14,11 @@ __device__ __forceinline__ void set_up(const Problem &problem, int warp) {
         barrier_init(ring.full(), 1);
         barrier_init(ring.empty(), consumer_warps * schedule.cluster_rows * schedule.cluster_columns);
         barrier_publish_inits();
-    } else if (warp == consumer_warps && elect_one()) {
-        tma_prefetch_map(problem.rows_map);
-        tma_prefetch_map(problem.columns_map);
-        if (schedule.store_by_tma)
-            tma_prefetch_map(problem.d_map);
+    } else if (warp == 1 && elect_one()) {
+        barrier_init(terms_full(schedule), 32);
+        barrier_init(terms_empty(schedule), consumer_threads);
+        if (schedule.tma_columns)
+            tma_prefetch_map(problem.maps.of[PF_HOPPER_MAP_D]);
     }
     __syncthreads();
     cluster_arrive();
@@ -26,17 +26,19 @@ __device__ __forceinline__ void set_up(const Problem &problem, int warp) {
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_sm)
-    GEMM_KERNEL(const __grid_constant__ TensorMap rows_map, const __grid_constant__ TensorMap columns_map,
-                const __grid_constant__ TensorMap d_map, const __grid_constant__ pf_gemm_args args,
+    GEMM_KERNEL(const __grid_constant__ TensorMaps maps, const __grid_constant__ pf_gemm_args args,
                 const __grid_constant__ pf_hopper_schedule schedule) {
-    const Problem problem = {rows_map, columns_map, d_map, args, schedule};
+    const Problem problem = {maps, args, schedule};
     /* The shuffle tells the compiler that the whole warp takes the same branches. */
     const int warp = __shfl_sync(~0U, threadIdx.x / 32, 0);
     set_up(problem, warp);
     if (warp >= consumer_warps) {
         if constexpr (moves_registers)
             registers_shrink_to<40>();
-        if (warp == consumer_warps && elect_one())
+        if (warp == consumer_warps + 1 && schedule.x_wide == 1) wide_prefetch(problem);
+        if (warp == consumer_warps + 1 && schedule.has_terms)
+            fetch_terms(problem);
+        else if (warp == consumer_warps && elect_one())
             produce(problem);
     } else {
         if constexpr (moves_registers)

@@ -13,6 +13,8 @@ constexpr int tile_columns = GEMM_COLUMNS;
 constexpr bool swapped = GEMM_SWAPPED;
 constexpr int held_chunks = GEMM_HELD; /* chunks of a finished tile that wait in registers */
 
+constexpr int tile_m = swapped ? tile_columns : tile_rows;
+constexpr int tile_n = swapped ? tile_rows : tile_columns;
 constexpr int consumer_warps = tile_rows / PF_HOPPER_CHUNK_ROWS;
 constexpr int consumer_threads = 32 * consumer_warps;
 constexpr int sums_per_thread = tile_columns / 2;
@@ -22,17 +24,25 @@ constexpr int stage_bytes = (tile_rows + tile_columns) * PF_HOPPER_K_STEP;
 
 /* Wide tiles need the producer's registers, and only whole warpgroups can hand theirs over. Narrow tiles
  * leave room for a second block instead: the next kernel's, which then starts early. */
-constexpr bool moves_registers = tile_rows == 128 && (tile_columns > 128 || held_chunks > 0);
-constexpr int block_threads = consumer_threads + (moves_registers ? 128 : 32);
+constexpr bool moves_registers = held_chunks > 0;
+constexpr int block_threads = consumer_threads + (moves_registers ? 128 : 64);
 constexpr int blocks_per_sm = moves_registers ? 1 : 2;
 
 extern __shared__ __align__(1024) uint8_t shared_bytes[];
 
+struct TensorMaps {
+    TensorMap of[PF_HOPPER_MAPS];
+};
+
 struct Problem {
-    const TensorMap &rows_map, &columns_map, &d_map;
+    const TensorMaps &maps;
     const pf_gemm_args &args;
     const pf_hopper_schedule &schedule;
 };
+
+__device__ __forceinline__ int lane_index() {
+    return threadIdx.x % 32;
+}
 
 __device__ __forceinline__ uint32_t shared_base() {
     return static_cast<uint32_t>(__cvta_generic_to_shared(shared_bytes));
@@ -50,7 +60,7 @@ struct Ring {
     uint32_t parity = 0;
 
     __device__ explicit Ring(const pf_hopper_schedule &schedule)
-        : barriers(shared_base() + slots_offset(schedule, consumer_warps)) {}
+        : barriers(shared_base() + schedule.barriers) {}
 
     __device__ uint32_t data() const {
         return shared_base() + stage * stage_bytes;

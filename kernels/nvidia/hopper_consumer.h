@@ -26,23 +26,22 @@ __device__ __forceinline__ void take_chunk(Chunk &to, const Sums &sums, int chun
  * cores work on the next tile, which also spreads the writes over time. */
 struct Backlog {
     Chunk held[held_chunks ? held_chunks : 1];
-    Origin at;
+    Origin tile;
     int count = 0;
 
-    __device__ void hold(const Sums &sums, Origin tile) {
+    __device__ void hold(const Sums &sums, Origin finished) {
 #pragma unroll
         for (int i = 0; i < held_chunks * chunk_sums; i++)
             held[i / chunk_sums][i % chunk_sums] = sums[(chunks - held_chunks) * chunk_sums + i];
-        at = {tile.row, tile.column + (chunks - held_chunks) * PF_HOPPER_CHUNK_COLUMNS};
+        tile = finished;
         count = held_chunks;
     }
 
-    __device__ void store_one(Output &output) {
-        output.store(held[0], at);
+    __device__ void store_one(Output &output, int row) {
+        output.store(held[0], {tile, row, (chunks - count) * PF_HOPPER_CHUNK_COLUMNS});
 #pragma unroll
         for (int i = 0; i < (held_chunks - 1) * chunk_sums; i++)
             held[i / chunk_sums][i % chunk_sums] = held[i / chunk_sums + 1][i % chunk_sums];
-        at.column += PF_HOPPER_CHUNK_COLUMNS;
         count--;
     }
 };
@@ -55,6 +54,7 @@ struct Consumer {
     Ring ring;
     Output output;
     Backlog backlog;
+    uint32_t terms_parity = 0;
     Sums sums;
 
     __device__ Consumer(const Problem &problem, int warp)
@@ -78,19 +78,30 @@ struct Consumer {
 
     __device__ void release(uint32_t empty) const {
         if (lane_index() < seat.peers)
-            barrier_arrive(cluster_address(empty, seat.first_peer + lane_index()));
+            barrier_arrive_at_peer(cluster_address(empty, seat.first_peer + lane_index()));
     }
 
-    /* Computes a tile's sums, and returns where this warp's rows of it begin. */
+    __device__ int first_row() const {
+        return warp * PF_HOPPER_CHUNK_ROWS;
+    }
+
+    __device__ void await_terms() {
+        if (schedule.has_terms)
+            barrier_wait(terms_full(schedule), terms_parity);
+        terms_parity ^= 1;
+    }
+
+    __device__ void release_terms() const {
+        if (schedule.has_terms)
+            barrier_arrive(terms_empty(schedule));
+    }
+
+    /* Computes a tile's sums, storing the backlog on the way, and returns where the tile lies. */
     __device__ Origin multiply(uint32_t patch) {
-        if (consumer_warps == 8 && schedule.x_lag && warp >= 4)
-            warps_sync<2, 256>();
         uint32_t running = start_step(false);
         Origin tile = tile_origin(schedule, seat, patch);
         /* Pinned here, the divisions run while the tensor cores are busy. */
         asm volatile("" : "+r"(tile.row), "+r"(tile.column));
-        if (warp == 0 && !pf_gemm_is_plain(problem.args))
-            prefetch_terms(problem.args, tile);
 #pragma unroll 1
         for (int step = 1;;) {
             const bool storing = held_chunks && backlog.count;
@@ -101,25 +112,49 @@ struct Consumer {
                 wgmma_wait<1>();
                 release(running);
                 running = started;
-                if (consumer_warps == 8 && step == schedule.x_lag && warp < 4)
-                    asm volatile("bar.arrive 2, 256;");
             }
             if (!storing)
                 break;
-            backlog.store_one(output);
+            backlog.store_one(output, first_row());
+            if (!backlog.count)
+                release_terms();
         }
+        await_terms();
         wgmma_wait<0>();
         wgmma_settle(sums);
         release(running);
-        return {tile.row + warp * PF_HOPPER_CHUNK_ROWS, tile.column};
+        return tile;
     }
 
-    __device__ void store_chunks(Origin at, int count) {
+    template <int Type, typename Staged> __device__ void store_common(Staged &staged, Origin tile, int count) {
+        const uint64_t policy = l2_policy(schedule.streamed & PF_HOPPER_STREAM_D);
+#pragma unroll
+        for (int chunk = 0; chunk < chunks; chunk++) {
+            if (chunk == chunks - held_chunks && count == chunk)
+                return;
+            Chunk values;
+#pragma unroll
+            for (int i = 0; i < chunk_sums; i++)
+                values[i] = sums[chunk * chunk_sums + i];
+            staged.template store_common<Type>(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS}, policy);
+        }
+    }
+
+    /* Stores the tile's first chunks: all of them, or all but the held ones. */
+    __device__ void store_chunks(Origin tile, int count) {
+#if !GEMM_SWAPPED
+        if (schedule.is_common && problem.args.d_type == PF_GEMM_INT32)
+            return store_common<PF_GEMM_INT32>(output, tile, count);
+        if (schedule.is_common && problem.args.d_type == PF_GEMM_BF16)
+            return store_common<PF_GEMM_BF16>(output, tile, count);
+        if (schedule.is_common)
+            return store_common<PF_GEMM_FP16>(output, tile, count);
+#endif
 #pragma unroll 1
-        for (int chunk = 0; chunk < count; chunk++, at.column += PF_HOPPER_CHUNK_COLUMNS) {
+        for (int chunk = 0; chunk < count; chunk++) {
             Chunk values;
             take_chunk(values, sums, chunk);
-            output.store(values, at);
+            output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
         }
     }
 
@@ -147,7 +182,7 @@ struct Consumer {
 
     /* Split K: the blocks of a cluster leave their partial sums in their rings, and each adds up and stores
      * a share of the chunks. That needs no workspace and no second kernel. */
-    __device__ void reduce_and_store(Origin at) {
+    __device__ void reduce_and_store(Origin tile) {
         warps_sync<1, consumer_threads>();
 #pragma unroll
         for (int i = 0; i < sums_per_thread; i += 4)
@@ -160,7 +195,7 @@ struct Consumer {
              chunk += schedule.k_splits) {
             Chunk values;
             add_partials(values, chunk);
-            output.store(values, {at.row, at.column + chunk * PF_HOPPER_CHUNK_COLUMNS});
+            output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
         }
         /* No block may end while another still reads its sums. */
         cluster_arrive();
@@ -171,17 +206,20 @@ struct Consumer {
         const uint32_t patches = schedule.patch_rows * schedule.patch_columns;
         await_previous_kernel();
         for (uint32_t patch = cluster_index();;) {
-            const Origin at = multiply(patch);
+            const Origin tile = multiply(patch);
             if (schedule.k_splits > 1) {
-                reduce_and_store(at);
+                reduce_and_store(tile);
                 break;
             }
             patch += schedule.clusters;
             const bool last = patch >= patches;
-            store_chunks(at, last ? chunks : chunks - held_chunks);
+            store_chunks(tile, last ? chunks : chunks - held_chunks);
             if (last)
                 break;
-            backlog.hold(sums, at);
+            if (held_chunks)
+                backlog.hold(sums, tile);
+            else
+                release_terms();
         }
         output.finish();
     }

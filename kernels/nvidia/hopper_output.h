@@ -3,14 +3,15 @@
 #ifndef PF_GEMM_HOPPER_OUTPUT_H
 #define PF_GEMM_HOPPER_OUTPUT_H
 
-#include "../common/epilogue.h"
-#include "hopper_block.h"
+#include "hopper_terms.h"
 
 using Chunk = int32_t[chunk_sums];
 
-__device__ __forceinline__ int lane_index() {
-    return threadIdx.x % 32;
-}
+/* A chunk's place: its tile's in the matrix, and its own in the tile. */
+struct Place {
+    Origin tile;
+    int row, column;
+};
 
 /* Where in its chunk a thread's sum number i lies. */
 __device__ __forceinline__ int sum_row(int i) {
@@ -21,72 +22,34 @@ __device__ __forceinline__ int sum_column(int i) {
     return 8 * (i / 4) + 2 * (lane_index() % 4) + i % 2;
 }
 
-__device__ __forceinline__ void prefetch_vector(uint64_t vector, int step, int first, int count, int length) {
-    const int offset = 32 * lane_index();
-    if (vector && offset < count && first + offset < length)
-        prefetch_line(vector + 4ULL * (first + offset) * step);
+/* Which m and n of the tile a thread's sum number i belongs to. */
+__device__ __forceinline__ int m_of(const Place &at, int i) {
+    return swapped ? at.column + sum_column(i) : at.row + sum_row(i);
 }
 
-/* Fetches a tile's scales and biases long before its stores would stall on them. */
-__device__ __forceinline__ void prefetch_terms(const pf_gemm_args &args, Origin origin) {
-    const int m = swapped ? origin.column : origin.row, n = swapped ? origin.row : origin.column;
-    constexpr int tile_m = swapped ? tile_columns : tile_rows, tile_n = swapped ? tile_rows : tile_columns;
-    prefetch_vector(args.scale_a, args.scale_a_step, m, tile_m, args.m);
-    prefetch_vector(args.zero_a, args.zero_a_step, m, tile_m, args.m);
-    prefetch_vector(args.scale_b, args.scale_b_step, n, tile_n, args.n);
-    prefetch_vector(args.bias, 1, n, tile_n, args.n);
-    prefetch_vector(args.colsum, 1, n, tile_n, args.n);
+__device__ __forceinline__ int n_of(const Place &at, int i) {
+    return swapped ? at.row + sum_row(i) : at.column + sum_column(i);
 }
 
-/* A swapped kernel has few rows of D, so it stores straight from registers. */
-struct DirectOutput {
-    const pf_gemm_args &args;
-
-    __device__ DirectOutput(const Problem &problem, int) : args(problem.args) {}
-
-    __device__ void store(Chunk &sums, Origin at) {
-        const pf_gemm_column_terms columns[2] = {
-            pf_gemm_load_column(args, min(at.row + sum_row(0), args.n - 1)),
-            pf_gemm_load_column(args, min(at.row + sum_row(2), args.n - 1))};
-        const pf_gemm_row_terms mine = pf_gemm_load_row(args, min(at.column + lane_index(), args.m - 1));
+__device__ __forceinline__ void apply_scales(const Terms &terms, Chunk &values, const Place &at) {
 #pragma unroll
-        for (int i = 0; i < chunk_sums; i++) {
-            const pf_gemm_row_terms row = {__shfl_sync(~0U, mine.scale, sum_column(i)),
-                                           __shfl_sync(~0U, mine.zero, sum_column(i))};
-            const int m = at.column + sum_column(i), n = at.row + sum_row(i);
-            if (m < args.m && n < args.n)
-                pf_gemm_store(args, m, n, sums[i], row, columns[i / 2 % 2]);
-        }
-    }
-    __device__ void finish() {}
-};
+    for (int i = 0; i < chunk_sums; i++)
+        values[i] = __float_as_int(pf_gemm_scale(values[i], terms.scale_of_m[m_of(at, i)],
+                                                 terms.of_n[n_of(at, i)].scale, terms.of_n[n_of(at, i)].bias));
+}
 
-/* Applies the zero point, the scales and the bias in place. Each lane loads one column's terms and passes
- * them round, which takes far fewer registers than each thread loading its eight. */
-__device__ __forceinline__ void apply_terms(const pf_gemm_args &args, Chunk &values, Origin at) {
-    const pf_gemm_column_terms mine = pf_gemm_load_column(args, min(at.column + lane_index(), args.n - 1));
-    const pf_gemm_row_terms rows[2] = {pf_gemm_load_row(args, min(at.row + sum_row(0), args.m - 1)),
-                                       pf_gemm_load_row(args, min(at.row + sum_row(2), args.m - 1))};
-    if (args.zero_a) {
+/* Applies the zero point, the scales and the bias in place. Unless D stays in integers, that leaves floats. */
+__device__ __forceinline__ void apply_terms(const Problem &problem, Chunk &values, const Place &at) {
+    const Terms &terms = shared_terms(problem.schedule);
+    if (problem.args.zero_a) {
 #pragma unroll
-        for (int pair = 0; pair < chunk_sums / 2; pair++) {
-            const int i = pair / 2 * 4 + pair % 2;
-            const int32_t column_sum = __shfl_sync(~0U, mine.sum, sum_column(i));
-            values[i] = pf_gemm_centre(values[i], rows[0].zero, column_sum);
-            values[i + 2] = pf_gemm_centre(values[i + 2], rows[1].zero, column_sum);
-        }
+        for (int i = 0; i < chunk_sums; i++)
+            values[i] = pf_gemm_centre(values[i], terms.zero_of_m[m_of(at, i)], terms.sum_of_n[n_of(at, i)]);
+        if (pf_gemm_is_integer(problem.args))
+            return;
     }
-    if (pf_gemm_is_integer(args))
-        return;
-#pragma unroll
-    for (int pair = 0; pair < chunk_sums / 2; pair++) {
-        const int i = pair / 2 * 4 + pair % 2;
-        const float scale = __shfl_sync(~0U, mine.scale, sum_column(i));
-        const float bias = __shfl_sync(~0U, mine.bias, sum_column(i));
-        values[i] = __float_as_int(pf_gemm_scale(values[i], rows[0].scale, scale, bias));
-        values[i + 2] = __float_as_int(pf_gemm_scale(values[i + 2], rows[1].scale, scale, bias));
-    }
-    if (args.d_type == PF_GEMM_INT32) {
+    apply_scales(terms, values, at);
+    if (problem.args.d_type == PF_GEMM_INT32) {
 #pragma unroll
         for (int i = 0; i < chunk_sums; i++)
             values[i] = __float2int_rn(__int_as_float(values[i]));
@@ -106,6 +69,40 @@ template <int Type> __device__ __forceinline__ uint32_t pack_pair(float low, flo
             : "r"(__float2int_rn(high)), "r"(__float2int_rn(low)));
     return pair;
 }
+
+/* A swapped kernel has few rows of D, so it stores straight from registers. */
+struct DirectOutput {
+    const Problem &problem;
+
+    __device__ DirectOutput(const Problem &problem, int) : problem(problem) {}
+
+    template <typename Element, int Type> __device__ void write(const Chunk &values, const Place &at) const {
+        const pf_gemm_args &args = problem.args;
+#pragma unroll
+        for (int i = 0; i < chunk_sums; i++) {
+            const int m = at.tile.column + at.column + sum_column(i), n = at.tile.row + at.row + sum_row(i);
+            if (m < args.m && n < args.n)
+                reinterpret_cast<Element *>(args.d)[m * args.ldd + n] =
+                    sizeof(Element) == 4 ? values[i] : pack_pair<Type>(__int_as_float(values[i]), 0);
+        }
+    }
+
+    __device__ void store(Chunk &values, const Place &at) const {
+        const int type = problem.args.d_type;
+        if (problem.schedule.has_terms)
+            apply_terms(problem, values, at);
+        if (type == PF_GEMM_INT32 || type == PF_GEMM_FP32)
+            write<uint32_t, PF_GEMM_INT32>(values, at);
+        else if (type == PF_GEMM_BF16)
+            write<uint16_t, PF_GEMM_BF16>(values, at);
+        else if (type == PF_GEMM_FP16)
+            write<uint16_t, PF_GEMM_FP16>(values, at);
+        else
+            write<uint8_t, PF_GEMM_INT8>(values, at);
+    }
+
+    __device__ void finish() const {}
+};
 
 /* The byte of a slot that holds an element, under the TMA swizzle that is as wide as the chunk's rows. */
 __device__ __forceinline__ uint32_t slot_offset(int row, int column, int element_size) {
@@ -134,7 +131,7 @@ template <int Type> __device__ __forceinline__ void write_slot(uint32_t slot, co
     }
 }
 
-/* For a D that TMA cannot address: the warp copies the slot out, a whole row to an instruction. */
+/* For a D that TMA cannot address, or a last column that it would overrun (it writes whole units of 16 bytes): the warp copies the slot out, a row to an instruction. */
 template <typename Element>
 __device__ __forceinline__ void copy_slot(const pf_gemm_args &args, uint32_t slot, Origin at) {
     if (at.column + lane_index() >= args.n)
@@ -162,19 +159,42 @@ struct StagedOutput {
 
     __device__ StagedOutput(const Problem &problem, int warp) : problem(problem), warp(warp) {}
 
-    __device__ void store(Chunk &values, Origin at) {
-        const pf_gemm_args &args = problem.args;
+    __device__ void store(Chunk &values, const Place &place) {
         const pf_hopper_schedule &schedule = problem.schedule;
-        if (at.row >= args.m || at.column >= args.n)
+        const Origin at = {place.tile.row + place.row, place.tile.column + place.column};
+        if (at.row >= problem.args.m || at.column >= problem.args.n)
             return;
-        if (!pf_gemm_is_plain(args))
-            apply_terms(args, values, at);
-        const uint32_t slot = slots_offset(schedule, warp) + next_slot * schedule.slot_bytes;
-        next_slot = next_slot + 1 == schedule.slots ? 0 : next_slot + 1;
+        if (schedule.has_terms)
+            apply_terms(problem, values, place);
+        const uint32_t slot = take_slot(schedule.slots);
         await_free_slot(schedule.slots);
         __syncwarp();
         fill(slot, values);
         send(slot, at);
+    }
+
+    /* The same for the commonest products (pf_hopper_schedule.is_common), in a third of the time: the tensor
+     * cores stand idle while this runs, and it has no branches. */
+    template <int Type> __device__ void store_common(Chunk &values, const Place &at, uint64_t policy) {
+        constexpr int slots = Type == PF_GEMM_INT32 ? 2 : 4;
+        if constexpr (Type != PF_GEMM_INT32)
+            apply_scales(shared_terms(problem.schedule), values, at);
+        const uint32_t slot = take_slot(slots);
+        tma_store_wait<slots - 1>();
+        __syncwarp();
+        write_slot<Type>(slot, values);
+        tma_store_fence();
+        __syncwarp();
+        if (elect_one())
+            tma_store(problem.maps.of[PF_HOPPER_MAP_D], at.tile.column + at.column, at.tile.row + at.row,
+                      shared_base() + slot, policy);
+        tma_store_commit();
+    }
+
+    __device__ uint32_t take_slot(int slots) {
+        const uint32_t slot = slots_offset(problem.schedule, warp) + next_slot * problem.schedule.slot_bytes;
+        next_slot = next_slot + 1 == slots ? 0 : next_slot + 1;
+        return slot;
     }
 
     __device__ void fill(uint32_t slot, const Chunk &values) const {
@@ -193,9 +213,9 @@ struct StagedOutput {
         const pf_gemm_args &args = problem.args;
         tma_store_fence();
         __syncwarp();
-        if (problem.schedule.store_by_tma) {
+        if (at.column < problem.schedule.tma_columns) {
             if (elect_one())
-                tma_store(problem.d_map, at.column, at.row, shared_base() + slot,
+                tma_store(problem.maps.of[PF_HOPPER_MAP_D], at.column, at.row, shared_base() + slot,
                           l2_policy(problem.schedule.streamed & PF_HOPPER_STREAM_D));
         } else if (pf_gemm_element_size(args.d_type) == 4) {
             copy_slot<uint32_t>(args, slot, at);
@@ -204,6 +224,8 @@ struct StagedOutput {
         } else {
             copy_slot<uint8_t>(args, slot, at);
         }
+        /* Even with no store to commit: await_free_slot counts one commit for each slot. */
+        tma_store_commit();
         __syncwarp();
     }
 

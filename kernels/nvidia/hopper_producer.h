@@ -6,80 +6,114 @@
 
 /* This block's slice of an operand's tile. Blocks that need the same tile each fetch a slice for all. */
 struct Slice {
-    const TensorMap &map;
-    int first_row;
-    uint32_t offset; /* within a stage */
-    uint16_t ranks;  /* who receives it, or 0 for this block alone */
+    const TensorMap *map; /* NULL if the slice lies outside the matrix */
+    int row;              /* in the matrix */
+    uint32_t offset;      /* in a stage */
+    uint16_t ranks;       /* who receives it, or 0 for this block alone */
     uint64_t policy;
+    int tile_bytes; /* that this block receives of the operand, from all slices */
 
-    __device__ void load(const Ring &ring, int step, int tile_row) const {
-        const int x = step * PF_HOPPER_K_STEP;
-        if (ranks)
-            tma_multicast(ring.data() + offset, map, x, tile_row + first_row, ring.full(), ranks, policy);
-        else
-            tma_load(ring.data() + offset, map, x, tile_row + first_row, ring.full(), policy);
+    __device__ void load(const Ring &ring, int step) const {
+        if (map && ranks)
+            tma_multicast(ring.data() + offset, *map, step * PF_HOPPER_K_STEP, row, ring.full(), ranks, policy);
+        else if (map)
+            tma_load(ring.data() + offset, *map, step * PF_HOPPER_K_STEP, row, ring.full(), policy);
     }
-    __device__ void prefetch(int step, int tile_row) const {
-        tma_prefetch(map, step * PF_HOPPER_K_STEP, tile_row + first_row, policy);
+    __device__ void prefetch(int step) const {
+        if (map)
+            tma_prefetch(*map, step * PF_HOPPER_K_STEP, row);
     }
 };
 
-__device__ __forceinline__ Slice rows_slice(const Problem &problem, const Seat &seat) {
+template <bool Rows>
+__device__ __forceinline__ Slice slice_of(const Problem &problem, const Seat &seat, Origin origin) {
     const pf_hopper_schedule &schedule = problem.schedule;
-    const int first_row = seat.column * (tile_rows >> (__ffs(schedule.cluster_columns) - 1));
+    constexpr int side = Rows ? tile_rows : tile_columns;
+    const int sharers = Rows ? schedule.cluster_columns : schedule.cluster_rows;
+    const int height = side >> (__ffs(sharers) - 1);
+    const int first = (Rows ? seat.column : seat.row) * height;
+    const int tile_row = Rows ? origin.row : origin.column;
+    const int left = (Rows != swapped ? problem.args.m : problem.args.n) - tile_row;
+    const int map = (Rows ? PF_HOPPER_MAP_ROWS : PF_HOPPER_MAP_COLUMNS) + (left < first + height);
+
     uint32_t ranks = 0;
-    if (schedule.cluster_columns > 1)
-        for (int peer = seat.row; peer < seat.peers; peer += schedule.cluster_rows)
-            ranks |= 1U << (seat.first_peer + peer);
-    return {problem.rows_map, first_row, static_cast<uint32_t>(first_row * PF_HOPPER_K_STEP),
-            static_cast<uint16_t>(ranks), l2_policy(schedule.streamed & PF_HOPPER_STREAM_ROWS)};
+#pragma unroll 1
+    for (int i = 0; sharers > 1 && i < sharers; i++)
+        ranks |= 1U << (seat.first_peer + (Rows ? i * schedule.cluster_rows + seat.row
+                                                : seat.column * schedule.cluster_rows + i));
+    return {left > first ? &problem.maps.of[map] : nullptr,
+            tile_row + first,
+            static_cast<uint32_t>(((Rows ? 0 : tile_rows) + first) * PF_HOPPER_K_STEP),
+            static_cast<uint16_t>(ranks),
+            l2_policy(schedule.streamed & (Rows ? PF_HOPPER_STREAM_ROWS : PF_HOPPER_STREAM_COLUMNS)),
+            max(0, min(side, left)) * PF_HOPPER_K_STEP};
 }
 
-__device__ __forceinline__ Slice columns_slice(const Problem &problem, const Seat &seat) {
+/* A prefetch is safe even if the previous kernel is still writing these bytes, since L2 is coherent. */
+__device__ __forceinline__ void start_up(const Problem &problem, const Seat &seat, const Slice &rows,
+                                         const Slice &columns, int rot) {
+    if (rows.map)
+        tma_prefetch_map(*rows.map);
+    if (columns.map)
+        tma_prefetch_map(*columns.map);
+    const int w = problem.schedule.x_wide;
+#pragma unroll 1
+    for (int i = 0; w != 1 && i < min(problem.schedule.prefetch_steps, seat.steps); i++) {
+        int step = i + rot; if (step >= seat.steps) step -= seat.steps;
+        if (w != 2 || swapped) rows.prefetch(seat.first_step + step);
+        if (w != 2 || !swapped) columns.prefetch(seat.first_step + step);
+    }
+    await_previous_kernel();
+}
+
+__device__ __forceinline__ void wide_prefetch(const Problem &problem) {
     const pf_hopper_schedule &schedule = problem.schedule;
-    const int first_row = seat.row * (tile_columns >> (__ffs(schedule.cluster_rows) - 1));
-    uint32_t ranks = 0;
-    if (schedule.cluster_rows > 1)
-        ranks = ((1U << schedule.cluster_rows) - 1)
-                << (seat.first_peer + seat.column * schedule.cluster_rows);
-    return {problem.columns_map, first_row, static_cast<uint32_t>((tile_rows + first_row) * PF_HOPPER_K_STEP),
-            static_cast<uint16_t>(ranks), l2_policy(schedule.streamed & PF_HOPPER_STREAM_COLUMNS)};
+    const Seat seat(schedule);
+    const Origin origin = tile_origin(schedule, seat, cluster_index());
+    const int rot = cluster_index() * schedule.x_rot % seat.steps;
+    const int k = (seat.first_step + rot) * 128;
+    const int bytes = min(schedule.prefetch_steps * 128, problem.args.k - k) & ~15;
+#pragma unroll 1
+    for (int i = lane_index(); i < tile_n; i += 32) {
+        const int n = (swapped ? origin.row : origin.column) + i;
+        if (n < problem.args.n && bytes > 0) prefetch_bytes(problem.args.b + n * problem.args.ldb + k, bytes);
+    }
 }
 
 __device__ __forceinline__ void produce(const Problem &problem) {
     const pf_hopper_schedule &schedule = problem.schedule;
     const Seat seat(schedule);
-    const Slice rows = rows_slice(problem, seat), columns = columns_slice(problem, seat);
     const uint32_t patches = schedule.patch_rows * schedule.patch_columns;
-    uint32_t patch = cluster_index();
-    Origin origin = tile_origin(schedule, seat, patch);
-
-    /* A prefetch is safe even if the previous kernel is still writing these bytes: L2 is coherent. */
-#pragma unroll 1
-    for (int step = 0; step < min(schedule.prefetch_steps, seat.steps); step++) {
-        rows.prefetch(seat.first_step + step, origin.row);
-        columns.prefetch(seat.first_step + step, origin.column);
-    }
-    await_previous_kernel();
-    admit_next_kernel();
-
     Ring ring(schedule);
-    /* Integer sums are exact in any order, so every other tile walks K backwards, and begins with the bytes
-     * that the previous wave left in L2. */
-    for (bool backwards = false;; backwards = !backwards && schedule.x_reverse) {
+    bool backwards = false;
+    const int rot = schedule.x_rot ? cluster_index() * schedule.x_rot % seat.steps : 0;
+    for (uint32_t patch = cluster_index(); patch < patches; patch += schedule.clusters) {
+        const Origin origin = tile_origin(schedule, seat, patch);
+        const Slice rows = slice_of<true>(problem, seat, origin);
+        const Slice columns = slice_of<false>(problem, seat, origin);
+        if (patch == cluster_index())
+            start_up(problem, seat, rows, columns, rot);
+        const int admit_step = patch + schedule.clusters < patches ? -1 : schedule.admit_step;
 #pragma unroll 1
         for (int i = 0; i < seat.steps; i++) {
-            const int step = seat.first_step + (backwards ? seat.steps - 1 - i : i);
+            int j = i + rot; if (j >= seat.steps) j -= seat.steps;
+            const int step = seat.first_step + (backwards ? seat.steps - 1 - j : j);
+            if (i == admit_step)
+                admit_next_kernel();
+            if (schedule.x_burst && !(i & schedule.x_burst) && i + schedule.x_burst < seat.steps) {
+                Ring ahead = ring; ahead.stage += schedule.x_burst;
+                if (ahead.stage >= schedule.stages) ahead.stage -= schedule.stages, ahead.parity ^= 1;
+                barrier_wait(ahead.empty(), ahead.parity ^ 1);
+            }
             barrier_wait(ring.empty(), ring.parity ^ 1);
-            barrier_expect(ring.full(), stage_bytes);
-            rows.load(ring, step, origin.row);
-            columns.load(ring, step, origin.column);
+            barrier_expect(ring.full(), rows.tile_bytes + columns.tile_bytes);
+            rows.load(ring, step);
+            columns.load(ring, step);
             ring.advance(schedule.stages);
         }
-        patch += schedule.clusters;
-        if (patch >= patches)
-            break;
-        origin = tile_origin(schedule, seat, patch);
+        /* Integer sums are exact in any order, so every other tile walks K backwards, and begins with the
+         * bytes that the previous wave left in L2. */
+        backwards = !backwards && schedule.x_reverse;
     }
     /* The block must not end while a peer can still signal its barriers. */
 #pragma unroll 1

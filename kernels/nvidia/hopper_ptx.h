@@ -33,8 +33,12 @@ __device__ __forceinline__ void barrier_expect(uint32_t barrier, uint32_t bytes)
                  : "memory");
 }
 
-/* barrier comes from cluster_address. */
 __device__ __forceinline__ void barrier_arrive(uint32_t barrier) {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
+/* barrier comes from cluster_address. */
+__device__ __forceinline__ void barrier_arrive_at_peer(uint32_t barrier) {
     asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier) : "memory");
 }
 
@@ -112,17 +116,24 @@ __device__ __forceinline__ uint64_t l2_policy(bool streamed) {
     return streamed ? first : normal;
 }
 
-__device__ __forceinline__ void prefetch_line(uint64_t address) {
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+__device__ __forceinline__ void copy_word_async(uint32_t to, uint64_t from) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
+}
+
+__device__ __forceinline__ void await_words() {
+    asm volatile("cp.async.wait_all;" ::: "memory");
+}
+
+__device__ __forceinline__ void prefetch_bytes(uint64_t address, uint32_t size) {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(size) : "memory");
 }
 
 __device__ __forceinline__ void tma_prefetch_map(const TensorMap &map) {
     asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-__device__ __forceinline__ void tma_prefetch(const TensorMap &map, int x, int y, uint64_t policy) {
-    asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.L2::cache_hint [%0, {%1, %2}], %3;" ::"l"(&map),
-                 "r"(x), "r"(y), "l"(policy)
+__device__ __forceinline__ void tma_prefetch(const TensorMap &map, int x, int y) {
+    asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global [%0, {%1, %2}];" ::"l"(&map), "r"(x), "r"(y)
                  : "memory");
 }
 
@@ -151,13 +162,16 @@ __device__ __forceinline__ void tma_store_fence() {
 __device__ __forceinline__ void tma_store(const TensorMap &map, int x, int y, uint32_t from,
                                           uint64_t policy) {
     asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group.L2::cache_hint"
-                 " [%0, {%1, %2}], [%3], %4;\n"
-                 "cp.async.bulk.commit_group;" ::"l"(&map),
+                 " [%0, {%1, %2}], [%3], %4;" ::"l"(&map),
                  "r"(x), "r"(y), "r"(from), "l"(policy)
                  : "memory");
 }
 
-/* Waits until at most this many of the thread's stores still read shared memory. */
+__device__ __forceinline__ void tma_store_commit() {
+    asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+}
+
+/* Waits until at most this many of the thread's commits still read shared memory. */
 template <int Reading> __device__ __forceinline__ void tma_store_wait() {
     asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Reading) : "memory");
 }

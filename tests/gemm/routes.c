@@ -1,0 +1,205 @@
+/* The choice of kernel and schedule, for described devices: no GPU is needed. */
+#include "common/util.h"
+#include "kernels/host/route.h"
+#include "kernels/host/validate.h"
+#include "tests/support/support.h"
+
+#include <string.h>
+
+enum {
+    HOPPER_SHARED_BYTES = 227 * 1024,
+    BASE = 1 << 20
+};
+
+/* A device with every kernel whose name starts with one of the prefixes. */
+static pf_gemm_machine machine_with(int32_t compute_units, const char *first, const char *second) {
+    pf_gemm_machine machine = {.compute_units = compute_units, .shared_bytes = HOPPER_SHARED_BYTES};
+    const char *prefixes[] = {first, second, "dp4a"};
+    for (size_t i = 0; i < pf_gemm_kernels_count; i++)
+        for (size_t j = 0; j < PF_COUNT(prefixes); j++)
+            if (strncmp(pf_gemm_kernels[i].name, prefixes[j], strlen(prefixes[j])) == 0)
+                machine.kernels |= (uint64_t)1 << i;
+    return machine;
+}
+
+static pf_gemm_machine h100(void) {
+    return machine_with(132, "wgmma", "mma_");
+}
+
+static pf_gemm_args args_of(pfat_gemm_desc desc) {
+    pf_gemm_args args;
+    assert_ok(pf_gemm_make_args(&desc, &args));
+    return args;
+}
+
+static pf_gemm_route route_of(pf_gemm_machine machine, pfat_gemm_desc desc, bool has_workspace) {
+    const pf_gemm_args args = args_of(desc);
+    pf_gemm_route route;
+    assert_ok(pf_gemm_find_route(&machine, &args, desc.kernel, has_workspace, &route));
+    return route;
+}
+
+static pfat_gemm_desc shape(int64_t m, int64_t n, int64_t k) {
+    return (pfat_gemm_desc){.m = m, .n = n, .k = k};
+}
+
+static void large_products_take_the_widest_tile_and_multicast(void **state) {
+    (void)state;
+    const pfat_gemm_desc shapes[] = {shape(4096, 4096, 4096), shape(16384, 16384, 16384),
+                                     shape(2048, 4096, 14336), shape(4096, 28672, 8192)};
+    for (size_t i = 0; i < PF_COUNT(shapes); i++) {
+        const pf_gemm_route route = route_of(h100(), shapes[i], true);
+        assert_string_equal(route.kernel->name, "wgmma_128x256");
+        assert_int_equal(route.hopper.cluster_rows, 2);
+        assert_int_equal(route.hopper.k_splits, 1);
+        assert_int_equal(route.workspace_size, 0);
+    }
+}
+
+static void a_ragged_last_wave_gets_a_narrower_tile(void **state) {
+    (void)state;
+    /* 224 tiles of the widest kind would fill 1.7 waves; 256 of these fill 1.94. */
+    assert_string_equal(route_of(h100(), shape(512, 14336, 4096), true).kernel->name, "wgmma_128x224");
+}
+
+static void few_rows_swap_the_operands(void **state) {
+    (void)state;
+    for (int64_t m = 1; m <= 16; m++)
+        assert_true(route_of(h100(), shape(m, 8192, 8192), true).kernel->swapped);
+}
+
+static void few_tiles_with_a_long_k_split_it(void **state) {
+    (void)state;
+    assert_true(route_of(h100(), shape(128, 1536, 7168), true).hopper.k_splits > 1);
+    assert_true(route_of(h100(), shape(1, 512, 65536), true).hopper.k_splits > 1);
+    assert_int_equal(route_of(h100(), shape(128, 1536, 128), true).hopper.k_splits, 1);
+}
+
+static void each_device_gets_its_best_family(void **state) {
+    (void)state;
+    const pfat_gemm_desc large = shape(4096, 4096, 4096);
+    assert_string_equal(route_of(machine_with(108, "mma_", "mma_"), large, true).kernel->name,
+                        "mma_async_128x128");
+    assert_string_equal(route_of(machine_with(40, "mma_turing", "dp4a"), large, true).kernel->name,
+                        "mma_turing_128x128");
+    assert_string_equal(route_of(machine_with(304, "mfma", "dp4a"), large, true).kernel->name,
+                        "mfma_128x128");
+    assert_string_equal(route_of(machine_with(48, "wmma", "dp4a"), shape(8, 4096, 4096), true).kernel->name,
+                        "wmma_32x64");
+}
+
+static void only_awkward_operands_are_packed(void **state) {
+    (void)state;
+    const pfat_gemm_desc odd_a = {.m = 100, .n = 300, .k = 129, .a = BASE + 1, .lda = 144, .ldb = 144};
+    const pf_gemm_route route = route_of(h100(), odd_a, true);
+    assert_true(route.packs_a && !route.packs_b && route.kernel->family->is_hopper);
+
+    const pfat_gemm_desc kn = {.m = 100, .n = 320, .k = 128, .b_layout = PFAT_GEMM_B_KN};
+    assert_true(route_of(h100(), kn, true).packs_b && !route_of(h100(), kn, true).packs_a);
+    assert_false(route_of(h100(), (pfat_gemm_desc){.m = 1, .n = 64, .k = 129, .ldb = 144}, true).packs_a);
+    assert_int_equal(route_of(machine_with(8, "dp4a", "dp4a"), kn, true).workspace_size, 0);
+}
+
+static void packed_operands_fit_a_workspace_at_any_address(void **state) {
+    (void)state;
+    const pfat_gemm_desc desc = shape(33, 77, 129);
+    const pf_gemm_args args = args_of(desc);
+    const pf_gemm_route route = route_of(h100(), desc, true);
+    for (pfat_ptr workspace = BASE; workspace < BASE + 256; workspace++) {
+        const pf_gemm_args packed = pf_gemm_packed_args(&route, &args, workspace);
+        assert_int_equal((packed.a | packed.b | (uint64_t)packed.lda | (uint64_t)packed.ldb) % 16, 0);
+        assert_true(packed.a >= workspace && packed.a + (uint64_t)(33 * packed.lda) <= packed.b);
+        assert_true(packed.b + (uint64_t)(77 * packed.ldb) <= workspace + route.workspace_size);
+    }
+}
+
+static void without_a_workspace_the_kernel_reads_in_place(void **state) {
+    (void)state;
+    const pfat_gemm_desc kn = {.m = 100, .n = 320, .k = 128, .b_layout = PFAT_GEMM_B_KN};
+    assert_contains(route_of(h100(), shape(999, 999, 999), false).kernel->name, "mma_async");
+    assert_contains(route_of(h100(), kn, false).kernel->name, "dp4a");
+    assert_contains(route_of(machine_with(304, "mfma", "dp4a"), shape(99, 99, 99), false).kernel->name,
+                    "dp4a");
+    assert_false(route_of(h100(), shape(64, 64, 0), false).kernel->family->is_hopper);
+}
+
+/* From 1 to 2^17, as often small as large. */
+static int64_t random_size(uint64_t *seed) {
+    const uint64_t limit = (uint64_t)2 << next_random(seed) % 17;
+    return 1 + (int64_t)(next_random(seed) % limit);
+}
+
+static void check_schedule(const pf_gemm_machine *machine, const pf_gemm_args *args,
+                           const pf_gemm_route *route) {
+    const pf_hopper_launch launch = pf_hopper_plan(machine, args, route->kernel, &route->hopper);
+    const pf_hopper_schedule *schedule = &launch.schedule;
+    const int64_t rows = pf_hopper_tile_rows(route->kernel);
+    const int64_t columns = pf_hopper_tile_columns(route->kernel);
+    const int64_t patches = (int64_t)schedule->patch_rows * schedule->patch_columns;
+
+    require(rows * schedule->cluster_rows * schedule->patch_rows >=
+            (route->kernel->swapped ? args->n : args->m));
+    require(columns * schedule->cluster_columns * schedule->patch_columns >=
+            (route->kernel->swapped ? args->m : args->n));
+    require(rows % (8L * schedule->cluster_columns) == 0 && columns % (8L * schedule->cluster_rows) == 0);
+    require(pf_hopper_cluster_size(schedule) <= 8);
+    require(schedule->clusters >= 1 && schedule->clusters <= patches);
+    require(schedule->band >= 1 && schedule->store_interval >= 1);
+    require(schedule->stages >= 3 && schedule->stages <= PF_HOPPER_MAX_STAGES);
+    require(schedule->slots >= 1 && schedule->slots <= PF_HOPPER_MAX_SLOTS);
+    require(launch.shared_bytes <= HOPPER_SHARED_BYTES);
+    require(!schedule->is_common || schedule->slots == (args->d_type == PF_GEMM_INT32 ? 2 : 4));
+    require(schedule->k_splits <= schedule->k_steps);
+    if (schedule->k_splits > 1)
+        require(schedule->clusters == patches &&
+                schedule->stages * (rows + columns) * PF_HOPPER_K_STEP >= 4 * rows * columns);
+}
+
+static void every_schedule_is_one_that_the_kernel_can_run(void **state) {
+    (void)state;
+    const int32_t compute_units[] = {132, 114, 78, 16, 1};
+    uint64_t seed = 1;
+    for (size_t i = 0; i < 20000; i++) {
+        const pf_gemm_machine machine =
+            machine_with(compute_units[i % PF_COUNT(compute_units)], "wgmma", "dp4a");
+        const pf_gemm_kernel *forced = &pf_gemm_kernels[next_random(&seed) % pf_gemm_kernels_count];
+        pfat_gemm_desc desc = {.kernel = forced->family->is_hopper ? forced->name : NULL};
+        desc.m = random_size(&seed);
+        desc.n = random_size(&seed);
+        desc.k = random_size(&seed);
+        desc.d_type = (pfat_gemm_type)(next_random(&seed) % 5);
+        desc.zero_a = next_random(&seed) % 2 * BASE;
+        const pf_gemm_args args = args_of(desc);
+        const pf_gemm_route route = route_of(machine, desc, true);
+        check_schedule(&machine, &args, &route);
+    }
+}
+
+static void the_largest_sizes_overflow_nothing(void **state) {
+    (void)state;
+    const int64_t largest = INT32_MAX - 1024;
+    const pfat_gemm_desc shapes[] = {shape(largest, 1, 16), shape(1, largest, 16), shape(2, 2, largest),
+                                     shape(500000, 500000, 16)};
+    const pf_gemm_machine machine = h100();
+    for (size_t i = 0; i < PF_COUNT(shapes); i++) {
+        const pf_gemm_args args = args_of(shapes[i]);
+        const pf_gemm_route route = route_of(machine, shapes[i], true);
+        check_schedule(&machine, &args, &route);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(large_products_take_the_widest_tile_and_multicast),
+        cmocka_unit_test(a_ragged_last_wave_gets_a_narrower_tile),
+        cmocka_unit_test(few_rows_swap_the_operands),
+        cmocka_unit_test(few_tiles_with_a_long_k_split_it),
+        cmocka_unit_test(each_device_gets_its_best_family),
+        cmocka_unit_test(only_awkward_operands_are_packed),
+        cmocka_unit_test(packed_operands_fit_a_workspace_at_any_address),
+        cmocka_unit_test(without_a_workspace_the_kernel_reads_in_place),
+        cmocka_unit_test(every_schedule_is_one_that_the_kernel_can_run),
+        cmocka_unit_test(the_largest_sizes_overflow_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
