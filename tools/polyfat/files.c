@@ -22,6 +22,15 @@ const char *input_name(const char *path) {
     return is_dash(path) ? "stdin" : path;
 }
 
+pfat_status within_input(pfat_status status, const char *path) {
+    const char *name = input_name(path);
+    const size_t length = strlen(name);
+    if (status != PFAT_OK &&
+        (strncmp(pfat_last_error(), name, length) != 0 || pfat_last_error()[length] != ':'))
+        pf_add_context("%s", name);
+    return status;
+}
+
 bool same_file(const char *path, const char *other_path) {
     struct stat one;
     struct stat other;
@@ -38,7 +47,7 @@ static pfat_status open_stdin(const pfat_open_options *options, pfat_fatbin **ou
     if (status == PFAT_OK)
         status = pfat_fatbin_open(pf_buffer_text(&bytes), bytes.size, options, out_fatbin);
     pf_buffer_free(&bytes);
-    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "stdin");
+    return within_input(status, "-");
 }
 
 pfat_status open_input(const invocation *call, const char *path, pfat_fatbin **out_fatbin) {

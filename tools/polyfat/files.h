@@ -11,6 +11,7 @@
 #define OPTION_QUIET {.name = "quiet", .letter = 'q', .help = "print only warnings and errors"}
 #define OPTION_OUTPUT(description, is_required)                                                              \
     {.name = "output", .letter = 'o', .value = "OUT", .help = (description), .required = (is_required)}
+#define OPTION_EDIT_OUTPUT OPTION_OUTPUT("leave FILE alone, and write the result to this .pfat", false)
 #define WRITE_OPTIONS                                                                                        \
     {.name = "compress", .value = "LEVEL", .help = "none, fast, default or best"},                           \
         {.name = "jobs", .letter = 'j', .value = "N", .help = "compress on N threads (default: all cores)"}, \
@@ -18,6 +19,9 @@
 
 /* For messages. */
 const char *input_name(const char *path);
+
+/* Puts the input's name before the message of a failure, unless it is there already. Gives `status`. */
+pfat_status within_input(pfat_status status, const char *path);
 
 bool same_file(const char *path, const char *other_path);
 

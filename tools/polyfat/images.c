@@ -3,6 +3,7 @@
 #include "common/buffer.h"
 #include "tools/polyfat/values.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -38,12 +39,17 @@ pfat_status find_unit(const pfat_fatbin *fatbin, const char *name, size_t *out_u
     return status;
 }
 
-void json_image_members(pf_json *json, const pfat_fatbin *fatbin, size_t image) {
+void json_image_identity(pf_json *json, const pfat_fatbin *fatbin, size_t image) {
     const pfat_image_info info = image_at(fatbin, image);
     pf_json_string(json, "unit", unit_at(fatbin, info.unit).name);
     pf_json_string(json, "kind", pfat_image_kind_name(info.kind));
     pf_json_string(json, "target", info.target);
     pf_json_string(json, "label", info.label);
+}
+
+void json_image_members(pf_json *json, const pfat_fatbin *fatbin, size_t image) {
+    const pfat_image_info info = image_at(fatbin, image);
+    json_image_identity(json, fatbin, image);
     pf_json_uint(json, "size", info.size);
     pf_json_uint(json, "stored_size", info.stored_size);
     if (*info.options)
@@ -62,24 +68,56 @@ void json_image(pf_json *json, const char *key, const pfat_fatbin *fatbin, size_
     pf_json_end(json);
 }
 
-pfat_status read_filter(invocation *call, const pfat_fatbin *fatbin, image_filter *filter) {
+pfat_status read_unit_and_kind(invocation *call, const pfat_fatbin *fatbin, image_filter *filter) {
     *filter = (image_filter){.unit = PFAT_NO_INDEX};
+    if (option_count(call, "unit") > 1 || option_count(call, "kind") > 1)
+        return usage_error(call, "--unit and --kind may each be given once");
     PF_TRY(kind_option(call, &filter->kind));
-    if (has_option(call, "target"))
-        PF_TRY(parse_target(call, option_value(call, "target"), filter->target));
     return has_option(call, "unit") ? find_unit(fatbin, option_value(call, "unit"), &filter->unit) : PFAT_OK;
 }
 
-/* "gfx90a" stands for "gfx90a:xnack-" too. */
+pfat_status read_filter(invocation *call, const pfat_fatbin *fatbin, image_filter *filter) {
+    PF_TRY(read_unit_and_kind(call, fatbin, filter));
+    if (option_count(call, "target") > 1)
+        return usage_error(call, "--target may be given once");
+    const char *target = option_value(call, "target");
+    return target ? parse_target(call, target, filter->target) : PFAT_OK;
+}
+
+/* A feature that is left out matches any: "gfx90a" stands for "gfx90a:xnack-" too. */
 static bool target_matches(const char *wanted, const char *target) {
-    const size_t length = strlen(wanted);
-    return strncmp(wanted, target, length) == 0 && (target[length] == 0 || target[length] == ':');
+    const size_t processor = strcspn(wanted, ":");
+    if (strcspn(target, ":") != processor || strncmp(wanted, target, processor) != 0)
+        return false;
+    for (const char *feature = wanted + processor; *feature;) {
+        const size_t length = 1 + strcspn(feature + 1, ":");
+        if (!memmem(target, strlen(target), feature, length))
+            return false;
+        feature += length;
+    }
+    return true;
 }
 
 bool filter_passes(const image_filter *filter, const pfat_image_info *image) {
     return (filter->unit == PFAT_NO_INDEX || filter->unit == image->unit) &&
            (filter->kind == PFAT_IMAGE_ANY || filter->kind == image->kind) &&
            (!*filter->target || target_matches(filter->target, image->target));
+}
+
+pfat_status remove_marked(invocation *call, pfat_fatbin *fatbin, image_marker *mark, size_t *out_removed) {
+    const size_t count = pfat_fatbin_image_count(fatbin);
+    bool *marks = calloc(count + 1, sizeof *marks);
+    size_t *numbers = calloc(count + 1, sizeof *numbers);
+    pfat_status status = marks && numbers ? mark(call, fatbin, marks) : pf_out_of_memory();
+    *out_removed = 0;
+    for (size_t image = 0; image < count && status == PFAT_OK; image++)
+        if (marks[image])
+            numbers[(*out_removed)++] = image;
+    if (status == PFAT_OK)
+        status = pfat_fatbin_remove_images(fatbin, numbers, *out_removed);
+    free(numbers);
+    free(marks);
+    return status;
 }
 
 bool has_signatures(const pfat_image_info *image) {

@@ -67,7 +67,7 @@ static pfat_status add_input(invocation *call, input *from, const char *default_
     if (status == PFAT_ERROR_EXISTS)
         return pf_fail(status, "%s: %s\n  The options for that are --unit, --label and --replace.",
                        input_name(from->path), pfat_last_error());
-    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "%s", input_name(from->path));
+    return within_input(status, from->path);
 }
 
 /* A container's units are as their maker built them, and comparing them would decode a whole library. */

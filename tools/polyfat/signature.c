@@ -44,3 +44,12 @@ void append_signature(pf_buffer *out, const pfat_signature *signature) {
     }
     pf_buffer_printf(out, ")");
 }
+
+void json_dimensions(pf_json *json, const char *key, const uint32_t dimensions[3]) {
+    if (dimensions[0] == 0)
+        return;
+    pf_json_line_array(json, key);
+    for (int axis = 0; axis < 3; axis++)
+        pf_json_uint(json, NULL, dimensions[axis]);
+    pf_json_end(json);
+}

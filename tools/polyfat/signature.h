@@ -3,6 +3,7 @@
 #define POLYFAT_TOOLS_SIGNATURE_H
 
 #include "common/buffer.h"
+#include "tools/support/json.h"
 
 /* "unknown", "pointer", "value" or "local". */
 const char *param_kind_name(pfat_param_kind kind);
@@ -15,5 +16,8 @@ bool same_arguments(const pfat_signature *a, const pfat_signature *b);
 
 /* "scale(pointer, 4 B, 4 B)" */
 void append_signature(pf_buffer *out, const pfat_signature *signature);
+
+/* A block, grid or cluster as an array; nothing if it is all zeros. */
+void json_dimensions(pf_json *json, const char *key, const uint32_t dimensions[3]);
 
 #endif

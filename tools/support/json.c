@@ -85,6 +85,11 @@ void pf_json_end(pf_json *json) {
         (void)fputc('\n', json->out);
 }
 
+void pf_json_finish(pf_json *json) {
+    while (json->depth > 0)
+        pf_json_end(json);
+}
+
 void pf_json_string(pf_json *json, const char *key, const char *value) {
     start_member(json, key);
     if (value)

@@ -29,6 +29,9 @@ void pf_json_line_array(pf_json *json, const char *key);
 /* Closes the innermost object or array. */
 void pf_json_end(pf_json *json);
 
+/* Closes all that is open. It does nothing to a zeroed pf_json. */
+void pf_json_finish(pf_json *json);
+
 /* NULL gives null. A byte that is not UTF-8 becomes U+FFFD. */
 void pf_json_string(pf_json *json, const char *key, const char *value);
 void pf_json_uint(pf_json *json, const char *key, uint64_t value);

@@ -1,0 +1,168 @@
+#include "tools/polyfat/machine.h"
+
+#include "tools/polyfat/files.h"
+#include "tools/support/text.h"
+
+#include <string.h>
+
+pfat_status with_session(invocation *call, const char *path, pfat_status (*use)(session *work)) {
+    pfat_runtime_options options = {.struct_size = sizeof options,
+                                    .cache_dir = option_value(call, "cache-dir")};
+    if (has_option(call, "no-cache"))
+        options.cache = PFAT_SWITCH_OFF;
+    session work = {.call = call};
+    pfat_status status = path ? open_input(call, path, &work.fatbin) : PFAT_OK;
+    if (status == PFAT_OK)
+        status = pfat_runtime_create(&options, &work.runtime);
+    if (status == PFAT_OK)
+        status = use(&work);
+    pfat_runtime_release(work.runtime);
+    pfat_fatbin_release(work.fatbin);
+    return status;
+}
+
+static pfat_status visit_one(session *work, const char *which, device_visitor *visit, void *context) {
+    pfat_device *device = NULL;
+    PF_TRY(pfat_device_open(work->runtime, which, NULL, &device));
+    const pfat_status status = visit(work, device, context);
+    pfat_device_release(device);
+    return status;
+}
+
+pfat_status visit_devices(session *work, const char *which, device_visitor *visit, void *context) {
+    if (strcmp(which, "all") != 0)
+        return visit_one(work, which, visit, context);
+    size_t count = 0;
+    PF_TRY(pfat_runtime_device_count(work->runtime, &count));
+    /* With no device, this gives the library's account of what it tried. */
+    if (count <= 1)
+        return visit_one(work, "best", visit, context);
+
+    size_t failed = 0;
+    size_t unfit = 0;
+    for (size_t i = 0; i < count; i++) {
+        pfat_device_info info = PFAT_SIZED(pfat_device_info);
+        PF_TRY(pfat_runtime_device_info(work->runtime, i, &info));
+        const pfat_status status = visit_one(work, info.id, visit, context);
+        if (work->call->misused)
+            return status;
+        if (status != PFAT_OK)
+            warn(work->call, "%s: %s", info.id, pfat_last_error());
+        unfit += status == PFAT_ERROR_NO_IMAGE;
+        failed += status != PFAT_ERROR_NO_IMAGE && status != PFAT_OK;
+    }
+    if (failed)
+        return pf_fail(PFAT_ERROR_DRIVER, "it failed on %zu of %zu devices", failed, count);
+    return unfit == count ? pf_fail(PFAT_ERROR_NO_IMAGE, "no image fits any device here") : PFAT_OK;
+}
+
+pfat_device_info device_info_of(const pfat_device *device) {
+    pfat_device_info info = PFAT_SIZED(pfat_device_info);
+    (void)pfat_device_get_info(device, &info);
+    return info;
+}
+
+const char *device_type_name(pfat_device_type type) {
+    if (type == PFAT_DEVICE_CPU)
+        return "cpu";
+    return type == PFAT_DEVICE_INTEGRATED_GPU ? "integrated-gpu" : "discrete-gpu";
+}
+
+device_phrase describe_device(const pfat_device_info *device) {
+    device_phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%s, %s (%s%s, %s)", device->id, device->name,
+             device->type == PFAT_DEVICE_CPU ? "a CPU, not a GPU; " : "", device->target, device->driver);
+    return phrase;
+}
+
+void json_device_members(pf_json *json, const pfat_device_info *device) {
+    pf_json_string(json, "device", device->id);
+    pf_json_string(json, "backend", device->backend);
+    pf_json_string(json, "device_name", device->name);
+    pf_json_string(json, "device_type", device_type_name(device->type));
+    pf_json_string(json, "device_target", device->target);
+    pf_json_string(json, "driver", device->driver);
+}
+
+/* Highest bit first, which is the order of a chain: polyfat-lower runs before the PTX compiler. */
+static const char *take_compiler(uint32_t *compilers) {
+    for (uint32_t bit = UINT32_C(1) << 31; bit; bit >>= 1) {
+        if ((*compilers & bit) && pfat_compiler_name(bit)) {
+            *compilers &= ~bit;
+            return pfat_compiler_name(bit);
+        }
+    }
+    return NULL;
+}
+
+void append_compilers(pf_buffer *out, uint32_t compilers, const char *separator) {
+    const char *before = "";
+    for (const char *name = take_compiler(&compilers); name; name = take_compiler(&compilers)) {
+        pf_buffer_printf(out, "%s%s", before, name);
+        before = separator;
+    }
+}
+
+void json_compilers(pf_json *json, const char *key, uint32_t compilers) {
+    pf_json_line_array(json, key);
+    for (const char *name = take_compiler(&compilers); name; name = take_compiler(&compilers))
+        pf_json_string(json, NULL, name);
+    pf_json_end(json);
+}
+
+void json_load_members(pf_json *json, const pfat_unit_report *report, double load_ms) {
+    pf_json_string(json, "image", report->target);
+    pf_json_object(json, "load");
+    pf_json_string(json, "unit", report->unit);
+    pf_json_string(json, "kind", pfat_image_kind_name(report->kind));
+    pf_json_string(json, "reasons", report->reasons);
+    json_compilers(json, "compilers", report->compilers);
+    pf_json_bool(json, "cache_hit", report->cache_hit);
+    pf_json_string(json, "log", report->log);
+    pf_json_number(json, "total_ms", load_ms);
+    pf_json_number(json, "decode_ms", report->decode_ms);
+    pf_json_number(json, "cache_ms", report->cache_ms);
+    pf_json_number(json, "compile_ms", report->compile_ms);
+    pf_json_number(json, "driver_ms", report->driver_ms);
+    pf_json_end(json);
+}
+
+pf_table *start_row(pf_table *table, const char *heading) {
+    pf_table_cell(table, "%s", heading);
+    return table;
+}
+
+void add_lines(pf_table *table, const char *heading, const char *lines) {
+    while (*lines) {
+        lines += strspn(lines, " \n");
+        const size_t length = strcspn(lines, "\n");
+        if (length)
+            pf_table_cell(start_row(table, heading), "%.*s", (int)length, lines);
+        lines += length;
+        heading = "";
+    }
+}
+
+static void add_cache_row(pf_table *table, const pfat_unit_report *report) {
+    pf_buffer compilers = {0};
+    append_compilers(&compilers, report->compilers, ", then ");
+    start_row(table, "Cache");
+    if (report->cache_hit)
+        pf_table_cell(table, "hit, so nothing was compiled");
+    else if (report->compilers)
+        pf_table_cell(table, "miss: compiled by %s in %s", pf_buffer_text(&compilers),
+                      pf_time_text(report->compile_ms).text);
+    else
+        pf_table_cell(table, "not needed for native code");
+    pf_buffer_free(&compilers);
+}
+
+void add_load_rows(pf_table *table, const pfat_unit_report *report, double load_ms) {
+    pf_table_cell(start_row(table, "Image"), "%s (%s) of unit %s", report->target,
+                  pfat_image_kind_name(report->kind), report->unit);
+    add_lines(table, "Why", report->reasons);
+    add_cache_row(table, report);
+    pf_table_cell(start_row(table, "Load"), "%s (decode %s, cache %s, driver %s)", pf_time_text(load_ms).text,
+                  pf_time_text(report->decode_ms).text, pf_time_text(report->cache_ms).text,
+                  pf_time_text(report->driver_ms).text);
+}

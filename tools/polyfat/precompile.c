@@ -1,0 +1,105 @@
+#include "tools/polyfat/precompile.h"
+
+#include "tools/polyfat/images.h"
+#include "tools/polyfat/progress.h"
+#include "tools/polyfat/values.h"
+
+void count_jit(jit_counts *counts, uint32_t compilers, bool cache_hit) {
+    if (cache_hit)
+        counts->cache_hits++;
+    else if (compilers)
+        counts->compiled++;
+    else
+        counts->native++;
+}
+
+void json_jit_counts(pf_json *json, const jit_counts *counts) {
+    pf_json_uint(json, "compiled", counts->compiled);
+    pf_json_uint(json, "cache_hits", counts->cache_hits);
+    pf_json_uint(json, "native", counts->native);
+    pf_json_uint(json, "no_image", counts->no_image);
+}
+
+void say_jit_counts(const jit_counts *counts) {
+    say("%zu compiled, %zu found in the cache", counts->compiled, counts->cache_hits);
+    if (counts->native)
+        say(", %zu native already", counts->native);
+    if (counts->no_image)
+        say(", %zu with no image that fits", counts->no_image);
+    say("\n");
+}
+
+typedef enum unit_need {
+    NEEDS_NOTHING,
+    NEEDS_COMPILER, /* perhaps one that is absent: the attempt then says which */
+    CANNOT_FIT
+} unit_need;
+
+static pfat_status find_need(const pfat_fatbin *fatbin, size_t unit, const pfat_profile *profile,
+                             unit_need *need) {
+    pfat_selection *selection = NULL;
+    PF_TRY(pfat_fatbin_select(fatbin, unit, profile, &selection));
+    *need = CANNOT_FIT;
+    for (size_t i = 0; *need == CANNOT_FIT && pfat_selection_choice(selection, i); i++) {
+        const pfat_choice *choice = pfat_selection_choice(selection, i);
+        if (choice->fits || choice->lacks_compiler)
+            *need = choice->fits && !choice->compilers ? NEEDS_NOTHING : NEEDS_COMPILER;
+    }
+    pfat_selection_release(selection);
+    return PFAT_OK;
+}
+
+static pfat_status compile_unit(session *work, size_t unit, const pfat_profile *profile, pfat_fatbin *results,
+                                jit_counts *counts) {
+    unit_need need = CANNOT_FIT;
+    PF_TRY(find_need(work->fatbin, unit, profile, &need));
+    counts->native += need == NEEDS_NOTHING;
+    counts->no_image += need == CANNOT_FIT;
+    if (need != NEEDS_COMPILER)
+        return PFAT_OK;
+
+    pfat_compile_result result = PFAT_SIZED(pfat_compile_result);
+    pfat_status status = pfat_runtime_compile(work->runtime, work->fatbin, unit, profile, &result);
+    if (status == PFAT_OK)
+        count_jit(counts, result.compilers, result.cache_hit);
+    if (status == PFAT_OK && results) {
+        const pfat_add_options options = {.struct_size = sizeof options,
+                                          .flags = PFAT_ADD_REPLACE,
+                                          .unit = unit_at(work->fatbin, unit).name,
+                                          .label = image_at(work->fatbin, result.image).label};
+        status = pfat_fatbin_add(results, result.code.data, result.code.size, &options);
+    }
+    pfat_bytes_free(&result.code);
+    pfat_bytes_free(&result.log);
+    return status;
+}
+
+static pfat_status compile_target(session *work, const target_list *targets, size_t index, progress_bar *bar,
+                                  pfat_fatbin *results, jit_counts *counts) {
+    const char *target = targets->names[index];
+    pfat_profile profile = PFAT_SIZED(pfat_profile);
+    PF_TRY(pfat_runtime_profile(work->runtime, target, &profile));
+    PF_TRY(kind_option(work->call, &profile.force_kind));
+    profile.force_image = option_value(work->call, "image");
+    profile.driver_version = targets->driver_version;
+
+    const size_t units = pfat_fatbin_unit_count(work->fatbin);
+    const size_t unfit_before = counts->no_image;
+    for (size_t unit = 0; unit < units; unit++) {
+        PF_TRY(compile_unit(work, unit, &profile, results, counts));
+        progress_update(bar, (index * units) + unit + 1, targets->count * units);
+    }
+    if (counts->no_image - unfit_before == units)
+        return pf_fail(PFAT_ERROR_NO_IMAGE, "no image fits %s; 'polyfat explain FILE --for %s' says why",
+                       target, target);
+    return PFAT_OK;
+}
+
+pfat_status precompile(session *work, const target_list *targets, pfat_fatbin *results, jit_counts *counts) {
+    progress_bar bar = progress_start(work->call, "Compiling");
+    pfat_status status = PFAT_OK;
+    for (size_t i = 0; i < targets->count && status == PFAT_OK; i++)
+        status = compile_target(work, targets, i, &bar, results, counts);
+    progress_clear(&bar);
+    return status;
+}

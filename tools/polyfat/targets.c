@@ -1,0 +1,71 @@
+#include "tools/polyfat/targets.h"
+
+#include "tools/polyfat/values.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    FIRST_HIP_WITH_LINKER = 6040,
+    LARGEST_VERSION_PART = 99
+};
+
+static pfat_status add_target(invocation *call, const char *text, size_t length, target_list *targets) {
+    char spelling[2 * PFAT_TARGET_SIZE];
+    char name[PFAT_TARGET_SIZE];
+    snprintf(spelling, sizeof spelling, "%.*s", (int)length, text);
+    PF_TRY(parse_target(call, strcasecmp(spelling, "cpu") == 0 ? "spirv64" : spelling, name));
+    for (size_t i = 0; i < targets->count; i++)
+        if (strcmp(targets->names[i], name) == 0)
+            return PFAT_OK;
+    if (targets->count == MAX_TARGETS)
+        return usage_error(call, "there are more than %d targets", MAX_TARGETS);
+    memcpy(targets->names[targets->count++], name, sizeof name);
+    return PFAT_OK;
+}
+
+static pfat_status add_targets(invocation *call, const char *text, target_list *targets) {
+    for (const char *comma = strchr(text, ','); comma; text = comma + 1, comma = strchr(text, ','))
+        PF_TRY(add_target(call, text, (size_t)(comma - text), targets));
+    return add_target(call, text, strlen(text), targets);
+}
+
+/* "12", "12.6" or "6.4.3", whose last part makes no difference. */
+static bool parse_version(const char *text, uint32_t *out_version) {
+    uint64_t parts[3] = {0};
+    for (size_t i = 0; i < 3; i++, text++) {
+        if (!take_number(&text, &parts[i]))
+            return false;
+        if (*text != '.')
+            break;
+    }
+    *out_version = (uint32_t)((1000 * parts[0]) + (10 * parts[1]));
+    return !*text && text[-1] != '.' && parts[0] > 0 && parts[0] <= LARGEST_VERSION_PART &&
+           parts[1] <= LARGEST_VERSION_PART;
+}
+
+pfat_status read_targets(invocation *call, const char *option, bool also_operands, target_list *targets) {
+    *targets = (target_list){0};
+    size_t operands = 0;
+    for (const argument *given = call->arguments; given < call->arguments + call->count; given++)
+        if (is_option(given, option) || (also_operands && !given->option && operands++ > 0))
+            PF_TRY(add_targets(call, given->value, targets));
+
+    const char *driver = option_value(call, "driver");
+    if (driver && targets->count == 0)
+        return usage_error(call, "--driver describes the device of --for, which is missing");
+    if (driver && !parse_version(driver, &targets->driver_version))
+        return usage_error(call, "--driver takes a CUDA or ROCm version, such as 12.6, not '%s'", driver);
+    return PFAT_OK;
+}
+
+pfat_profile described_profile(const target_list *targets, size_t index) {
+    const uint32_t version = targets->driver_version;
+    const bool hip_links = version == 0 || version >= FIRST_HIP_WITH_LINKER;
+    return (pfat_profile){.struct_size = sizeof(pfat_profile),
+                          .target = targets->names[index],
+                          .driver_version = version,
+                          .compilers = PFAT_COMPILER_CUDA_DRIVER | PFAT_COMPILER_OPENCL |
+                                       (hip_links ? PFAT_COMPILER_HIP_LINK : 0)};
+}
