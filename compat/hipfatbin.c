@@ -1,12 +1,9 @@
 #include "common/util.h"
 #include "compat/builder.h"
+#include "compat/exports.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#pragma GCC visibility push(default)
-#include <hipFatbin.h>
-#pragma GCC visibility pop
 
 struct hipFatbin {
     pf_builder builder;

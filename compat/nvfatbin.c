@@ -1,15 +1,12 @@
 #include "common/util.h"
 #include "compat/builder.h"
+#include "compat/exports.h"
 #include "compat/nvfatbin_options.h"
 
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#pragma GCC visibility push(default)
-#include <nvFatbin.h>
-#pragma GCC visibility pop
 
 enum {
     INTERFACE_MAJOR = 13,
