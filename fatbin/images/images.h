@@ -1,0 +1,32 @@
+/* The reader of each kind of image. Each checks the structure, fills in the facts and adds the kernels. */
+#ifndef POLYFAT_FATBIN_IMAGES_IMAGES_H
+#define POLYFAT_FATBIN_IMAGES_IMAGES_H
+
+#include "fatbin/image.h"
+
+enum {
+    PF_MACHINE_CUDA = 190,
+    PF_MACHINE_AMDGPU = 224,
+    PF_SPIRV_MAGIC = 0x07230203,
+    PF_SPIRV_MAGIC_SWAPPED = 0x03022307,
+    PF_LTOIR_MAGIC = 0x7F4E43ED
+};
+
+pfat_status pf_cubin_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels);
+pfat_status pf_ptx_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels);
+pfat_status pf_hsaco_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels);
+pfat_status pf_spirv_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels);
+
+/* The contents of a cubin's .nv.compat section; empty if it has none. */
+pfat_status pf_cubin_compat(pf_slice bytes, pf_slice *out_section);
+
+/* A code object's facts from its ELF header alone. False if its processor is newer than this release. */
+bool pf_hsaco_header_facts(const uint8_t header[PF_HEAD_SIZE], pf_facts *facts);
+
+/* Whether text that starts so may be PTX. */
+bool pf_ptx_sniff(pf_slice head);
+
+/* Removes, in place, what editors and packers add: a byte-order mark, carriage returns and final NULs. */
+void pf_ptx_clean(pfat_bytes *text);
+
+#endif

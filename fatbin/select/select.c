@@ -1,0 +1,222 @@
+/* Judging and ranking the images of a unit. */
+#include "fatbin/select/select.h"
+
+#include "common/sized.h"
+#include "fatbin/fatbin.h"
+#include "fatbin/util/damage.h"
+
+#include <elf.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct pfat_selection {
+    size_t count;
+    pf_verdict verdicts[];
+};
+
+const char *pfat_compiler_name(uint32_t compiler) {
+    static const char *const names[] = {"cuda-driver", "nvjitlink", "hiplink",
+                                        "opencl",      "lower-ptx", "lower-hsaco"};
+    for (size_t bit = 0; bit < PF_COUNT(names); bit++)
+        if (compiler == UINT32_C(1) << bit)
+            return names[bit];
+    return NULL;
+}
+
+#define WRITE_REASON(judged, format)                                                                         \
+    do {                                                                                                     \
+        va_list args;                                                                                        \
+        va_start(args, format);                                                                              \
+        (void)vsnprintf((judged)->verdict->reason, PF_REASON_SIZE, format, args);                            \
+        va_end(args);                                                                                        \
+    } while (0)
+
+void pf_accept(const pf_case *judged, pf_tier tier, const char *format, ...) {
+    judged->verdict->choice.fits = true;
+    judged->verdict->tier = tier;
+    WRITE_REASON(judged, format);
+}
+
+void pf_reject(const pf_case *judged, const char *format, ...) {
+    *judged->verdict = (pf_verdict){0};
+    WRITE_REASON(judged, format);
+}
+
+void pf_reject_for_compiler(const pf_case *judged, const char *format, ...) {
+    *judged->verdict = (pf_verdict){.choice.lacks_compiler = true};
+    WRITE_REASON(judged, format);
+}
+
+pf_version_text pf_version_text_of(uint32_t version) {
+    pf_version_text result;
+    (void)snprintf(result.text, sizeof result.text, "%u.%u", version / 1000, version % 1000 / 10);
+    return result;
+}
+
+static bool judge_for_opencl(const pf_case *judged) {
+    const uint32_t newest = judged->profile->driver_version;
+    const pf_version_text version = pf_version_text_of(judged->facts->version);
+    if (judged->image.class != PF_TARGET_SPIRV64)
+        return false;
+    if (!(judged->profile->compilers & PFAT_COMPILER_OPENCL)) {
+        pf_reject_for_compiler(judged,
+                               "SPIR-V needs an OpenCL driver that compiles it; install one, such as PoCL");
+    } else if (newest && judged->facts->version > newest) {
+        pf_reject_for_compiler(judged,
+                               "it is SPIR-V %s, and the device takes up to %s; build it for that "
+                               "version, or upgrade the OpenCL driver",
+                               version.text, pf_version_text_of(newest).text);
+    } else {
+        pf_accept(judged, PF_TIER_PORTABLE, "portable SPIR-V %s, compiled by the OpenCL driver",
+                  version.text);
+        judged->verdict->choice.compilers = PFAT_COMPILER_OPENCL;
+        pf_target_format(&judged->device, judged->verdict->build_target);
+    }
+    return true;
+}
+
+static const char *owner_of(const pf_target *target) {
+    if (pf_target_is_nvidia(target))
+        return "an NVIDIA GPU";
+    return target->class == PF_TARGET_SPIRV64 ? "an OpenCL device" : "an AMD GPU";
+}
+
+static bool kind_suits_target(pfat_image_kind kind, pf_target_class class) {
+    return (kind == PFAT_IMAGE_CUBIN && class == PF_TARGET_SM) ||
+           (kind == PFAT_IMAGE_PTX && class == PF_TARGET_COMPUTE) ||
+           (kind == PFAT_IMAGE_HSACO && class == PF_TARGET_GFX) ||
+           (kind == PFAT_IMAGE_SPIRV && (class == PF_TARGET_AMDGCNSPIRV || class == PF_TARGET_SPIRV64));
+}
+
+static void reject_relocatable(const pf_case *judged) {
+    pf_reject(judged, "it is relocatable code, which needs a device link; link it first, or build it without "
+                      "-rdc");
+}
+
+static void judge_fit(const pf_case *judged) {
+    const pfat_image_kind kind = pf_facts_kind(judged->facts);
+    const pf_target_class device = judged->device.class;
+    if (kind == PFAT_IMAGE_LTOIR)
+        pf_reject(judged, "LTO-IR needs a device link; link it with nvJitLink or nvcc -dlto first");
+    else if (!kind_suits_target(kind, judged->image.class) || judged->facts->flags & PFAT_IMAGE_OPAQUE)
+        pf_reject(judged, "polyfat carries this kind of image but cannot run it; add an image for %s",
+                  judged->device_name);
+    else if (judged->facts->flags & PFAT_IMAGE_RELOCATABLE)
+        reject_relocatable(judged);
+    else if (!(device == PF_TARGET_SM    ? pf_judge_for_nvidia(judged)
+               : device == PF_TARGET_GFX ? pf_judge_for_amd(judged)
+                                         : judge_for_opencl(judged)))
+        pf_reject(judged, "it is for %s, and this is %s; add an image for %s", owner_of(&judged->image),
+                  owner_of(&judged->device), judged->device_name);
+}
+
+static bool is_forced_image(const char *forced, const pf_record *record) {
+    pf_target target;
+    char usual[PFAT_TARGET_SIZE] = "";
+    if (pf_target_try_parse(forced, &target))
+        pf_target_format(&target, usual);
+    return strcmp(usual, record->facts.target) == 0 || pf_slice_is(record->label, forced);
+}
+
+/* An NVIDIA fatbin does not say which cubins are relocatable. Damage is left for the reader to report. */
+static pfat_status check_linked(const pf_case *judged, const pf_record *record) {
+    uint8_t start[offsetof(Elf64_Ehdr, e_machine)];
+    const pfat_status status = pf_block_peek(&record->payload, start, sizeof start);
+    if (status == PFAT_OK && pf_u16(start + offsetof(Elf64_Ehdr, e_type)) == ET_REL)
+        reject_relocatable(judged);
+    return pf_blames_input(status) ? PFAT_OK : status;
+}
+
+static pfat_status judge(pf_case *judged, const pf_record *record) {
+    const pfat_profile *profile = judged->profile;
+    judged->facts = &record->facts;
+    pf_target_try_parse(record->facts.target, &judged->image);
+    if (profile->force_kind != PFAT_IMAGE_ANY && profile->force_kind != pf_facts_kind(&record->facts))
+        pf_reject(judged, "only images of kind \"%s\" were asked for; drop that option to consider it",
+                  pfat_image_kind_name(profile->force_kind));
+    else if (profile->force_image && *profile->force_image && !is_forced_image(profile->force_image, record))
+        pf_reject(judged, "only the image \"%.100s\" was asked for; drop that option to consider it",
+                  profile->force_image);
+    else
+        judge_fit(judged);
+    const bool unread_cubin = !record->checked && record->facts.kind == PFAT_IMAGE_CUBIN;
+    return judged->verdict->choice.fits && unread_cubin ? check_linked(judged, record) : PFAT_OK;
+}
+
+static int compare_verdicts(const void *left, const void *right) {
+    const pf_verdict *a = left;
+    const pf_verdict *b = right;
+    if (a->choice.fits != b->choice.fits)
+        return a->choice.fits ? -1 : 1;
+    if (a->tier != b->tier)
+        return a->tier < b->tier ? -1 : 1;
+    if (a->merit != b->merit)
+        return a->merit > b->merit ? -1 : 1;
+    const int order = (a->choice.image > b->choice.image) - (a->choice.image < b->choice.image);
+    return a->last_wins_ties ? -order : order;
+}
+
+static void rank(pfat_selection *selection) {
+    qsort(selection->verdicts, selection->count, sizeof(pf_verdict), compare_verdicts);
+    for (size_t i = 0; i < selection->count; i++) {
+        pf_verdict *verdict = &selection->verdicts[i];
+        verdict->choice.struct_size = sizeof verdict->choice;
+        verdict->choice.build_target = verdict->build_target;
+        verdict->choice.reason = verdict->reason;
+    }
+}
+
+static pfat_status parse_device(const char *spelling, pf_case *judged) {
+    pf_target *device = &judged->device;
+    PF_TRY(pf_target_parse(spelling, device));
+    if (device->class != PF_TARGET_SM && device->class != PF_TARGET_SPIRV64 &&
+        (device->class != PF_TARGET_GFX || pf_target_is_generic(device)))
+        return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
+                       "%s is a target for code, not a device; name one like sm_89, gfx1100 or "
+                       "gfx90a:sramecc+:xnack-, or spirv64 for OpenCL",
+                       spelling);
+    device->suffix = 0;
+    pf_target_format(device, judged->device_name);
+    return PFAT_OK;
+}
+
+pfat_status pfat_fatbin_select(const pfat_fatbin *fatbin, size_t unit, const pfat_profile *profile,
+                               pfat_selection **out_selection) {
+    PF_REQUIRE(out_selection);
+    *out_selection = NULL;
+    PF_REQUIRE(fatbin);
+    PF_REQUIRE(profile);
+    pfat_profile device;
+    PF_TRY(PF_READ_SIZED(&device, profile));
+    PF_REQUIRE(device.target);
+    PF_TRY(pf_check_unit_number(fatbin, unit));
+    pf_case judged = {.profile = &device};
+    PF_TRY(parse_device(device.target, &judged));
+
+    const pf_unit *images = &fatbin->units[unit];
+    pfat_selection *selection = calloc(1, sizeof *selection + images->count * sizeof(pf_verdict));
+    if (!selection)
+        return pf_out_of_memory();
+    for (; selection->count < images->count; selection->count++) {
+        judged.verdict = &selection->verdicts[selection->count];
+        const pfat_status status = judge(&judged, images->records[selection->count]);
+        if (status != PFAT_OK) {
+            free(selection);
+            return status;
+        }
+        judged.verdict->choice.image = images->first + selection->count;
+    }
+    rank(selection);
+    *out_selection = selection;
+    return PFAT_OK;
+}
+
+const pfat_choice *pfat_selection_choice(const pfat_selection *selection, size_t position) {
+    return selection && position < selection->count ? &selection->verdicts[position].choice : NULL;
+}
+
+void pfat_selection_release(pfat_selection *selection) {
+    free(selection);
+}

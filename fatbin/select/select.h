@@ -1,0 +1,56 @@
+/* Each vendor's rules for whether an image runs on a device, and how well it suits. */
+#ifndef POLYFAT_FATBIN_SELECT_SELECT_H
+#define POLYFAT_FATBIN_SELECT_SELECT_H
+
+#include "fatbin/image.h"
+
+enum {
+    PF_REASON_SIZE = 400
+};
+
+/* Lower tiers come first. */
+typedef enum pf_tier {
+    PF_TIER_NATIVE,
+    PF_TIER_GENERIC,
+    PF_TIER_VENDOR_IR,
+    PF_TIER_PORTABLE
+} pf_tier;
+
+typedef struct pf_verdict {
+    pfat_choice choice;
+    pf_tier tier;
+    uint64_t merit;      /* within the tier; higher comes first */
+    bool last_wins_ties; /* as the CUDA driver treats PTX */
+    char build_target[PFAT_TARGET_SIZE];
+    char reason[PF_REASON_SIZE];
+} pf_verdict;
+
+typedef struct pf_case {
+    const pfat_profile *profile;
+    pf_target device;
+    char device_name[PFAT_TARGET_SIZE];
+    const pf_facts *facts;
+    pf_target image;
+    pf_verdict *verdict;
+} pf_case;
+
+void pf_accept(const pf_case *judged, pf_tier tier, const char *format, ...) PF_PRINTF(3);
+
+/* The reason ends with the remedy. */
+void pf_reject(const pf_case *judged, const char *format, ...) PF_PRINTF(2);
+
+/* For an image that would fit if a compiler were there, or newer. */
+void pf_reject_for_compiler(const pf_case *judged, const char *format, ...) PF_PRINTF(2);
+
+/* A version as "12.6". */
+typedef struct pf_version_text {
+    char text[24];
+} pf_version_text;
+
+pf_version_text pf_version_text_of(uint32_t version);
+
+/* These judge that vendor's own images and portable SPIR-V, and say whether the image was one of those. */
+bool pf_judge_for_nvidia(const pf_case *judged);
+bool pf_judge_for_amd(const pf_case *judged);
+
+#endif

@@ -1,0 +1,35 @@
+/* Runs independent tasks on several cores, and reports their progress. No thread outlives a call. */
+#ifndef POLYFAT_FATBIN_UTIL_CREW_H
+#define POLYFAT_FATBIN_UTIL_CREW_H
+
+#include "fatbin/util/codec.h"
+
+#include <polyfat/fatbin.h>
+
+enum {
+    PF_MAX_THREADS = 64
+};
+
+typedef struct pf_crew {
+    size_t threads; /* zero: one for each core */
+    pfat_progress_callback *progress;
+    void *context;
+    uint64_t total;
+    atomic_uint_least64_t done;
+    pf_compressor compressors[PF_MAX_THREADS];
+} pf_crew;
+
+/* `compressor` belongs to the thread that runs the task. */
+typedef pfat_status pf_task(void *context, size_t index, pf_compressor *compressor);
+
+/* Runs tasks 0 to count - 1, which handle `bytes` in all: little work is not worth a thread. Gives the status
+ * and the message of the first task that fails, whatever the timing. */
+pfat_status pf_crew_run(pf_crew *crew, size_t count, uint64_t bytes, pf_task *task, void *context);
+
+/* Counts work as done. For any thread. */
+void pf_crew_advance(pf_crew *crew, uint64_t amount);
+
+/* Frees the compressors, and after a success reports that all is done. Gives `status`. */
+pfat_status pf_crew_finish(pf_crew *crew, pfat_status status);
+
+#endif
