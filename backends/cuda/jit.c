@@ -142,13 +142,13 @@ static pfat_status add_errors(pfat_status status, const jit_request *request) {
 }
 
 static pfat_status link_ptx(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
-    const pf_gpu_input input = {PF_CU_JIT_INPUT_PTX, job->source, job->source_size + 1, "image.ptx"};
     jit_request *request = create_request(device, job->options, log);
     if (!request)
         return pf_out_of_memory();
     set_target(request, job->target);
-    const pfat_status status = add_errors(
-        pf_gpu_link(device, &input, request->count, request->options, request->values, code), request);
+    const pf_gpu_link_job link = {PF_CU_JIT_INPUT_PTX, job->source,      job->source_size + 1, "image.ptx",
+                                  request->count,      request->options, request->values};
+    const pfat_status status = add_errors(pf_gpu_link(device, &link, code), request);
     pf_ptx_append_log(log, request->errors);
     pf_ptx_append_log(log, request->info);
     free(request);
@@ -175,8 +175,12 @@ static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *c
 }
 
 static pfat_status load_ptx(void *device, const char *ptx, jit_request *request, void **out_module) {
-    PF_GPU_RETURN(device, pf_cuda(device)->module_compile, out_module, ptx, request->count, request->options,
-                  request->values);
+    const pf_cuda_api *api = pf_cuda(device);
+    int result;
+    PF_GPU_RUN(result, device,
+               api->module_compile(out_module, ptx, request->count, request->options, request->values));
+    return pf_gpu_code_status(pf_gpu_driver_of(device), (const void *)&api->module_compile, result,
+                              PFAT_ERROR_IMAGE_REJECTED);
 }
 
 pfat_status pf_cuda_module_load(void *device, const void *code, size_t size, void **out_module) {
@@ -194,7 +198,7 @@ pfat_status pf_cuda_module_load(void *device, const void *code, size_t size, voi
     const char *ptx = text + length + (text[length] == '\n');
     const pfat_status status = add_errors(load_ptx(device, ptx, request, out_module), request);
     free(request);
-    return pf_gpu_blame_code(status, PFAT_ERROR_IMAGE_REJECTED);
+    return status;
 }
 
 /* The compiler is a library of the driver's own release, so the driver's build stands for it. */

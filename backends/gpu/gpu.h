@@ -122,8 +122,9 @@ int pf_gpu_leave(const pf_gpu_device *device, const pf_gpu_scope *scope, int res
 /* Calls a function of one handle on the device, and says nothing of a failure. */
 void pf_gpu_quietly(const pf_gpu_device *device, int (*function)(void *), void *handle);
 
-/* For a call that judges code: turns a failure that is not the device's or the process's into `refusal`. */
-pfat_status pf_gpu_blame_code(pfat_status status, pfat_status refusal);
+/* pf_gpu_status for a call that judges code: any failure but the device's or the process's is `refusal`. */
+pfat_status pf_gpu_code_status(const pf_gpu_driver *driver, const void *slot, int result,
+                               pfat_status refusal);
 
 /* ---- Drivers and devices (device.c) ---- */
 
@@ -144,16 +145,19 @@ pfat_status pf_gpu_device_open(void *driver, int ordinal, void **out_device);
 
 /* ---- The driver's compiler (link.c) ---- */
 
-typedef struct pf_gpu_input {
-    int type; /* the vendor's number for its kind */
+/* One input, and options in the vendor's form. */
+typedef struct pf_gpu_link_job {
+    int type; /* the vendor's number for the input's kind */
     const void *data;
     size_t size;
     const char *name;
-} pf_gpu_input;
+    unsigned option_count;
+    int *options;
+    void **values;
+} pf_gpu_link_job;
 
-/* Links one input with the vendor's options, and appends the result. A refusal is PFAT_ERROR_COMPILE. */
-pfat_status pf_gpu_link(void *device, const pf_gpu_input *input, unsigned count, int *options, void **values,
-                        pf_buffer *code);
+/* Appends the result to `code`. A refusal is PFAT_ERROR_COMPILE. */
+pfat_status pf_gpu_link(void *device, const pf_gpu_link_job *job, pf_buffer *code);
 
 /* Such a compiler is its device's handle, and owns nothing. */
 void pf_gpu_close_compiler(void *device);
@@ -236,12 +240,9 @@ void pf_gpu_graph_destroy(void *device, void *graph);
     .capture_end = pf_gpu_capture_end, .is_capturing = pf_gpu_is_capturing,                                  \
     .graph_launch = pf_gpu_graph_launch, .graph_destroy = pf_gpu_graph_destroy
 
-/* The remedies that both vendors' lists of meanings use. */
+/* A remedy that both vendors' lists of meanings use. */
 #define PF_GPU_AFTER_FAULT                                                                                   \
     "a kernel faulted, and the device is unusable until the process ends. Check the pointers and sizes "     \
     "given to earlier launches"
-#define PF_GPU_AFTER_FORK                                                                                    \
-    "this process was forked after the driver was initialised. Fork before opening or listing devices, or "  \
-    "start the child with exec"
 
 #endif

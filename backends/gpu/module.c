@@ -3,13 +3,13 @@
 
 #include "common/util.h"
 
-static pfat_status load(void *device, const void *code, void **out_module) {
-    PF_GPU_RETURN(device, pf_gpu(device)->module_load, out_module, code);
-}
-
 pfat_status pf_gpu_module_load(void *device, const void *code, size_t size, void **out_module) {
     (void)size; /* neither driver takes one, which is why the code has been checked */
-    return pf_gpu_blame_code(load(device, code, out_module), PFAT_ERROR_IMAGE_REJECTED);
+    const pf_gpu_api *api = pf_gpu(device);
+    int result;
+    PF_GPU_RUN(result, device, api->module_load(out_module, code));
+    return pf_gpu_code_status(pf_gpu_driver_of(device), (const void *)&api->module_load, result,
+                              PFAT_ERROR_IMAGE_REJECTED);
 }
 
 void pf_gpu_module_unload(void *device, void *module) {

@@ -1,6 +1,8 @@
 /* Making a call on a device, and saying what its failure means. */
 #include "backends/gpu/gpu.h"
 
+#include "common/util.h"
+
 #define CHECK_ARGUMENTS "check that the addresses, sizes and handles are this device's, and are still alive"
 
 static const pf_gpu_meaning shared_meanings[] = {
@@ -8,7 +10,9 @@ static const pf_gpu_meaning shared_meanings[] = {
     {PF_GPU_INVALID_HANDLE, PFAT_ERROR_INVALID_ARGUMENT, CHECK_ARGUMENTS},
     {PF_GPU_OUT_OF_MEMORY, PFAT_ERROR_OUT_OF_DEVICE_MEMORY,
      "the device is out of memory. Free some, or ask for less"},
-    {PF_GPU_NOT_INITIALIZED, PFAT_ERROR_FORKED, PF_GPU_AFTER_FORK},
+    {PF_GPU_NOT_INITIALIZED, PFAT_ERROR_FORKED,
+     "this process was forked after init, and a GPU driver does not survive a fork. Fork before any code in "
+     "it uses the GPU, or start the child with exec"},
     {PF_GPU_DEINITIALIZED, PFAT_ERROR_SHUT_DOWN,
      "the driver has shut down, as it does while the process exits"},
     {PF_GPU_NO_DEVICE, PFAT_ERROR_NO_DEVICE, "the driver sees no GPU"},
@@ -46,41 +50,47 @@ static const pf_gpu_meaning shared_meanings[] = {
     {0},
 };
 
-static const pf_gpu_meaning *find_meaning(const pf_gpu_meaning *meanings, int code) {
-    for (; meanings->code; meanings++)
-        if (meanings->code == code)
-            return meanings;
-    return NULL;
+static pf_gpu_meaning meaning_of(const pf_gpu_driver *driver, int code) {
+    const pf_gpu_meaning *const lists[] = {driver->vendor->meanings, shared_meanings};
+    for (size_t i = 0; i < PF_COUNT(lists); i++)
+        for (const pf_gpu_meaning *meaning = lists[i]; meaning->code; meaning++)
+            if (meaning->code == code)
+                return *meaning;
+    return (pf_gpu_meaning){code, PFAT_ERROR_DRIVER,
+                            "look the code up in the vendor's manual, and check dmesg"};
+}
+
+static pfat_status report(const pf_gpu_driver *driver, const void *slot, pf_gpu_meaning meaning) {
+    const char *call = pf_symbol_name(driver->vendor->symbols, &driver->api, slot);
+    const char *name = driver->vendor->error_name(driver, meaning.code);
+    return pf_fail(meaning.status, "%s gave %s (%d): %s", call, name ? name : "an error", meaning.code,
+                   meaning.remedy);
 }
 
 pfat_status pf_gpu_fail(const pf_gpu_driver *driver, const void *slot, int result) {
-    static const pf_gpu_meaning unexpected = {0, PFAT_ERROR_DRIVER,
-                                              "look the code up in the vendor's manual, and check dmesg"};
-    const pf_gpu_vendor *vendor = driver->vendor;
-    const pf_gpu_meaning *meaning = find_meaning(vendor->meanings, result);
-    if (!meaning)
-        meaning = find_meaning(shared_meanings, result);
-    if (!meaning)
-        meaning = &unexpected;
-    const char *name = vendor->error_name(driver, result);
-    return pf_fail(meaning->status, "%s gave %s (%d): %s",
-                   pf_symbol_name(vendor->symbols, &driver->api, slot), name ? name : "an error", result,
-                   meaning->remedy);
+    return report(driver, slot, meaning_of(driver, result));
 }
 
-pfat_status pf_gpu_blame_code(pfat_status status, pfat_status refusal) {
-    switch (status) {
-    case PFAT_OK:
-    case PFAT_ERROR_OUT_OF_MEMORY:
+pfat_status pf_gpu_code_status(const pf_gpu_driver *driver, const void *slot, int result,
+                               pfat_status refusal) {
+    if (result == PF_GPU_SUCCESS)
+        return PFAT_OK;
+    pf_gpu_meaning meaning = meaning_of(driver, result);
+    switch (meaning.status) {
     case PFAT_ERROR_OUT_OF_DEVICE_MEMORY:
     case PFAT_ERROR_BUSY:
     case PFAT_ERROR_DEVICE_LOST:
     case PFAT_ERROR_FORKED:
     case PFAT_ERROR_SHUT_DOWN:
-        return status;
-    default:
-        return refusal;
+        break;
+    case PFAT_ERROR_COMPILE:
+    case PFAT_ERROR_IMAGE_REJECTED:
+        meaning.status = refusal;
+        break;
+    default: /* HIP refuses code with "invalid value" or "invalid configuration", whose remedies mislead */
+        meaning = (pf_gpu_meaning){result, refusal, "the driver refused the code"};
     }
+    return report(driver, slot, meaning);
 }
 
 /* While any thread captures in the global mode, as PyTorch does, an allocation or a query on any other thread

@@ -2,11 +2,9 @@
 #include "backends/hip/hip.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define SYMBOL(need, slot, name) PF_SYMBOL(pf_hip_api, need, slot, name)
 static const pf_symbol symbols[] = {PF_HIP_SYMBOLS(SYMBOL){0}};
@@ -86,16 +84,9 @@ static const pf_gpu_vendor amd = {
 
 static pfat_status open_driver(const pfat_runtime_options *settings, pf_driver_facts *facts,
                                void **out_driver) {
-    /* In a forked child hipInit succeeds, and later calls wait for threads that are gone. The runtime is the
-     * process's, so this note of who started it cannot belong to a pfat_runtime. It is only ever set. */
-    static _Atomic pid_t started_by;
-    if (started_by && started_by != getpid())
-        return pf_fail(PFAT_ERROR_FORKED, "HIP cannot be used: " PF_GPU_AFTER_FORK);
     void *library = NULL;
     PF_TRY(pf_hip_find_library(settings->hip_library, &library));
-    PF_TRY(pf_gpu_open(&amd, library, facts, out_driver));
-    started_by = getpid();
-    return PFAT_OK;
+    return pf_gpu_open(&amd, library, facts, out_driver);
 }
 
 static pfat_status copy_target(const char *reported, size_t capacity, char *out_target) {

@@ -4,11 +4,12 @@
 #include <stdio.h>
 
 static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
-    const pf_gpu_input input = {PF_hipJitInputSpirv, job->source, job->source_size, "image.spv"};
+    const pf_gpu_link_job link = {
+        .type = PF_hipJitInputSpirv, .data = job->source, .size = job->source_size, .name = "image.spv"};
     if (*job->options)
         pf_buffer_printf(log, "HIP's linker takes no options: \"%s\" ignored\n", job->options);
     /* It builds for the current device, and hands out no log. */
-    const pfat_status status = pf_gpu_link(device, &input, 0, NULL, NULL, code);
+    const pfat_status status = pf_gpu_link(device, &link, code);
     if (status != PFAT_ERROR_COMPILE)
         return status;
     return pf_fail(
