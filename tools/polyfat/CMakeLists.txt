@@ -15,3 +15,14 @@ if(TARGET polyfat-gemm)
   target_link_libraries(polyfat-cli PRIVATE polyfat-gemm-check polyfat::gemm_static)
 endif()
 target_link_libraries(polyfat-cli PRIVATE polyfat::static)
+
+find_program(POLYFAT_AWK NAMES awk mawk gawk REQUIRED)
+set(manual ${PROJECT_SOURCE_DIR}/docs/command.md)
+set(man_page ${PROJECT_BINARY_DIR}/share/man/man1/polyfat.1)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/man/man1)
+add_custom_command(OUTPUT ${man_page}
+  COMMAND ${POLYFAT_AWK} -v version=${PROJECT_VERSION} -v out=${man_page} -f ${CMAKE_CURRENT_SOURCE_DIR}/man.awk ${manual}
+  DEPENDS man.awk ${manual}
+  VERBATIM)
+add_custom_target(polyfat-man DEPENDS ${man_page})
+add_dependencies(polyfat-cli polyfat-man)
