@@ -83,8 +83,9 @@ static int injected_fault(const char *name, int flags) {
     if (fake_state.failing_times && fake_is_named(name, fake_state.failing_names)) {
         fake_state.failing_times -= fake_state.failing_times > 0;
         code = fake_state.failing_code;
-    } else if (!(flags & INFALLIBLE) && fake_state.fail_countdown > 0 && --fake_state.fail_countdown == 0) {
-        code = UNKNOWN;
+    } else if (!(flags & INFALLIBLE) && fake_state.fail_countdown > 0) {
+        fake_state.fail_countdown--;
+        code = fake_state.fail_countdown ? SUCCESS : UNKNOWN;
     }
     if (code)
         fake_state.failed_call = name;

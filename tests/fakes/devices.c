@@ -4,15 +4,18 @@
 #include <stdio.h>
 
 int check_device(int ordinal) {
-    if (ordinal < 0 || ordinal >= fake_state.device_count)
-        return misuse(INVALID_DEVICE, "there is no such device");
+    if (ordinal < 0 || ordinal >= fake_state.device_count) {
+        misuse(INVALID_DEVICE, "there is no such device");
+        return INVALID_DEVICE;
+    }
     return fake_state.devices[ordinal].broken ? failure(UNKNOWN) : SUCCESS;
 }
 
 #define BEGIN_ABOUT(ordinal)                                                                                 \
     BEGIN(ANYWHERE);                                                                                         \
-    if (check_device(ordinal))                                                                               \
-    return check_device(ordinal)
+    const int problem = check_device(ordinal);                                                               \
+    if (problem)                                                                                             \
+    return problem
 
 int target_number(int ordinal) {
     return (int)strtol(fake_state.devices[ordinal].target + strlen(BY_VENDOR("sm_", "gfx")), NULL, 10);

@@ -256,7 +256,7 @@ API(cuGraphLaunch, hipGraphLaunch)(void *graph, void *stream) {
 API(cuGraphExecDestroy, hipGraphExecDestroy)(void *graph) {
     BEGIN(INFALLIBLE);
     const object *doomed = lookup(FAKE_GRAPH, graph);
-    if (BY_VENDOR(false, true) && doomed && is_running(doomed))
+    if (doomed && is_running(doomed) && BY_VENDOR(false, true))
         misuse(SUCCESS, "the graph is still running");
     return destroy_handle(FAKE_GRAPH, graph);
 }
