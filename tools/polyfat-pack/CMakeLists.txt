@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/fatbin/CMakeLists.txt)
-  return()
-endif()
-
 # The parts of the command that touch no driver, which `pack` needs.
 set(sources advice.c command.c commands/pack.c files.c images.c inputs.c progress.c signature.c values.c)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/tools/polyfat/)

@@ -1,7 +1,3 @@
-if(NOT TARGET polyfat-pack)
-  return()
-endif()
-
 # What `pack` needs is in polyfat-cli-core, which tools/polyfat-pack builds.
 set(commands add cache compile devices explain export extract kernels list prune remove run verify)
 list(TRANSFORM commands REPLACE "^.+$" "commands/\\0.c")
