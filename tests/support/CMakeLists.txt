@@ -32,3 +32,7 @@ function(polyfat_skip_test name reason)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: ${reason}")
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
 endfunction()
+
+# Name it before the polyfat library that the test links.
+add_library(test_devices STATIC devices.c)
+target_link_libraries(test_devices PUBLIC test_support)
