@@ -9,11 +9,11 @@ static const char linked_section[] = ".nv_fatbin";
 static const char relocatable_section[] = "__nv_relfatbin";
 
 static bool holds_containers(const char *name) {
-    static const char *const names[] = {linked_section, ".hip_fatbin", ".llvm.offloading", ".polyfat"};
+    static const char *const names[] = {linked_section, ".hip_fatbin", ".llvm.offloading"};
     for (size_t i = 0; i < PF_COUNT(names); i++)
         if (strcmp(name, names[i]) == 0)
             return true;
-    return false;
+ return pf_slice_starts_with(pf_slice_of_text(name), ".polyfat.");
 }
 
 /* A linked file also keeps the code that went into its device link. Like cuobjdump, a plain search shows that
