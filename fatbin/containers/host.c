@@ -13,7 +13,7 @@ static bool holds_containers(const char *name) {
     for (size_t i = 0; i < PF_COUNT(names); i++)
         if (strcmp(name, names[i]) == 0)
             return true;
- return pf_slice_starts_with(pf_slice_of_text(name), ".polyfat.");
+    return pf_slice_starts_with(pf_slice_of_text(name), ".polyfat.");
 }
 
 /* A linked file also keeps the code that went into its device link. Like cuobjdump, a plain search shows that
