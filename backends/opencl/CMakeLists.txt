@@ -5,6 +5,6 @@ if(POLYFAT_POCL_LIBRARY)
   set(pocl_library ${POLYFAT_POCL_LIBRARY})
 endif()
 
-target_sources(polyfat_runtime PRIVATE api.c command.c driver.c event.c graph.c kernel.c libraries.c memory.c
-                                       pin_loads.c program.c stream.c traits.c)
+target_sources(polyfat_runtime PRIVATE api.c command.c copy_arguments.c driver.c event.c graph.c kernel.c
+                                       libraries.c memory.c pin_loads.c program.c stream.c traits.c)
 target_compile_definitions(polyfat_runtime PRIVATE POLYFAT_POCL_LIBRARY="${pocl_library}")

@@ -1,14 +1,11 @@
-#include "backends/opencl/pin_loads.h"
+#include "backends/opencl/pocl_cures.h"
+#include "backends/spirv/emit.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    STORAGE_CONSTANT = 0,
-    STORAGE_INPUT = 1,
-    STORAGE_FUNCTION = 7,
     ACCESS_VOLATILE = 1,
-    MAX_BOUND = 0x3fffff, /* the specification's limit */
     OP_ACCESS_CHAIN = 65,
     OP_IN_BOUNDS_PTR_ACCESS_CHAIN = 70,
     OP_BITCAST = 124,
@@ -55,7 +52,8 @@ static void survey(rewriter *state, const uint32_t *instruction) {
     const uint32_t second = pf_spirv_operand(instruction, 2);
     if (opcode == PF_OP_TYPE_POINTER)
         set_unshared(state, first,
-                     second == STORAGE_CONSTANT || second == STORAGE_INPUT || second == STORAGE_FUNCTION);
+                     second == PF_STORAGE_CONSTANT || second == PF_STORAGE_INPUT ||
+                         second == PF_STORAGE_FUNCTION);
     else if (opcode == PF_OP_VARIABLE || opcode == OP_BITCAST ||
              (opcode >= OP_ACCESS_CHAIN && opcode <= OP_IN_BOUNDS_PTR_ACCESS_CHAIN))
         set_unshared(state, second, is_unshared(state, first));
@@ -67,40 +65,22 @@ static void survey(rewriter *state, const uint32_t *instruction) {
         state->needs_zero = true;
 }
 
-static void emit(rewriter *state, uint32_t opcode, const uint32_t *operands, uint32_t count) {
-    const uint32_t head = ((count + 1) << 16U) | opcode;
-    pf_buffer_append(state->out, &head, sizeof head);
-    pf_buffer_append(state->out, operands, count * sizeof *operands);
-}
-
-/* Copies an instruction with one word replaced, which may be the one after its last. */
-static void emit_changed(rewriter *state, const uint32_t *instruction, uint32_t index, uint32_t word) {
-    const uint32_t length = pf_spirv_length(instruction);
-    const uint32_t head = instruction[0] + (index == length ? 1U << 16U : 0);
-    pf_buffer_append(state->out, &head, sizeof head);
-    pf_buffer_append(state->out, instruction + 1, (index - 1) * sizeof word);
-    pf_buffer_append(state->out, &word, sizeof word);
-    if (index < length)
-        pf_buffer_append(state->out, instruction + index + 1, (length - index - 1) * sizeof word);
-}
-
 static void declare_zero(rewriter *state) {
     const uint32_t pointer_type = state->next_id++;
     const uint32_t value = state->next_id++;
     state->zero = state->next_id++;
-    emit(state, PF_OP_TYPE_POINTER, (const uint32_t[]){pointer_type, STORAGE_CONSTANT, state->size_type}, 3);
-    emit(state, PF_OP_CONSTANT_NULL, (const uint32_t[]){state->size_type, value}, 2);
-    emit(state, PF_OP_VARIABLE, (const uint32_t[]){pointer_type, state->zero, STORAGE_CONSTANT, value}, 4);
+    PF_SPIRV_EMIT(state->out, PF_OP_TYPE_POINTER, pointer_type, PF_STORAGE_CONSTANT, state->size_type);
+    PF_SPIRV_EMIT(state->out, PF_OP_CONSTANT_NULL, state->size_type, value);
+    PF_SPIRV_EMIT(state->out, PF_OP_VARIABLE, pointer_type, state->zero, PF_STORAGE_CONSTANT, value);
 }
 
 /* vloadn cannot be volatile. Adding a volatile zero to its offset pins it just as well. */
 static void pin_vector_load(rewriter *state, const uint32_t *instruction) {
     const uint32_t zero = state->next_id++;
     const uint32_t offset = state->next_id++;
-    emit(state, PF_OP_LOAD, (const uint32_t[]){state->size_type, zero, state->zero, ACCESS_VOLATILE}, 4);
-    emit(state, PF_OP_IADD,
-         (const uint32_t[]){state->size_type, offset, instruction[VLOAD_OFFSET_WORD], zero}, 4);
-    emit_changed(state, instruction, VLOAD_OFFSET_WORD, offset);
+    PF_SPIRV_EMIT(state->out, PF_OP_LOAD, state->size_type, zero, state->zero, ACCESS_VOLATILE);
+    PF_SPIRV_EMIT(state->out, PF_OP_IADD, state->size_type, offset, instruction[VLOAD_OFFSET_WORD], zero);
+    pf_spirv_emit_changed(state->out, instruction, VLOAD_OFFSET_WORD, offset);
 }
 
 /* The position of the memory-access mask in an instruction that reads shared memory, or 0 for any other. */
@@ -123,32 +103,26 @@ static void rewrite(rewriter *state, const uint32_t *instruction) {
         declare_zero(state);
     const uint32_t mask = access_mask_word(state, instruction);
     if (mask && mask <= length)
-        emit_changed(state, instruction, mask, pf_spirv_operand(instruction, mask) | ACCESS_VOLATILE);
+        pf_spirv_emit_changed(state->out, instruction, mask,
+                              pf_spirv_operand(instruction, mask) | ACCESS_VOLATILE);
     else if (state->zero && is_vector_load(state, instruction))
         pin_vector_load(state, instruction);
     else
-        pf_buffer_append(state->out, instruction, length * sizeof *instruction);
+        pf_spirv_emit_copy(state->out, instruction);
 }
 
-pfat_status pf_spirv_pin_loads(const pf_spirv *module, pf_buffer *out) {
+pfat_status pf_spirv_pin_loads(pf_spirv *module) {
     const uint32_t bound = module->words[PF_SPIRV_BOUND_WORD];
-    if (bound > MAX_BOUND)
-        return pf_fail(PFAT_ERROR_COMPILE, "the SPIR-V module claims %u ids, and the format allows %d", bound,
-                       MAX_BOUND);
+    pf_buffer out = {0};
     rewriter state = {
-        .out = out, .bound = bound, .unshared = calloc(bound + 1, sizeof(bool)), .next_id = bound};
+        .out = &out, .bound = bound, .unshared = calloc(bound + 1, sizeof(bool)), .next_id = bound};
     if (!state.unshared)
         return pf_out_of_memory();
     for (const uint32_t *at = pf_spirv_next(module, NULL); at; at = pf_spirv_next(module, at))
         survey(&state, at);
-
-    const size_t start = out->size;
-    pf_buffer_append(out, module->words, PF_SPIRV_HEADER_WORDS * sizeof(uint32_t));
+    pf_spirv_emit_header(&out, module);
     for (const uint32_t *at = pf_spirv_next(module, NULL); at; at = pf_spirv_next(module, at))
         rewrite(&state, at);
     free(state.unshared);
-    PF_TRY(pf_buffer_status(out));
-    memcpy(out->data + start + (PF_SPIRV_BOUND_WORD * sizeof(uint32_t)), &state.next_id,
-           sizeof state.next_id);
-    return PFAT_OK;
+    return pf_spirv_replace(module, &out, state.next_id);
 }

@@ -1,6 +1,6 @@
 /* The device's own compiler, from SPIR-V to its binary, and loading such binaries. */
 #include "backends/opencl/device.h"
-#include "backends/opencl/pin_loads.h"
+#include "backends/opencl/pocl_cures.h"
 #include "backends/spirv/screen.h"
 
 #include <signal.h>
@@ -37,11 +37,11 @@ static pfat_status append_binary(const pf_cl_device *device, cl_program program,
         action);
 }
 
-static pfat_status build(const pf_cl_device *device, const pf_buffer *spirv, const char *options,
+static pfat_status build(const pf_cl_device *device, const pf_spirv *spirv, const char *options,
                          pf_buffer *code, pf_buffer *log) {
     cl_int result = CL_SUCCESS;
-    cl_program program =
-        device->api.clCreateProgramWithIL(device->context, spirv->data, spirv->size, &result);
+    cl_program program = device->api.clCreateProgramWithIL(device->context, spirv->words,
+                                                           spirv->count * sizeof(uint32_t), &result);
     PF_TRY(pf_cl_check(result, "reading the SPIR-V"));
     pfat_status status = pf_cl_check(device->api.clBuildProgram(program, 1, &device->id, options, NULL, NULL),
                                      "building the program");
@@ -62,8 +62,7 @@ static pfat_status check_can_wait_for_children(const pf_cl_device *device) {
                    "PoCL cannot compile in a process that ignores SIGCHLD; restore its default");
 }
 
-static pfat_status prepare_spirv(const pf_cl_device *device, const pf_compile_job *job, pf_buffer *out) {
-    const pf_cl_traits *traits = &device->traits;
+static pfat_status prepare_spirv(const pf_cl_traits *traits, const pf_compile_job *job, pf_spirv *module) {
     const pf_spirv_support support = {
         .consumer = traits->info.driver,
         .extensions = traits->spirv_extensions,
@@ -71,33 +70,28 @@ static pfat_status prepare_spirv(const pf_cl_device *device, const pf_compile_jo
         .doubles = traits->doubles,
         .atomics_64 = traits->atomics_64,
     };
-    pf_spirv module;
-    PF_TRY(pf_spirv_read(job->source, job->source_size, &module));
-    pfat_status status = pf_spirv_screen(&module, &support);
-    if (status == PFAT_OK && traits->repeats_loads)
-        status = pf_spirv_pin_loads(&module, out);
-    else if (status == PFAT_OK)
-        pf_buffer_append(out, module.words, module.count * sizeof(uint32_t));
-    pf_spirv_free(&module);
-    PF_TRY(status);
-    return pf_buffer_status(out);
+    PF_TRY(pf_spirv_read(job->source, job->source_size, module));
+    PF_TRY(pf_spirv_screen(module, &support));
+    if (traits->is_pocl)
+        PF_TRY(pf_spirv_copy_arguments(module));
+    return traits->repeats_loads ? pf_spirv_pin_loads(module) : PFAT_OK;
 }
 
 static pfat_status compile(void *compiler, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
     const pf_cl_device *device = compiler;
     PF_TRY(check_can_wait_for_children(device));
-    pf_buffer spirv = {0};
+    pf_spirv spirv = {0};
     pf_buffer options = {0};
     pf_buffer_printf(&options, "%s %s",
                      device->traits.exact_division ? "-cl-fp32-correctly-rounded-divide-sqrt" : "",
                      job->options);
     pfat_status status = pf_buffer_status(&options);
     if (status == PFAT_OK)
-        status = prepare_spirv(device, job, &spirv);
+        status = prepare_spirv(&device->traits, job, &spirv);
     if (status == PFAT_OK)
         status = build(device, &spirv, pf_buffer_text(&options), code, log);
     pf_buffer_free(&options);
-    pf_buffer_free(&spirv);
+    pf_spirv_free(&spirv);
     if (status != PFAT_ERROR_DRIVER)
         return status;
     return pf_fail(PFAT_ERROR_COMPILE, "%s: %s\n%s", device->traits.info.driver, pfat_last_error(),
@@ -109,7 +103,7 @@ static pfat_status open_compiler(const pfat_runtime_options *settings, void *han
     (void)settings;
     const pf_cl_device *device = handle;
     /* Raise the number whenever this backend changes what it hands to the driver. */
-    snprintf(facts->identity, sizeof facts->identity, "opencl 1 %.500s", device->traits.identity);
+    snprintf(facts->identity, sizeof facts->identity, "opencl 2 %.500s", device->traits.identity);
     *out_compiler = handle;
     return PFAT_OK;
 }

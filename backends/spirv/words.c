@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-    MAGIC = 0x07230203
+    MAGIC = 0x07230203,
+    MAX_BOUND = 0x3fffff
 };
 
 static bool instructions_tile(const pf_spirv *module) {
@@ -28,7 +29,8 @@ pfat_status pf_spirv_read(const void *bytes, size_t size, pf_spirv *out_module) 
     memcpy(module.words, bytes, size);
     for (size_t i = 0; magic != MAGIC && i < module.count; i++)
         module.words[i] = __builtin_bswap32(module.words[i]);
-    if (size % sizeof(uint32_t) != 0 || !instructions_tile(&module)) {
+    if (size % sizeof(uint32_t) != 0 || !instructions_tile(&module) ||
+        module.words[PF_SPIRV_BOUND_WORD] > MAX_BOUND) {
         pf_spirv_free(&module);
         return pf_fail(PFAT_ERROR_CORRUPT, "the SPIR-V module is damaged or cut short; build it again");
     }

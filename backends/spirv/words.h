@@ -11,6 +11,7 @@ enum {
 };
 
 enum {
+    PF_OP_LINE = 8,
     PF_OP_EXTENSION = 10,
     PF_OP_EXT_INST_IMPORT = 11,
     PF_OP_EXT_INST = 12,
@@ -21,14 +22,25 @@ enum {
     PF_OP_TYPE_POINTER = 32,
     PF_OP_CONSTANT_NULL = 46,
     PF_OP_FUNCTION = 54,
+    PF_OP_FUNCTION_PARAMETER = 55,
     PF_OP_VARIABLE = 59,
     PF_OP_LOAD = 61,
     PF_OP_COPY_MEMORY = 63,
     PF_OP_COPY_MEMORY_SIZED = 64,
-    PF_OP_IADD = 128
+    PF_OP_DECORATE = 71,
+    PF_OP_IADD = 128,
+    PF_OP_LABEL = 248,
+    PF_OP_NO_LINE = 317
 };
 
-/* A module in host byte order whose instructions are known to tile it exactly. */
+enum {
+    PF_STORAGE_CONSTANT = 0,
+    PF_STORAGE_INPUT = 1,
+    PF_STORAGE_FUNCTION = 7
+};
+
+/* A module in host byte order whose instructions are known to tile it exactly, and whose bound on ids is
+ * within the format's limit. */
 typedef struct pf_spirv {
     uint32_t *words;
     size_t count;

@@ -86,12 +86,28 @@ static bool replace_call(lowering *job, LLVMValueRef instruction, builtin_call c
     return false;
 }
 
+/* LLVM's SPIR-V generator leaves these functions of OpenCL C as imports, which OpenCL drivers then supply. */
+static const char *imported_builtin(const char *name) {
+    static const char *const spellings[][2] = {
+        {"atomic_inc", "AtomicIIncrement"},         {"atom_inc", "AtomicIIncrement"},
+        {"atomic_dec", "AtomicIDecrement"},         {"atom_dec", "AtomicIDecrement"},
+        {"sub_group_barrier", "sub_group_barrier"},
+    };
+    for (size_t i = 0; i < PF_COUNT(spellings); i++)
+        if (strcmp(name, spellings[i][0]) == 0)
+            return spellings[i][1];
+    return NULL;
+}
+
 /* Returns false if some use of the function could not be replaced. */
 static bool replace_calls(lowering *job, LLVMValueRef function, char *name) {
-    if (strncmp(name, builtin_prefix, sizeof builtin_prefix - 1) != 0)
+    const size_t prefix_length = sizeof builtin_prefix - 1;
+    const bool is_instruction = strncmp(name, builtin_prefix, prefix_length) == 0;
+    builtin_call call = {.name = is_instruction ? name + prefix_length : imported_builtin(name),
+                         .suffix = ""};
+    if (!call.name)
         return !LLVMGetFirstUse(function);
-    builtin_call call = {.name = name + sizeof builtin_prefix - 1, .suffix = ""};
-    char *result_type = strstr(name + sizeof builtin_prefix - 1, "_R");
+    char *result_type = is_instruction ? strstr(name + prefix_length, "_R") : NULL;
     if (result_type) {
         *result_type = '\0';
         call.suffix = result_type + 2;

@@ -126,6 +126,12 @@ LLVMValueRef emit_synchronisation_builtin(lowering *job, const builtin_call *cal
         fence(job, order_argument(call, 1), scope_argument(call, 0));
         return call->arguments[0];
     }
+    if (builtin_is(call, "sub_group_barrier") && call->count == 1) {
+        job->machine->vendor->subgroup_barrier(job, subgroup_lanes(job));
+        return call->arguments[0];
+    }
     const char *name = builtin_after(call, "Atomic");
+    if (name && call->count == 1) /* imported from OpenCL 1.2, where atomics are relaxed */
+        return read_modify_write(job, call, name, ir_scope_id(job, SCOPE_DEVICE));
     return name && call->count >= 3 ? atomic(job, call, name) : NULL;
 }

@@ -1,0 +1,232 @@
+/* What is particular to the OpenCL backend. The conformance suite covers the rest of it. */
+#include "backends/opencl/api.h"
+#include "common/util.h"
+#include "tests/spirv/opencl_shim.h"
+#include "tests/spirv/patch.h"
+#include "tests/spirv/references.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NO_SVM = 1 << 20,
+    EXEC_KERNEL = 1
+};
+
+static shim_state *shim;
+
+static const char *shim_path(void) {
+    return build_path("lib/fakes/libopencl-shim.so");
+}
+
+static int reset_shim(void **state) {
+    (void)state;
+    void *library = dlopen(shim_path(), RTLD_NOW | RTLD_NODELETE);
+    require(library);
+    shim = dlsym(library, "opencl_shim");
+    require(shim);
+    *shim = (shim_state){0};
+    return 0;
+}
+
+static pfat_status open_device(const char *library, pfat_device **out_device) {
+    pfat_runtime *runtime =
+        fresh_runtime((pfat_runtime_options){.opencl_library = library, .backends = "opencl"});
+    const pfat_status status = pfat_device_open(runtime, "opencl", NULL, out_device);
+    pfat_runtime_release(runtime);
+    return status;
+}
+
+static harness open_shim(void) {
+    pfat_device *device = NULL;
+    assert_ok(open_device(shim_path(), &device));
+    return harness_open(device, "tests/spirv/small.pfat");
+}
+
+/* Whether a value read before a barrier survives being overwritten after it. */
+static bool reverses_in_place(harness *test) {
+    uint32_t data[BLOCK];
+    uint32_t got[BLOCK];
+    random_words(test, data, BLOCK);
+    use_kernel(test, "reverse");
+    const struct {
+        pfat_ptr data;
+    } argument = {device_buffer(test, data, sizeof data)};
+    RUN(test, one_block(), argument);
+    fetch(test, got, argument.data, sizeof got);
+    bool right = true;
+    for (int i = 0; i < BLOCK; i++)
+        right = right && got[i] == data[BLOCK - 1 - i];
+    return right;
+}
+
+/* A version that needs no cure gets the module as it is, as would a host that uses PoCL by itself. */
+static void pocl_7_is_right_even_with_wrong_code_in_its_cache(void **state) {
+    (void)state;
+    shim->driver_version = "6.0";
+    harness uncured = open_shim();
+    const bool miscompiles = !reverses_in_place(&uncured);
+    harness_close(&uncured);
+
+    shim->driver_version = NULL;
+    harness cured = open_shim();
+    assert_true(reverses_in_place(&cured));
+    assert_int_equal(shim->indirect_permissions, 2 * 3);
+    harness_close(&cured);
+    assert_null(getenv("POCL_PREGION_VALUE_REMAT"));
+    if (!miscompiles)
+        skip_because("this PoCL compiles the kernel correctly without the cure");
+}
+
+static void set_flag(void *flag) {
+    atomic_store((atomic_int *)flag, 1);
+}
+
+static void coarse_svm_is_enough(void **state) {
+    (void)state;
+    *shim = (shim_state){.extensions = "cl_khr_il_program",
+                         .svm_capabilities = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER,
+                         .execution_capabilities = EXEC_KERNEL};
+    harness test = open_shim();
+    assert_false(pfat_device_can(test.device, PFAT_CAN_MANAGED_MEMORY));
+    assert_false(pfat_device_can(test.device, PFAT_CAN_REGISTER_MEMORY));
+    void *host = NULL;
+    assert_ok(pfat_host_alloc(test.device, 100, 0, &host));
+    const pfat_ptr other = device_buffer(&test, NULL, 64);
+    assert_true(reverses_in_place(&test));
+    assert_int_equal(shim->pointers_declared, 2);
+
+    atomic_int called = 0;
+    const uint32_t expected[] = {0xa5a5a5a5, 7, 7, 0xa5a5a5a5};
+    assert_ok(pfat_stream_callback(test.stream, set_flag, &called));
+    assert_ok(pfat_memset32(test.stream, other + 4, 7, 2));
+    assert_buffer(&test, other, expected);
+    assert_int_equal(atomic_load(&called), 1);
+    assert_ok(pfat_host_free(test.device, host));
+    harness_close(&test);
+}
+
+static void wrong_addresses_are_errors_not_crashes(void **state) {
+    (void)state;
+    harness test = open_shim();
+    char bytes[64] = {0};
+    const pfat_ptr buffer = device_buffer(&test, NULL, 32);
+    assert_int_equal(buffer % 256, 0);
+    assert_error(pfat_upload(test.stream, buffer + 1, bytes, 32), PFAT_ERROR_INVALID_ARGUMENT,
+                 "past the end");
+    assert_error(pfat_download(test.stream, bytes, 4096, 8), PFAT_ERROR_INVALID_ARGUMENT, "not in memory");
+    assert_error(pfat_memset32(test.stream, buffer, 0, 9), PFAT_ERROR_INVALID_ARGUMENT, "past the end");
+    assert_error(pfat_free(test.device, buffer + 8), PFAT_ERROR_INVALID_ARGUMENT, "did not come from");
+    assert_error(pfat_host_free(test.device, (void *)buffer), PFAT_ERROR_INVALID_ARGUMENT,
+                 "did not come from");
+    pfat_ptr huge = 0;
+    assert_error(pfat_alloc(test.device, SIZE_MAX - 8, &huge), PFAT_ERROR_OUT_OF_DEVICE_MEMORY,
+                 "cannot allocate");
+    harness_close(&test);
+}
+
+/* Frees the module. The refusal may come from reading the image, choosing it or compiling it. */
+static void assert_refused(pfat_bytes spirv, const char *reason) {
+    pfat_device *device = NULL;
+    pfat_module *module = NULL;
+    const pfat_module_options eager = {.struct_size = sizeof eager, .flags = PFAT_LOAD_EAGER};
+    assert_ok(open_device(shim_path(), &device));
+    assert_int_not_equal(pfat_module_load(device, spirv.data, spirv.size, &eager, &module), PFAT_OK);
+    assert_contains(pfat_last_error(), reason);
+    pfat_device_release(device);
+    pfat_bytes_free(&spirv);
+}
+
+static void the_driver_never_sees_what_it_cannot_take(void **state) {
+    (void)state;
+    for (size_t i = 0; i < unsupported_count; i++)
+        assert_refused(unsupported[i].make(), unsupported[i].reason);
+    assert_refused(unit_spirv("tests/spirv/extras.pfat", "image"), "images (OpTypeImage)");
+    shim->extensions = "cl_khr_il_program";
+    assert_refused(unit_spirv(SPIRV_CORPUS, "arithmetic"), "Float64");
+    shim->il_version = "SPIR-V_1.0 SPIR-V_1.2 SPIR-V_1.1";
+    assert_refused(unit_spirv(SPIRV_CORPUS, "lower_kernels"), "1.2");
+    assert_int_equal(shim->modules_seen, 0);
+}
+
+static void a_failed_build_gives_its_log(void **state) {
+    (void)state;
+    assert_refused(unit_spirv("tests/spirv/extras.pfat", "import"), "defined_elsewhere");
+}
+
+static void an_ignored_sigchld_is_named(void **state) {
+    (void)state;
+    signal(SIGCHLD, SIG_IGN);
+    assert_refused(unit_spirv(SPIRV_CORPUS, "lower_kernels"), "ignores SIGCHLD");
+    signal(SIGCHLD, SIG_DFL);
+}
+
+static void unusable_drivers_and_devices_are_explained(void **state) {
+    (void)state;
+    pfat_device *device = NULL;
+    assert_int_not_equal(open_device("/nonexistent/libdriver.so", &device), PFAT_OK);
+    assert_contains(pfat_last_error(), "/nonexistent/libdriver.so");
+    assert_int_not_equal(open_device("libm.so.6", &device), PFAT_OK);
+    assert_contains(pfat_last_error(), "no OpenCL platform");
+    *shim = (shim_state){.il_version = ""};
+    assert_error(open_device(shim_path(), &device), PFAT_ERROR_NO_DEVICE, "takes no SPIR-V");
+    *shim = (shim_state){.extensions = "cl_khr_il_program", .svm_capabilities = NO_SVM};
+    assert_error(open_device(shim_path(), &device), PFAT_ERROR_NO_DEVICE, "neither shared virtual memory");
+}
+
+/* The devices found when the shim is installed as a vendor's driver, beside the build's own PoCL. */
+static size_t count_with_installed_shim(const char **out_message) {
+    const char *folder = scratch_dir();
+    const char *line = text_of("%s\r\n", shim_path());
+    write_file(text_of("%s/shim.icd", folder), line, strlen(line));
+    write_file(text_of("%s/twin.icd", folder), line, strlen(line));
+    write_file(text_of("%s/empty.icd", folder), "", 0);
+    setenv("OCL_ICD_VENDORS", folder, 1);
+    pfat_runtime *runtime = fresh_runtime((pfat_runtime_options){.backends = "opencl"});
+    size_t count = 0;
+    assert_ok(pfat_runtime_device_count(runtime, &count));
+    for (size_t i = 0; i < pfat_backend_count(); i++) {
+        pfat_backend_info info = PFAT_SIZED(pfat_backend_info);
+        assert_ok(pfat_runtime_backend_info(runtime, i, &info));
+        if (strcmp(info.name, "opencl") == 0)
+            *out_message = text_of("%s", info.message);
+    }
+    pfat_runtime_release(runtime);
+    unsetenv("OCL_ICD_VENDORS");
+    return count;
+}
+
+static void a_gpu_with_its_own_backend_is_not_listed_twice(void **state) {
+    (void)state;
+    const char *message = "";
+    *shim = (shim_state){.device_type = CL_DEVICE_TYPE_GPU, .vendor_id = 0x8086};
+    assert_int_equal(count_with_installed_shim(&message), 2);
+    shim->vendor_id = 0x1002;
+    assert_int_equal(count_with_installed_shim(&message), 1);
+    assert_contains(message, "left to the hip backend");
+
+    pfat_device *device = NULL;
+    assert_ok(open_device(shim_path(), &device));
+    pfat_device_release(device);
+}
+
+int main(void) {
+    setenv("POCL_CACHE_DIR", scratch_dir(), 1);
+    unsetenv("POCL_PREGION_VALUE_REMAT");
+    unsetenv("POLYFAT_OPENCL_LIBRARY");
+    unsetenv("OCL_ICD_FILENAMES");
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(pocl_7_is_right_even_with_wrong_code_in_its_cache, reset_shim),
+        cmocka_unit_test_setup(coarse_svm_is_enough, reset_shim),
+        cmocka_unit_test_setup(wrong_addresses_are_errors_not_crashes, reset_shim),
+        cmocka_unit_test_setup(the_driver_never_sees_what_it_cannot_take, reset_shim),
+        cmocka_unit_test_setup(a_failed_build_gives_its_log, reset_shim),
+        cmocka_unit_test_setup(an_ignored_sigchld_is_named, reset_shim),
+        cmocka_unit_test_setup(unusable_drivers_and_devices_are_explained, reset_shim),
+        cmocka_unit_test_setup(a_gpu_with_its_own_backend_is_not_listed_twice, reset_shim),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
