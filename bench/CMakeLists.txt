@@ -6,3 +6,5 @@ if(ptx)
   polyfat_embed(polyfat-bench NAME load_kernels SOURCES load_kernels.cu TARGETS ${ptx})
   target_compile_definitions(polyfat-bench PRIVATE HAVE_LOAD_KERNELS)
 endif()
+
+add_subdirectory(containers)

@@ -26,7 +26,8 @@ typedef struct vendor {
     int (*upload)(uint64_t to, const void *from, size_t size);
     int (*download)(void *to, uint64_t from, size_t size);
     int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                  unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **params, void **extra);
+                  unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **params,
+                  void **extra);
 } vendor;
 
 #define VENDOR_TRY(call)                                                                                     \

@@ -23,7 +23,8 @@ static pfat_status bytes_read_so_far(uint64_t *out_bytes) {
     return PFAT_OK;
 }
 
-static pfat_status report(const char *path, pfat_module *module, pfat_kernel *kernel, uint64_t bytes, double ms) {
+static pfat_status report(const char *path, pfat_module *module, pfat_kernel *kernel, uint64_t bytes,
+                          double ms) {
     pfat_kernel_info info = PFAT_SIZED(pfat_kernel_info);
     pfat_unit_report unit = PFAT_SIZED(pfat_unit_report);
     pfat_image_info image = PFAT_SIZED(pfat_image_info);
@@ -36,9 +37,9 @@ static pfat_status report(const char *path, pfat_module *module, pfat_kernel *ke
     PF_TRY(pfat_fatbin_image_info(fatbin, unit.image, &image));
     printf("The file has %s, with %zu images in %zu units.\n", pf_size_text((uint64_t)file.st_size).text,
            pfat_fatbin_image_count(fatbin), pfat_fatbin_unit_count(fatbin));
-    printf("Loading the kernel read %s (%.2f%%) in %s; its %s image is stored in %s.\n", pf_size_text(bytes).text,
-           100.0 * (double)bytes / (double)file.st_size, pf_time_text(ms).text, image.target,
-           pf_size_text(image.stored_size).text);
+    printf("Loading the kernel read %s (%.2f%%) in %s; its %s image is stored in %s.\n",
+           pf_size_text(bytes).text, 100.0 * (double)bytes / (double)file.st_size, pf_time_text(ms).text,
+           image.target, pf_size_text(image.stored_size).text);
     return PFAT_OK;
 }
 

@@ -1,4 +1,5 @@
-/* Measures polyfat's handling of files beside the vendors' tools. docs/performance-files.md has the results. */
+/* Measures polyfat's handling of files beside the vendors' tools. docs/performance-files.md has the results.
+ */
 #include "bench/containers/files.h"
 #include "common/library.h"
 #include "common/util.h"
@@ -12,10 +13,17 @@ static const struct {
     int fewest_words;
     pfat_status (*run)(int count, char **words);
 } parts[] = {
-    {"commands", "ROUNDS COMMAND... [-- COMMAND...]...\n    Times whole commands in turn, with their output discarded.", 2, compare_commands},
-    {"pack", "LIBNVFATBIN LIBRARY...\n    Packs fatbins from CUDA libraries with polyfat and with nvFatbin.", 2, compare_packing},
-    {"lazy", "DEVICE FILE KERNEL [UNIT]\n    Counts the bytes that loading one kernel reads.", 3, count_bytes_read},
-    {"exported", "cuda|hip LIBRARY FILE\n    Gives FILE to the vendor's own library, and checks its kernel from scale.cu.", 3, run_exported},
+    {"commands",
+     "ROUNDS COMMAND... [-- COMMAND...]...\n    Times whole commands in turn, with their output discarded.",
+     2, compare_commands},
+    {"pack", "LIBNVFATBIN LIBRARY...\n    Packs fatbins from CUDA libraries with polyfat and with nvFatbin.",
+     2, compare_packing},
+    {"lazy", "DEVICE FILE KERNEL [UNIT]\n    Counts the bytes that loading one kernel reads.", 3,
+     count_bytes_read},
+    {"exported",
+     "cuda|hip LIBRARY FILE\n    Gives FILE to the vendor's own library, and checks its kernel from "
+     "scale.cu.",
+     3, run_exported},
 };
 
 pfat_status bind_library(const char *path, const wanted_symbol *symbols, size_t count) {

@@ -51,7 +51,9 @@ static pfat_status pack_with_polyfat(const sample *input, pfat_compression level
     PF_TRY(pfat_fatbin_create(&fatbin));
     pfat_status status = PFAT_OK;
     for (size_t i = 0; i < input->count && status == PFAT_OK; i++) {
-        const pfat_add_options options = {.struct_size = sizeof options, .flags = PFAT_ADD_KEEP_DUPLICATE, .target = input->infos[i].target};
+        const pfat_add_options options = {.struct_size = sizeof options,
+                                          .flags = PFAT_ADD_KEEP_DUPLICATE,
+                                          .target = input->infos[i].target};
         status = pfat_fatbin_add(fatbin, input->images[i].data, input->images[i].size, &options);
     }
     const pfat_write_options options = {.struct_size = sizeof options, .compression = level};
@@ -64,14 +66,16 @@ static pfat_status pack_with_polyfat(const sample *input, pfat_compression level
     return status;
 }
 
-static pfat_status pack_with_peer(const peer *nvidia, const sample *input, const char *mode, size_t *out_size) {
+static pfat_status pack_with_peer(const peer *nvidia, const sample *input, const char *mode,
+                                  size_t *out_size) {
     nvFatbinHandle handle = NULL;
     nvFatbinResult result = nvidia->create(&handle, (const char *[]){"-compress-all", mode}, 2);
     for (size_t i = 0; i < input->count && !result; i++) {
         const pfat_bytes image = input->images[i];
         const char *arch = strchrnul(input->infos[i].target, '_') + 1;
-        result = input->infos[i].kind == PFAT_IMAGE_PTX ? nvidia->add_ptx(handle, image.data, image.size, arch, NULL, NULL)
-                                                        : nvidia->add_cubin(handle, image.data, image.size, arch, NULL);
+        result = input->infos[i].kind == PFAT_IMAGE_PTX
+                     ? nvidia->add_ptx(handle, image.data, image.size, arch, NULL, NULL)
+                     : nvidia->add_cubin(handle, image.data, image.size, arch, NULL);
     }
     result = result ? result : nvidia->size(handle, out_size);
     void *packed = result ? NULL : malloc(*out_size);
@@ -152,7 +156,8 @@ static pfat_status find_nearest(const pfat_fatbin *library, double wanted, pfat_
     return PFAT_OK;
 }
 
-static pfat_status compare_unit(comparison *self, const char *path, pfat_fatbin *library, const pfat_unit_info *unit) {
+static pfat_status compare_unit(comparison *self, const char *path, pfat_fatbin *library,
+                                const pfat_unit_info *unit) {
     sample input = {0};
     const uint64_t size = describe_unit(library, unit, &input);
     pf_table_cell(&self->table, "%s", basename(path));
@@ -189,12 +194,13 @@ pfat_status compare_packing(int count, char **words) {
     comparison self = {0};
     peer *nvidia = &self.nvidia;
     const wanted_symbol symbols[] = {
-        {"nvFatbinCreate", &nvidia->create}, {"nvFatbinAddCubin", &nvidia->add_cubin},
+        {"nvFatbinCreate", &nvidia->create},  {"nvFatbinAddCubin", &nvidia->add_cubin},
         {"nvFatbinAddPTX", &nvidia->add_ptx}, {"nvFatbinSize", &nvidia->size},
-        {"nvFatbinGet", &nvidia->get}, {"nvFatbinDestroy", &nvidia->destroy},
+        {"nvFatbinGet", &nvidia->get},        {"nvFatbinDestroy", &nvidia->destroy},
     };
     PF_TRY(bind_library(words[0], symbols, PF_COUNT(symbols)));
-    self.table = pf_table_start("LIBRARY|UNIT|>IMAGES|>CODE|>NV SIZE MODE|>BEST/NV|>NV DEFAULT|>WALL/NV|>CPU/NV|>BYTES/NV");
+    self.table = pf_table_start(
+        "LIBRARY|UNIT|>IMAGES|>CODE|>NV SIZE MODE|>BEST/NV|>NV DEFAULT|>WALL/NV|>CPU/NV|>BYTES/NV");
     pfat_status status = PFAT_OK;
     for (int i = 1; i < count && status == PFAT_OK; i++)
         status = compare_library(&self, words[i]);
@@ -203,8 +209,9 @@ pfat_status compare_packing(int count, char **words) {
     if (self.samples == 0)
         return pf_fail(PFAT_ERROR_NOT_FOUND, "these libraries have no fatbin for several architectures");
     const double samples = (double)self.samples;
-    printf("\nGeometric means of %zu: best/size mode %.3f (worst %.3f); default level, wall %.2f and CPU %.2f\n",
-           self.samples, exp(self.log_size_ratios / samples), self.worst_size_ratio,
-           exp(self.log_wall_ratios / samples), exp(self.log_cpu_ratios / samples));
+    printf(
+        "\nGeometric means of %zu: best/size mode %.3f (worst %.3f); default level, wall %.2f and CPU %.2f\n",
+        self.samples, exp(self.log_size_ratios / samples), self.worst_size_ratio,
+        exp(self.log_wall_ratios / samples), exp(self.log_cpu_ratios / samples));
     return PFAT_OK;
 }

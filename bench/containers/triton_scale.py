@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-import torch  # type: ignore[import-not-found]
-import triton  # type: ignore[import-not-found]
-import triton.language as tl  # type: ignore[import-not-found]
+import torch
+import triton
+import triton.language as tl
 
 
 @triton.jit  # type: ignore[untyped-decorator]

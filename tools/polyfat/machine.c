@@ -143,6 +143,50 @@ void add_lines(pf_table *table, const char *heading, const char *lines) {
     }
 }
 
+/* The library gives a line for each image: "KIND TARGET: REASON". Past the last, `image` is empty. */
+typedef struct verdict {
+    const char *image;
+    const char *reason;
+    int image_length;
+    int reason_length;
+} verdict;
+
+static verdict verdict_at(const char *line) {
+    line += strspn(line, " \n");
+    const char *end = strchrnul(line, '\n');
+    const char *colon = memmem(line, (size_t)(end - line), ": ", 2);
+    const char *reason = colon ? colon : end;
+    return (verdict){line, reason, (int)(reason - line), (int)(end - reason)};
+}
+
+static verdict verdict_after(verdict one) {
+    return verdict_at(one.reason + one.reason_length);
+}
+
+static bool same_reason(verdict a, verdict b) {
+    return a.reason_length == b.reason_length && memcmp(a.reason, b.reason, (size_t)a.reason_length) == 0;
+}
+
+/* A reason that many images share, such as being for another vendor, is given once. */
+static void add_reason_rows(pf_table *table, const char *lines) {
+    const char *heading = "Why";
+    for (verdict one = verdict_at(lines); *one.image; one = verdict_after(one)) {
+        bool is_first = true;
+        size_t others = 0;
+        for (verdict other = verdict_at(lines); *other.image; other = verdict_after(other)) {
+            const bool alike = one.reason_length && other.image != one.image && same_reason(one, other);
+            is_first &= !alike || other.image > one.image;
+            others += alike;
+        }
+        if (!is_first)
+            continue;
+        pf_table_cell(start_row(table, heading), "%.*s%s%s%.*s", one.image_length, one.image,
+                      others ? " and " : "", others ? pf_count_text(others, "other").text : "",
+                      one.reason_length, one.reason);
+        heading = "";
+    }
+}
+
 static void add_cache_row(pf_table *table, const pfat_unit_report *report) {
     pf_buffer compilers = {0};
     append_compilers(&compilers, report->compilers, ", then ");
@@ -160,7 +204,7 @@ static void add_cache_row(pf_table *table, const pfat_unit_report *report) {
 void add_load_rows(pf_table *table, const pfat_unit_report *report, double load_ms) {
     pf_table_cell(start_row(table, "Image"), "%s (%s) of unit %s", report->target,
                   pfat_image_kind_name(report->kind), report->unit);
-    add_lines(table, "Why", report->reasons);
+    add_reason_rows(table, report->reasons);
     add_cache_row(table, report);
     pf_table_cell(start_row(table, "Load"), "%s (decode %s, cache %s, driver %s)", pf_time_text(load_ms).text,
                   pf_time_text(report->decode_ms).text, pf_time_text(report->cache_ms).text,

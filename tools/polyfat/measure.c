@@ -19,20 +19,17 @@ pfat_status read_repeat(invocation *call, uint64_t *repeat) {
     return number_option(call, "repeat", 1, MOST_REPEATS, repeat);
 }
 
-pfat_status run_first(measurement *work) {
+static pfat_status run_and_wait(const measurement *work, double *out_ms) {
     PF_TRY(pfat_sync(work->stream));
     const uint64_t start = pf_now_ns();
     PF_TRY(work->enqueue(work->context));
     PF_TRY(pfat_sync(work->stream));
-    work->first_ms = pf_ms_since(start);
+    *out_ms = pf_ms_since(start);
     return PFAT_OK;
 }
 
-static size_t default_repeat(double first_ms) {
-    if (first_ms * MOST_BY_DEFAULT <= TIME_TO_SPEND_MS)
-        return MOST_BY_DEFAULT;
-    const size_t count = (size_t)(TIME_TO_SPEND_MS / first_ms);
-    return count < FEWEST_BY_DEFAULT ? FEWEST_BY_DEFAULT : count;
+pfat_status run_first(measurement *work) {
+    return run_and_wait(work, &work->first_ms);
 }
 
 /* The runs of a batch are enqueued together, so that the device does not wait for the host between them. */
@@ -48,8 +45,21 @@ static pfat_status time_batch(measurement *work, pfat_event **marks, size_t coun
     return PFAT_OK;
 }
 
+/* The first run is no guide to the others: a driver may compile in it. */
+static pfat_status choose_repeat(measurement *work) {
+    double ms = 0;
+    PF_TRY(run_and_wait(work, &ms));
+    work->repeat =
+        ms * MOST_BY_DEFAULT <= TIME_TO_SPEND_MS ? MOST_BY_DEFAULT : (uint64_t)(TIME_TO_SPEND_MS / ms);
+    if (work->repeat < FEWEST_BY_DEFAULT)
+        work->repeat = FEWEST_BY_DEFAULT;
+    return PFAT_OK;
+}
+
 pfat_status run_timed(measurement *work) {
-    const size_t count = work->repeat ? work->repeat : default_repeat(work->first_ms);
+    if (work->repeat == 0)
+        PF_TRY(choose_repeat(work));
+    const size_t count = work->repeat;
     double *samples = calloc(count, sizeof *samples);
     pfat_event *marks[BATCH + 1] = {0};
     pfat_status status = samples ? PFAT_OK : pf_out_of_memory();

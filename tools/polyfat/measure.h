@@ -18,7 +18,7 @@ typedef struct measurement {
     pfat_stream *stream;
     pfat_status (*enqueue)(void *context);
     void *context;
-    uint64_t repeat; /* zero: as many as suit the first run's time */
+    uint64_t repeat; /* zero: as many as take about a second */
     double first_ms; /* by the host's clock, with whatever the driver does on a first launch */
     pf_timing ms;
 } measurement;
