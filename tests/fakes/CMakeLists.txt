@@ -5,6 +5,8 @@ function(fake_driver folder file vendor version)
   add_library(${target} MODULE core.c devices.c kernels.c memory.c streams.c ${vendor}.c)
   string(TOUPPER ${vendor} vendor)
   target_compile_definitions(${target} PRIVATE FAKE_IS_${vendor} FAKE_VERSION=${version})
+  # GCC 12's leak checker can crash on the thread-local storage that dlopen allocates.
+  target_compile_options(${target} PRIVATE -ftls-model=initial-exec)
   target_link_libraries(${target} PRIVATE Threads::Threads)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} PREFIX "" SUFFIX "" NO_SONAME ON
                                              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fakes/${folder})
