@@ -247,7 +247,7 @@ extern __attribute__((visibility("hidden"))) const size_t @symbol@_size;
     endforeach()
     file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
 /* Made by polyfat_embed(). */
-__asm__(".pushsection .rodata.polyfat.@symbol@, \"a\"\n"
+__asm__(".pushsection .polyfat.@symbol@, \"a\"\n"
         ".globl @symbol@, @symbol@_size\n"
         ".hidden @symbol@, @symbol@_size\n"
         ".type @symbol@, %object\n"

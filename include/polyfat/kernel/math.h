@@ -64,8 +64,8 @@ PFAT_UNFUSED(__dmul_rn, double, *)
 #undef PFAT_UNFUSED
 
 /* Everything else comes from OpenCL's library in SPIR-V, and from our own where no vendor library is linked.
- */
-#if PFAT_TARGET_SPIRV
+ * PFAT_TEST_OWN_MATH lets the tests run ours on a CPU. */
+#if PFAT_TARGET_SPIRV && !defined(PFAT_TEST_OWN_MATH)
 #define PFAT_OPENCL_MATH(name, length, parameters, floats, doubles)                                          \
     __device__ __attribute__((const)) float name##f parameters(float) __asm("_Z" #length #name floats);      \
     __device__ __attribute__((const)) double name parameters(double) __asm("_Z" #length #name doubles);
@@ -125,6 +125,10 @@ PFAT_FUNCTION2(fmod, 4)
 
 PFAT_DEVICE_INLINE float rsqrtf(float x) {
     return 1.0F / sqrtf(x);
+}
+
+PFAT_DEVICE_INLINE float rsqrt(float x) {
+    return rsqrtf(x);
 }
 
 PFAT_DEVICE_INLINE double rsqrt(double x) {
