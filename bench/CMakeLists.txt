@@ -8,3 +8,10 @@ if(ptx)
 endif()
 
 add_subdirectory(containers)
+
+polyfat_buildable_targets(lower_targets TARGETS spirv64 sm_80 sm_90 sm_100 sm_120 gfx942 gfx1100)
+if("spirv64" IN_LIST lower_targets)
+  polyfat_embed(polyfat-bench NAME lower_fatbin SOURCES lower_kernels.cu TARGETS ${lower_targets})
+  target_sources(polyfat-bench PRIVATE lower.c)
+  target_compile_definitions(polyfat-bench PRIVATE HAVE_LOWER_FATBIN)
+endif()

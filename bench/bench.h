@@ -47,5 +47,6 @@ void pf_bench_remove_folder(const char *path);
 /* A suite that cannot run here gives PFAT_ERROR_UNSUPPORTED, and says why. */
 pfat_status pf_bench_launch(pf_bench *bench);
 pfat_status pf_bench_load(pf_bench *bench);
+pfat_status pf_bench_lower(pf_bench *bench);
 
 #endif

@@ -13,6 +13,9 @@ typedef struct suite {
 static const suite suites[] = {
     {"load", pf_bench_load, false, "loading PTX cold and from the cache, beside the CUDA driver's own JIT"},
     {"launch", pf_bench_launch, true, "a checked launch, beside cuLaunchKernel"},
+#ifdef HAVE_LOWER_FATBIN
+    {"lower", pf_bench_lower, true, "kernels lowered from SPIR-V, beside the vendor's build of them"},
+#endif
 };
 
 enum {

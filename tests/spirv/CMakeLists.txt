@@ -22,10 +22,9 @@ add_library(test_spirv STATIC harness.c patch.c reference_arguments.c reference_
                               reference_matrices.c reference_opencl.c)
 target_link_libraries(test_spirv PUBLIC test_support polyfat::static m)
 
-polyfat_add_test(spirv-corpus SOURCES corpus.c LIBRARIES test_spirv DEPENDS ${corpora})
+polyfat_add_test(spirv-corpus SOURCES corpus.c LIBRARIES test_devices test_spirv DEPENDS ${corpora})
 polyfat_add_test(spirv-lowering SOURCES lowering.c LIBRARIES test_spirv DEPENDS spirv-corpus spirv-extras)
 polyfat_add_test(spirv-helper SOURCES helper.c LIBRARIES test_spirv DEPENDS ${corpora})
-set_tests_properties(spirv-corpus PROPERTIES SKIP_RETURN_CODE 77)
 set_tests_properties(spirv-lowering PROPERTIES LABELS plain) # nearly all its time is spent in the helper
 set_tests_properties(spirv-helper PROPERTIES LABELS threads)
 if(TARGET polyfat-lower)

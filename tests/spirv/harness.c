@@ -35,7 +35,6 @@ void harness_reset(harness *test) {
 void harness_close(harness *test) {
     harness_reset(test);
     pfat_module_release(test->module);
-    pfat_device_release(test->device);
 }
 
 void use_kernel(harness *test, const char *name) {

@@ -25,7 +25,6 @@ typedef struct harness {
 /* A runtime with these options and, unless they name one, an empty cache of its own. */
 pfat_runtime *fresh_runtime(pfat_runtime_options options);
 
-/* Takes over the reference to the device. */
 harness harness_open(pfat_device *device, const char *corpus);
 void harness_close(harness *test);
 

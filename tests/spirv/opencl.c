@@ -43,7 +43,9 @@ static pfat_status open_device(const char *library, pfat_device **out_device) {
 static harness open_shim(void) {
     pfat_device *device = NULL;
     assert_ok(open_device(shim_path(), &device));
-    return harness_open(device, "tests/spirv/small.pfat");
+    const harness test = harness_open(device, "tests/spirv/small.pfat");
+    pfat_device_release(device); /* the module holds it */
+    return test;
 }
 
 /* Whether a value read before a barrier survives being overwritten after it. */
