@@ -1,7 +1,8 @@
 #include "lowering.h"
 
+#include <ctype.h>
 #include <llvm-c/DebugInfo.h>
-#include <llvm-c/Target.h>
+#include <string.h>
 
 #include "builtins.h"
 #include "codegen.h"
@@ -23,6 +24,14 @@ static void prepare_functions(const lowering *job) {
     }
 }
 
+/* clang exports no __device__ variable from SPIR-V, so the name has to tell them from literals and statics.
+ */
+static bool is_public(LLVMValueRef variable) {
+    const char *name = ir_name(variable);
+    return LLVMGetLinkage(variable) == LLVMExternalLinkage || strncmp(name, "_ZN", 3) == 0 ||
+           (isalpha((unsigned char)name[0]) && !strchr(name, '.'));
+}
+
 static void prepare_variable(LLVMValueRef variable) {
     if (LLVMIsDeclaration(variable)) {
         if (LLVMGetFirstUse(variable))
@@ -30,8 +39,7 @@ static void prepare_variable(LLVMValueRef variable) {
     } else if (LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == SPACE_SHARED) {
         LLVMSetLinkage(variable, LLVMInternalLinkage);
         LLVMSetInitializer(variable, LLVMGetUndef(LLVMGlobalGetValueType(variable)));
-    } else if (LLVMGetLinkage(variable) == LLVMExternalLinkage ||
-               LLVMGetLinkage(variable) == LLVMCommonLinkage) {
+    } else if (is_public(variable)) {
         /* The host can find these by name, and may write to them before a launch. */
         LLVMSetLinkage(variable, LLVMExternalLinkage);
         LLVMSetVisibility(variable, LLVMProtectedVisibility);
