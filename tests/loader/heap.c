@@ -20,10 +20,12 @@ heap_watch *heap_watch_start(void) {
 
 static bool must_fail(void) {
     watch.allocations++;
-    if (!watch.fail_countdown || --watch.fail_countdown)
-        return false;
-    errno = ENOMEM;
-    return true;
+    const bool fails = watch.fail_countdown == 1;
+    if (watch.fail_countdown)
+        watch.fail_countdown--;
+    if (fails)
+        errno = ENOMEM;
+    return fails;
 }
 
 static void *remember(void *block) {
