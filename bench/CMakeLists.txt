@@ -1,4 +1,4 @@
-add_executable(polyfat-bench main.c bench.c launch.c load.c raw_cuda.c)
+add_executable(polyfat-bench main.c bench.c cache.c launch.c load.c raw_cuda.c)
 target_link_libraries(polyfat-bench PRIVATE polyfat-tool-support polyfat::static m)
 
 polyfat_buildable_targets(ptx TARGETS compute_80)

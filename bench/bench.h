@@ -45,6 +45,7 @@ pfat_status pf_bench_make_folder(char out_path[PF_BENCH_PATH_SIZE]);
 void pf_bench_remove_folder(const char *path);
 
 /* A suite that cannot run here gives PFAT_ERROR_UNSUPPORTED, and says why. */
+pfat_status pf_bench_cache(pf_bench *bench);
 pfat_status pf_bench_launch(pf_bench *bench);
 pfat_status pf_bench_load(pf_bench *bench);
 pfat_status pf_bench_lower(pf_bench *bench);

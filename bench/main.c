@@ -16,6 +16,7 @@ static const suite suites[] = {
 #ifdef HAVE_LOWER_FATBIN
     {"lower", pf_bench_lower, true, "kernels lowered from SPIR-V, beside the vendor's build of them"},
 #endif
+    {"cache", pf_bench_cache, false, "a hit and a store among 10,000 cache entries, beside 10"},
 };
 
 enum {
