@@ -32,7 +32,7 @@ endif()
 if(POLYFAT_TESTS)
   enable_testing()
   list(APPEND folders tests/support tests/fakes tests/fatbin tests/fuzz tests/cache tests/loader tests/backends
-       tests/conformance tests/spirv tests/gemm tests/cli tests/compat tests/embed tests/install)
+       tests/conformance tests/spirv tests/gemm tests/cli tests/compat tests/embed tests/examples tests/abi tests/install)
 endif()
 if(POLYFAT_BENCH)
   list(APPEND folders bench)

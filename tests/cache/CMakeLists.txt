@@ -1,7 +1,7 @@
 add_library(cache_fixture STATIC fixture.c)
 target_link_libraries(cache_fixture PUBLIC test_support polyfat::static)
 
-foreach(topic entries folders size races faults)
+foreach(topic entries folders size races faults jit)
   polyfat_add_test(cache-${topic} SOURCES ${topic}.c LIBRARIES cache_fixture)
 endforeach()
 set_tests_properties(cache-races PROPERTIES LABELS threads)

@@ -1,0 +1,5 @@
+if(TARGET quickstart)
+  polyfat_add_script_test(examples examples.sh)
+else()
+  polyfat_skip_test(examples "the examples were not built")
+endif()

@@ -1,0 +1,22 @@
+polyfat_buildable_targets(targets TARGETS compute_75 spirv64)
+if(NOT "spirv64" IN_LIST targets)
+  polyfat_skip_test(install "there is no clang 22 to compile the kernels")
+  return()
+endif()
+
+foreach(gain 2 3)
+  add_library(plugin${gain} MODULE plugin.c)
+  target_link_libraries(plugin${gain} PRIVATE polyfat::static)
+  set_target_properties(plugin${gain} PROPERTIES C_VISIBILITY_PRESET default) # as in a careless project
+  polyfat_embed(plugin${gain} NAME kernels
+    SOURCES ${PROJECT_SOURCE_DIR}/examples/hot_reload/gain.cu DEFINES GAIN=${gain} TARGETS ${targets})
+endforeach()
+polyfat_add_test(plugins SOURCES plugins.c DEPENDS plugin2 plugin3)
+
+if(POLYFAT_INSTALL)
+  foreach(route deb tarball git readme)
+    polyfat_add_script_test(install-${route} ${route}.sh LABELS plain)
+  endforeach()
+  # Each of these writes the build folder's install manifest.
+  set_tests_properties(install-deb install-tarball install-readme PROPERTIES RESOURCE_LOCK manifest)
+endif()

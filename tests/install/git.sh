@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# The quick start builds and runs with FetchContent, from a local git URL.
+# shellcheck source=tests/install/common.sh
+source "$(dirname "$0")/common.sh"
+
+git -C "$source_dir" rev-parse 2>/dev/null || skip "the sources are not a git checkout"
+need_cpu_device
+
+# A repository of the working tree, so that changes are tested before they are committed.
+git init --quiet --bare --initial-branch main polyfat.git
+snapshot=(git -C "$source_dir" --git-dir "$PWD/polyfat.git" --work-tree "$source_dir")
+"${snapshot[@]}" add --all
+"${snapshot[@]}" -c user.name=test -c user.email=test@invalid -c commit.gpgsign=false commit -q --no-verify -m test
+
+cp -r "$source_dir/tests/install/fetch" app
+cp -r "$source_dir/examples/quickstart" app
+pocl=$(sed -n 's/^POLYFAT_POCL_LIBRARY:[A-Z]*=//p' "$build_dir/CMakeCache.txt")
+build_project app -DPOLYFAT_URL="file://$PWD/polyfat.git" -DPOLYFAT_POCL_LIBRARY="$pocl"
+expect_quickstart_runs app/build/quickstart/quickstart
+
+! find app/build -name 'libpolyfat-gemm*' -o -name 'test-*' | grep . || fail "those were built unasked"
+expect_output "CMAKE_BUILD_TYPE:STRING=|" sed -n 's/^CMAKE_BUILD_TYPE.*/&|/p' app/build/CMakeCache.txt
