@@ -2,11 +2,8 @@
 
 #include "backends/cuda/cuda.h"
 #include "backends/hip/hip.h"
-
-extern const pf_driver pf_opencl_driver;
-extern const pf_compiler pf_opencl_compiler;
-extern const pf_compiler pf_lower_ptx_compiler;
-extern const pf_compiler pf_lower_hsaco_compiler;
+#include "backends/lower/lower.h"
+#include "backends/opencl/device.h"
 
 const pf_driver *const pf_drivers[PF_MAX_DRIVERS + 1] = {&pf_cuda_driver, &pf_hip_driver, &pf_opencl_driver};
 

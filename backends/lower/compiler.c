@@ -1,4 +1,5 @@
-/* The two compilers that run polyfat-lower: portable SPIR-V to PTX, and to an AMD code object. */
+#include "backends/lower/lower.h"
+
 #include "backends/lower/locate.h"
 #include "backends/lower/process.h"
 #include "backends/lower/protocol.h"

@@ -10,7 +10,7 @@ struct pf_cl_graph {
 };
 
 static const pf_cl_command *commands_of(const pf_cl_graph *graph) {
-    return (const pf_cl_command *)(const void *)graph->commands.data;
+    return (const void *)graph->commands.data;
 }
 
 static size_t command_count(const pf_cl_graph *graph) {

@@ -32,7 +32,9 @@ static void open_icd_file(pf_cl_libraries *found, const char *path) {
     char name[PATH_MAX];
     FILE *file = fopen(path, "re");
     if (file && fgets(name, sizeof name, file)) {
-        name[strcspn(name, "\r\n")] = '\0';
+        char *end = strpbrk(name, "\r\n");
+        if (end)
+            *end = '\0';
         open_library(found, name);
     } else {
         pf_buffer_printf(&found->attempts, "\n  %s: cannot be read", path);

@@ -195,7 +195,7 @@ pfat_status pf_cl_device_sync(void *handle) {
     }
     pthread_mutex_unlock(&device->lock);
 
-    const cl_event *events = (const cl_event *)(const void *)pending.data;
+    const cl_event *events = (const void *)pending.data;
     for (size_t i = 0; i < pending.size / sizeof(cl_event); i++) {
         (void)device->api.clWaitForEvents(1, &events[i]);
         (void)device->api.clReleaseEvent(events[i]);

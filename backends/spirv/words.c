@@ -15,6 +15,10 @@ static bool instructions_tile(const pf_spirv *module) {
     return position == module->count;
 }
 
+static pfat_status damaged(void) {
+    return pf_fail(PFAT_ERROR_CORRUPT, "the SPIR-V module is damaged or cut short; build it again");
+}
+
 pfat_status pf_spirv_read(const void *bytes, size_t size, pf_spirv *out_module) {
     *out_module = (pf_spirv){0};
     uint32_t magic = 0;
@@ -22,17 +26,19 @@ pfat_status pf_spirv_read(const void *bytes, size_t size, pf_spirv *out_module) 
         memcpy(&magic, bytes, sizeof magic);
     if (magic != MAGIC && magic != __builtin_bswap32(MAGIC))
         return pf_fail(PFAT_ERROR_FORMAT, "the input is not SPIR-V");
+    const size_t count = size / sizeof(uint32_t);
+    if (count < PF_SPIRV_HEADER_WORDS || size % sizeof(uint32_t) != 0)
+        return damaged();
 
-    pf_spirv module = {.words = malloc(size), .count = size / sizeof(uint32_t)};
+    pf_spirv module = {.words = calloc(count, sizeof(uint32_t)), .count = count};
     if (!module.words)
         return pf_out_of_memory();
     memcpy(module.words, bytes, size);
     for (size_t i = 0; magic != MAGIC && i < module.count; i++)
         module.words[i] = __builtin_bswap32(module.words[i]);
-    if (size % sizeof(uint32_t) != 0 || !instructions_tile(&module) ||
-        module.words[PF_SPIRV_BOUND_WORD] > MAX_BOUND) {
+    if (!instructions_tile(&module) || module.words[PF_SPIRV_BOUND_WORD] > MAX_BOUND) {
         pf_spirv_free(&module);
-        return pf_fail(PFAT_ERROR_CORRUPT, "the SPIR-V module is damaged or cut short; build it again");
+        return damaged();
     }
     *out_module = module;
     return PFAT_OK;

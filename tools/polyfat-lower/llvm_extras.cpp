@@ -20,7 +20,41 @@ constexpr unsigned target_generic = 0;
 constexpr unsigned target_global = 1;
 constexpr unsigned target_shared = 3;
 
-class Remapper final : public ValueMapTypeRemapper, public ValueMaterializer {
+class TypeMap final : public ValueMapTypeRemapper {
+  public:
+    Type *remapType(Type *type) override {
+        if (Type *known = known_types.lookup(type))
+            return known;
+        Type *fresh = rebuild(type);
+        known_types[type] = fresh;
+        return fresh;
+    }
+
+  private:
+    DenseMap<Type *, Type *> known_types;
+
+    Type *rebuild(Type *type) {
+        if (type->isPointerTy()) {
+            const unsigned space = type->getPointerAddressSpace();
+            const bool generic = space == spir_private || space == spir_local || space == spir_generic;
+            return PointerType::get(type->getContext(), generic ? target_generic : target_global);
+        }
+        SmallVector<Type *> parts;
+        for (Type *part : type->subtypes())
+            parts.push_back(remapType(part));
+        if (ArrayRef<Type *>(parts) == type->subtypes())
+            return type;
+        if (auto *function = dyn_cast<FunctionType>(type))
+            return FunctionType::get(parts[0], ArrayRef<Type *>(parts).drop_front(), function->isVarArg());
+        if (auto *record = dyn_cast<StructType>(type))
+            return StructType::get(type->getContext(), parts, record->isPacked());
+        if (auto *vector = dyn_cast<VectorType>(type))
+            return VectorType::get(parts[0], vector->getElementCount());
+        return type->isArrayTy() ? ArrayType::get(parts[0], type->getArrayNumElements()) : type;
+    }
+};
+
+class Remapper final : public ValueMaterializer {
   public:
     explicit Remapper(Module &subject) : module(subject) {}
 
@@ -52,60 +86,32 @@ class Remapper final : public ValueMapTypeRemapper, public ValueMaterializer {
         }
     }
 
-  private:
-    Module &module;
-    ValueToValueMapTy values;
-    DenseMap<Type *, Type *> types;
-
-    Type *remapType(Type *type) override {
-        if (Type *known = types.lookup(type))
-            return known;
-        Type *fresh = rebuild(type);
-        types[type] = fresh;
-        return fresh;
-    }
-
-    Type *rebuild(Type *type) {
-        if (type->isPointerTy()) {
-            const unsigned space = type->getPointerAddressSpace();
-            const bool generic = space == spir_private || space == spir_local || space == spir_generic;
-            return PointerType::get(type->getContext(), generic ? target_generic : target_global);
-        }
-        SmallVector<Type *> parts;
-        for (Type *part : type->subtypes())
-            parts.push_back(remapType(part));
-        if (ArrayRef<Type *>(parts) == type->subtypes())
-            return type;
-        if (auto *function = dyn_cast<FunctionType>(type))
-            return FunctionType::get(parts[0], ArrayRef<Type *>(parts).drop_front(), function->isVarArg());
-        if (auto *record = dyn_cast<StructType>(type))
-            return StructType::get(type->getContext(), parts, record->isPacked());
-        if (auto *vector = dyn_cast<VectorType>(type))
-            return VectorType::get(parts[0], vector->getElementCount());
-        return type->isArrayTy() ? ArrayType::get(parts[0], type->getArrayNumElements()) : type;
-    }
-
     /* A cast between two spaces that have become one must vanish: it would be invalid. */
     Value *materialize(Value *value) override {
         auto *expression = dyn_cast<ConstantExpr>(value);
         if (expression == nullptr || expression->getOpcode() != Instruction::AddrSpaceCast)
             return nullptr;
         return ConstantExpr::getPointerBitCastOrAddrSpaceCast(map(expression->getOperand(0)),
-                                                              remapType(value->getType()));
+                                                              types.remapType(value->getType()));
     }
 
+  private:
+    Module &module;
+    ValueToValueMapTy values;
+    TypeMap types;
+
     Constant *map(Constant *constant) {
-        return MapValue(constant, values, RF_None, this, this);
+        return MapValue(constant, values, RF_None, &types, this);
     }
 
     GlobalVariable *declare(GlobalVariable &old) {
         const bool shared = old.getAddressSpace() == spir_local;
-        auto *fresh = new GlobalVariable(module, remapType(old.getValueType()), old.isConstant(),
+        auto *fresh = new GlobalVariable(module, types.remapType(old.getValueType()), old.isConstant(),
                                          old.getLinkage(), nullptr, "", nullptr, GlobalValue::NotThreadLocal,
                                          shared ? target_shared : target_global);
         fresh->takeName(&old);
         fresh->setAlignment(old.getAlign());
-        values[&old] = ConstantExpr::getPointerBitCastOrAddrSpaceCast(fresh, remapType(old.getType()));
+        values[&old] = ConstantExpr::getPointerBitCastOrAddrSpaceCast(fresh, types.remapType(old.getType()));
         return fresh;
     }
 
@@ -125,7 +131,7 @@ class Remapper final : public ValueMapTypeRemapper, public ValueMaterializer {
     }
 
     Function *declare(Function &old) {
-        Function *fresh = Function::Create(cast<FunctionType>(remapType(old.getFunctionType())),
+        Function *fresh = Function::Create(cast<FunctionType>(types.remapType(old.getFunctionType())),
                                            old.getLinkage(), 0, "", &module);
         fresh->takeName(&old);
         fresh->updateAfterNameChange(); /* or an intrinsic would be an ordinary function */
@@ -146,7 +152,7 @@ class Remapper final : public ValueMapTypeRemapper, public ValueMaterializer {
 
     void copy_struct_parameter(const Argument &old, Argument &fresh) {
         const DataLayout &layout = module.getDataLayout();
-        Type *type = remapType(old.getParamByValType());
+        Type *type = types.remapType(old.getParamByValType());
         const Align natural = layout.getABITypeAlign(type);
         const BasicBlock::iterator first = fresh.getParent()->getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
         Instruction *copy =
@@ -155,8 +161,8 @@ class Remapper final : public ValueMapTypeRemapper, public ValueMaterializer {
 
         LLVMBuilderRef builder = LLVMCreateBuilderInContext(wrap(&module.getContext()));
         LLVMPositionBuilderBefore(builder, wrap(&*first));
-        Value *size = ConstantInt::get(Type::getInt64Ty(module.getContext()),
-                                       layout.getTypeAllocSize(type).getFixedValue());
+        const Value *size = ConstantInt::get(Type::getInt64Ty(module.getContext()),
+                                             layout.getTypeAllocSize(type).getFixedValue());
         LLVMBuildMemCpy(builder, wrap(copy), natural.value(), wrap(&fresh), natural.value(), wrap(size));
         LLVMDisposeBuilder(builder);
     }
@@ -206,7 +212,7 @@ class Remapper final : public ValueMapTypeRemapper, public ValueMaterializer {
             values[&argument] = fresh.getArg(argument.getArgNo());
         for (BasicBlock &block : fresh)
             for (Instruction &instruction : block)
-                RemapInstruction(&instruction, values, RF_IgnoreMissingLocals, this, this);
+                RemapInstruction(&instruction, values, RF_IgnoreMissingLocals, &types, this);
         for (BasicBlock &block : fresh)
             for (Instruction &instruction : make_early_inc_range(block))
                 if (repair(instruction))

@@ -29,7 +29,7 @@ typedef enum memory_scope {
     SCOPE_DEVICE = 1,
     SCOPE_BLOCK = 2,
     SCOPE_SUBGROUP = 3,
-    SCOPE_COUNT
+    SCOPE_COUNT = 4
 } memory_scope;
 
 typedef struct vendor {
