@@ -3,9 +3,9 @@
 # Defines the imported `target`. With `archives` true it names static libraries only. Sets `out_problem` to
 # what is missing and how to get it, or to nothing.
 function(_polyfat_find_dependencies target archives out_problem)
-  set(libraries elf zstd lz4 z xxhash msgpackc)
-  set(headers gelf.h zstd.h lz4.h zlib.h xxhash.h msgpack.h)
-  set(packages libelf-dev libzstd-dev liblz4-dev zlib1g-dev libxxhash-dev libmsgpack-dev)
+  set(libraries elf zstd lz4 lzma z xxhash msgpackc)
+  set(headers gelf.h zstd.h lz4.h lzma.h zlib.h xxhash.h msgpack.h)
+  set(packages libelf-dev libzstd-dev liblz4-dev liblzma-dev zlib1g-dev libxxhash-dev libmsgpack-dev)
   foreach(result files folders hidden missing)
     set(${result} "")
   endforeach()

@@ -2,6 +2,15 @@
 
 #include <stdlib.h>
 
+/* The best level uses LZMA2 where it beats zstd. Below these sizes it does not; above them it needs most of a
+ * gigabyte on each core, and a load would take seconds. Its matches are short, so zstd is tried too on what
+ * is mostly repetition. */
+enum {
+    SMALLEST_FOR_LZMA = 8 << 10,
+    LARGEST_FOR_LZMA = 64 << 20,
+    RATIO_OF_LONG_MATCHES = 32
+};
+
 pfat_status pf_encode(pf_compressor *compressor, pf_slice bytes, pf_slice prefix, pfat_compression level,
                       pf_encoded *encoded) {
     *encoded = (pf_encoded){.size = bytes.size};
@@ -69,9 +78,36 @@ static pfat_status copy_stored(pf_job *job) {
     return pf_block_decode(&undecoded, (pf_slice){0}, &job->encoded.bytes);
 }
 
+static unsigned stride_bits_of(uint32_t kind) {
+    if (kind == PFAT_IMAGE_CUBIN)
+        return 4;
+    return kind == PFAT_IMAGE_HSACO || kind == PFAT_IMAGE_SPIRV ? 2 : 0;
+}
+
+static pfat_status compress_best(pf_job *job, pf_slice bytes, pf_slice prefix, pf_compressor *compressor) {
+    pf_encoded dense = {.codec = PF_CODEC_LZMA2, .size = bytes.size};
+    PF_TRY(pf_compress_lzma2(bytes, prefix, stride_bits_of(job->record->facts.kind), &dense.bytes));
+    if (dense.bytes.size < bytes.size && dense.bytes.size > bytes.size / RATIO_OF_LONG_MATCHES) {
+        job->encoded = dense;
+        return PFAT_OK;
+    }
+    const pfat_status status = pf_encode(compressor, bytes, prefix, job->level, &job->encoded);
+    if (status == PFAT_OK && dense.bytes.size < job->encoded.bytes.size) {
+        pfat_bytes_free(&job->encoded.bytes);
+        job->encoded = dense;
+    } else {
+        pfat_bytes_free(&dense.bytes);
+    }
+    return status;
+}
+
 static pfat_status compress(pf_job *job, pf_compressor *compressor) {
     const pf_slice prefix = job->prefix ? pf_slice_of_bytes(job->prefix->contents.bytes) : (pf_slice){0};
-    return pf_encode(compressor, pf_slice_of_bytes(job->contents.bytes), prefix, job->level, &job->encoded);
+    const pf_slice bytes = pf_slice_of_bytes(job->contents.bytes);
+    if (job->level == PFAT_COMPRESS_BEST && bytes.size >= SMALLEST_FOR_LZMA &&
+        bytes.size + prefix.size <= LARGEST_FOR_LZMA)
+        return compress_best(job, bytes, prefix, compressor);
+    return pf_encode(compressor, bytes, prefix, job->level, &job->encoded);
 }
 
 static void drop_decoded(pf_job *job) {

@@ -53,7 +53,7 @@ static pfat_status take_block(const reader *read, pf_cursor *cursor, uint64_t li
     const uint64_t codec = pf_take_varint(cursor);
     const uint64_t offset = pf_take_varint(cursor);
     const uint64_t stored_size = pf_take_varint(cursor);
-    *block = (pf_block){.codec = codec <= PF_CODEC_ZSTD ? (pf_codec)codec : PF_CODEC_UNKNOWN,
+    *block = (pf_block){.codec = codec <= PF_CODEC_LZMA2 ? (pf_codec)codec : PF_CODEC_UNKNOWN,
                         .size = pf_take_varint(cursor),
                         .has_checksum = true};
     block->checksum = pf_take_integer(cursor, sizeof block->checksum);

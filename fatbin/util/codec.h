@@ -6,10 +6,11 @@
 
 #include <polyfat/fatbin.h>
 
-/* The first two numbers are those of the .pfat format. The others are only in vendors' containers. */
+/* The first three numbers are those of the .pfat format. The others are only in vendors' containers. */
 typedef enum pf_codec {
     PF_CODEC_RAW = 0,
     PF_CODEC_ZSTD = 1,
+    PF_CODEC_LZMA2 = 2,
     PF_CODEC_LZ4,
     PF_CODEC_ZLIB,
     PF_CODEC_UNKNOWN
@@ -27,7 +28,7 @@ typedef struct pf_block {
 /* The stored bytes, verified. */
 pfat_status pf_block_view(const pf_block *block, pf_view *view);
 
-/* `prefix` is what a zstd frame was compressed against, or empty. */
+/* `prefix` is what the block was compressed against, or empty. */
 pfat_status pf_block_decode(const pf_block *block, pf_slice prefix, pfat_bytes *out_bytes);
 
 /* Decodes only the first `size` bytes. */
@@ -54,5 +55,9 @@ pfat_status pf_compress_zstd(pf_compressor *compressor, pf_slice bytes, pf_slice
                              pfat_bytes *out_bytes);
 pfat_status pf_compress_lz4(pf_slice bytes, pfat_bytes *out_bytes);
 void pf_compressor_free(pf_compressor *compressor);
+
+/* The bytes are mostly records, such as instructions, of 2^stride_bits bytes each: 1 to 16. */
+pfat_status pf_compress_lzma2(pf_slice bytes, pf_slice prefix, unsigned stride_bits, pfat_bytes *out_bytes);
+pfat_status pf_decode_lzma2(pf_slice stored, pf_slice prefix, pfat_bytes out);
 
 #endif

@@ -2,7 +2,6 @@
 #include "fatbin/util/damage.h"
 
 #include <lz4.h>
-#include <stdlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -34,13 +33,6 @@ static void configure(ZSTD_CCtx *context, pf_effort effort, uint64_t size, uint6
     }
 }
 
-/* The compressor was given room for the worst case, which a batch of results should not keep. */
-static void shrink(pfat_bytes *bytes, size_t size) {
-    uint8_t *smaller = realloc(bytes->data, size + 1);
-    *bytes = (pfat_bytes){smaller ? smaller : bytes->data, size};
-    ((uint8_t *)bytes->data)[size] = 0;
-}
-
 pfat_status pf_compress_zstd(pf_compressor *compressor, pf_slice bytes, pf_slice prefix, pf_effort effort,
                              pfat_bytes *out_bytes) {
     if (!compressor->zstd)
@@ -53,7 +45,7 @@ pfat_status pf_compress_zstd(pf_compressor *compressor, pf_slice bytes, pf_slice
     if (!ZSTD_isError(result))
         result = ZSTD_compress2(compressor->zstd, out_bytes->data, out_bytes->size, bytes.data, bytes.size);
     if (!ZSTD_isError(result)) {
-        shrink(out_bytes, result);
+        pf_bytes_shrink(out_bytes, result);
         return PFAT_OK;
     }
     pfat_bytes_free(out_bytes);
@@ -67,8 +59,8 @@ pfat_status pf_compress_lz4(pf_slice bytes, pfat_bytes *out_bytes) {
     PF_TRY(pf_check_limit("the size of an image for LZ4", bytes.size, LZ4_MAX_INPUT_SIZE));
     const int room = LZ4_compressBound((int)bytes.size);
     PF_TRY(pf_bytes_allocate((uint64_t)room, out_bytes));
-    shrink(out_bytes,
-           (size_t)LZ4_compress_default((const char *)bytes.data, out_bytes->data, (int)bytes.size, room));
+    pf_bytes_shrink(out_bytes, (size_t)LZ4_compress_default((const char *)bytes.data, out_bytes->data,
+                                                            (int)bytes.size, room));
     return PFAT_OK;
 }
 

@@ -75,7 +75,7 @@ pfat_status pf_stream_length(pf_codec codec, pf_slice bytes, uint64_t decoded_si
 /* A declared size may be false, so it is doubted before any memory is spent on it. */
 static bool size_is_possible(pf_codec codec, pf_slice stored, uint64_t size) {
     static const uint64_t highest_ratio[] = {
-        [PF_CODEC_ZSTD] = 32768, [PF_CODEC_LZ4] = 255, [PF_CODEC_ZLIB] = 1032};
+        [PF_CODEC_ZSTD] = 32768, [PF_CODEC_LZMA2] = 16384, [PF_CODEC_LZ4] = 255, [PF_CODEC_ZLIB] = 1032};
     if (size / highest_ratio[codec] > stored.size)
         return false;
     if (codec != PF_CODEC_ZSTD)
@@ -90,6 +90,8 @@ static pfat_status decode(const pf_block *block, pf_slice stored, pf_slice prefi
     PF_TRY(pf_bytes_allocate(block->size, out_bytes));
     if (block->codec == PF_CODEC_ZSTD)
         return decode_zstd(stored, prefix, *out_bytes);
+    if (block->codec == PF_CODEC_LZMA2)
+        return pf_decode_lzma2(stored, prefix, *out_bytes);
     if (block->codec == PF_CODEC_LZ4)
         return decode_lz4(stored, *out_bytes);
     uint64_t consumed = 0;

@@ -20,6 +20,12 @@ pfat_status pf_bytes_allocate(uint64_t size, pfat_bytes *out_bytes) {
     return PFAT_OK;
 }
 
+void pf_bytes_shrink(pfat_bytes *bytes, size_t size) {
+    uint8_t *smaller = realloc(bytes->data, size + 1);
+    *bytes = (pfat_bytes){smaller ? smaller : bytes->data, size};
+    ((uint8_t *)bytes->data)[size] = 0;
+}
+
 pfat_status pf_source_borrow(pf_slice bytes, pf_span *out_span) {
     pf_source *source = malloc(sizeof *source);
     if (!source)

@@ -55,4 +55,7 @@ void pf_view_close(pf_view *view);
 /* Room for `size` bytes, and a NUL after them. */
 pfat_status pf_bytes_allocate(uint64_t size, pfat_bytes *out_bytes);
 
+/* Keeps the first `size` bytes, and gives back the room for the rest. */
+void pf_bytes_shrink(pfat_bytes *bytes, size_t size);
+
 #endif

@@ -186,7 +186,8 @@ typedef enum pfat_compression {
     PFAT_COMPRESS_DEFAULT = 0, /* a bundle stays plain, since older HIP runtimes take no other */
     PFAT_COMPRESS_NONE = 1,
     PFAT_COMPRESS_FAST = 2, /* in an NVIDIA fatbin: LZ4, which drivers before CUDA 12.4 take too */
-    PFAT_COMPRESS_BEST = 3  /* slow; in a .pfat, an image may be stored as its difference from a sibling */
+    PFAT_COMPRESS_BEST =
+        3 /* slow to write, and slower to decode; a .pfat stores differences between siblings */
 } pfat_compression;
 
 enum {

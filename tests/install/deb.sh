@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 command -v dpkg-shlibdeps >/dev/null || skip "there is no dpkg-dev to make a .deb"
 need_cpu_device
 make_package DEB
-for package in libc6 libelf1 libzstd1 liblz4-1 zlib1g libxxhash0; do
+for package in libc6 libelf1 libzstd1 liblz4-1 liblzma5 zlib1g libxxhash0; do
     expect_output "$package " dpkg-deb --field polyfat_*.deb Depends
 done
 dpkg-deb --extract polyfat_*.deb root
