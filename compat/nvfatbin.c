@@ -2,6 +2,7 @@
 #include "compat/builder.h"
 #include "compat/exports.h"
 #include "compat/nvfatbin_options.h"
+#include "compat/relocatable.h"
 
 #include <elf.h>
 #include <stdio.h>
@@ -11,7 +12,6 @@
 enum {
     INTERFACE_MAJOR = 13,
     INTERFACE_MINOR = 2,
-    ENTRY_RELOCATABLE_PTX = 0x40,
     ENTRY_TILE_IR = 0x80
 };
 
@@ -177,27 +177,11 @@ nvFatbinResult nvFatbinAddTileIR(nvFatbinHandle handle, const void *code, size_t
     return result_of(pfat_fatbin_add(handle->builder.fatbin, code, size, &with));
 }
 
-static pfat_status keep_relocatable_ptx(pfat_fatbin *object) {
-    pfat_status status = PFAT_OK;
-    for (size_t image = pfat_fatbin_image_count(object); image-- > 0 && status == PFAT_OK;)
-        if (pf_image_info_of(object, image).nvidia_kind != ENTRY_RELOCATABLE_PTX)
-            status = pfat_fatbin_remove_images(object, &image, 1);
-    return status;
-}
-
 nvFatbinResult nvFatbinAddReloc(nvFatbinHandle handle, const void *code, size_t size) {
     const nvFatbinResult result = check_input(handle, code, size);
     if (result != NVFATBIN_SUCCESS)
         return result;
-    pfat_fatbin *object = NULL;
-    pfat_status status = pfat_fatbin_open(code, size, NULL, &object);
-    if (status == PFAT_ERROR_FORMAT && size >= SELFMAG && memcmp(code, ELFMAG, SELFMAG) == 0)
-        return NVFATBIN_SUCCESS; /* an object with no device code has nothing to give */
-    if (status == PFAT_OK)
-        status = keep_relocatable_ptx(object);
-    if (status == PFAT_OK)
-        status = pf_builder_merge(&handle->builder, object, (pfat_add_options){0});
-    pfat_fatbin_release(object);
+    const pfat_status status = pf_add_relocatable_ptx(&handle->builder, code, size);
     return status == PFAT_ERROR_EXISTS ? NVFATBIN_ERROR_IDENTIFIER_REUSE : result_of(status);
 }
 

@@ -70,7 +70,9 @@ static pfat_status adapt(pf_record *record, const pfat_add_options *options, pf_
         draft.label = pf_slice_of_text(options->label);
     if (options->options)
         draft.options = pf_slice_of_text(options->options);
-    if (options->nvidia_kind && kind == PFAT_IMAGE_OTHER)
+    const bool relocatable_ptx = kind == PFAT_IMAGE_PTX && record->facts.flags & PFAT_IMAGE_RELOCATABLE;
+    if (options->nvidia_kind &&
+        (kind == PFAT_IMAGE_OTHER || (relocatable_ptx && options->nvidia_kind == PF_NVIDIA_RELOCATABLE_PTX)))
         draft.nvidia_kind = options->nvidia_kind;
     return pf_record_create(&draft, out_record);
 }

@@ -154,7 +154,7 @@ typedef struct pfat_add_options {
     const char *label;    /* tells apart images that are otherwise alike; NVIDIA's "identifier" */
     const char *options;  /* for the JIT compiler, such as "-maxrregcount=128" */
     pfat_image_kind kind; /* checked against the image's own; PFAT_IMAGE_OTHER takes any bytes */
-    uint32_t nvidia_kind; /* with PFAT_IMAGE_OTHER: its entry kind, to export it in an NVIDIA fatbin */
+    uint32_t nvidia_kind; /* its entry kind in an NVIDIA fatbin: for PFAT_IMAGE_OTHER, or relocatable PTX */
 } pfat_add_options;
 
 /* Checks and copies a bare image, or adds a whole container as pfat_fatbin_add_fatbin does. A stated target

@@ -31,6 +31,11 @@ pfat_status within_input(pfat_status status, const char *path) {
     return status;
 }
 
+pfat_status no_such_images(const invocation *call) {
+    return pf_fail(PFAT_ERROR_NOT_FOUND, "%s has no such images; 'polyfat list' shows what it has",
+                   input_name(operand(call, 0)));
+}
+
 bool same_file(const char *path, const char *other_path) {
     struct stat one;
     struct stat other;

@@ -23,6 +23,9 @@ const char *input_name(const char *path);
 /* Puts the input's name before the message of a failure, unless it is there already. Gives `status`. */
 pfat_status within_input(pfat_status status, const char *path);
 
+/* Fails because the first operand has no images, or none that pass the filter. */
+pfat_status no_such_images(const invocation *call);
+
 bool same_file(const char *path, const char *other_path);
 
 /* Heeds --deep. Refuses a host file that --output would overwrite, since its host code would be lost. */

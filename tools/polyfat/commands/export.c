@@ -27,6 +27,8 @@ static pfat_status export_images(invocation *call, pfat_fatbin *fatbin) {
             "%s: an export leaves images out, so it must not replace its input; give -o another name",
             to.path);
     PF_TRY(remove_marked(call, fatbin, mark_unwanted, &filtered_out));
+    if (pfat_fatbin_image_count(fatbin) == 0)
+        return no_such_images(call);
     PF_TRY(write_and_report(call, fatbin, &to, NULL, 0));
 
     const size_t left_out = pfat_fatbin_image_count(fatbin) - to.images;

@@ -140,8 +140,7 @@ static void report(const invocation *call, const pfat_fatbin *fatbin, const outp
 static pfat_status write_files(invocation *call, pfat_fatbin *fatbin, const output_file *files,
                                size_t count) {
     if (count == 0)
-        return pf_fail(PFAT_ERROR_NOT_FOUND, "%s has no such images; 'polyfat list' shows what it has",
-                       input_name(operand(call, 0)));
+        return no_such_images(call);
     const char *folder = option_value(call, "output");
     PF_TRY(make_folder(folder));
     uint64_t total = 0;
