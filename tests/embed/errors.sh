@@ -56,7 +56,7 @@ compile() {
 dynamic='extern __shared__ double s[]; s[threadIdx.x] = *x; __syncthreads(); *x = s[1];'
 compile gfx942 "$dynamic" || fail_log "extern __shared__ for AMD"
 ! compile spirv64 "$dynamic" || fail_log "extern __shared__ was accepted for SPIR-V"
-expect_log USE_PFAT_SHARED_PARAM
+expect_log "cannot be declared both 'extern' and"
 
 compile spirv64 '*x = sin(*x);' || fail_log "a double sine for SPIR-V"
 ! compile gfx1100 '*x = sin(*x);' || fail_log "a double sine was narrowed for AMD"

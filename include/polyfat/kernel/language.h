@@ -12,12 +12,10 @@
 #if PFAT_TARGET_SPIRV
 /* Left to choose, a CPU driver makes the whole block one warp. */
 #define __global__ __attribute__((global, intel_reqd_sub_group_size(32)))
-/* `extern __shared__` would silently become a one-byte array. This attribute cannot be combined with extern,
- * and the compiler's note then shows the macro's name, which is the remedy. On other declarations it is
- * ignored, with a warning. */
+/* `extern __shared__` would silently become a one-byte array: use PFAT_SHARED_PARAM. The second attribute
+ * makes it an error. On other declarations it is ignored, with a warning. */
 #pragma clang diagnostic ignored "-Wignored-attributes"
-#define PFAT_SPIRV_HAS_NO_EXTERN_SHARED_USE_PFAT_SHARED_PARAM __attribute__((shared, loader_uninitialized))
-#define __shared__ PFAT_SPIRV_HAS_NO_EXTERN_SHARED_USE_PFAT_SHARED_PARAM
+#define __shared__ __attribute__((shared, loader_uninitialized))
 #define __launch_bounds__(...)
 #else
 #define __global__ __attribute__((global))
