@@ -247,17 +247,19 @@ extern __attribute__((visibility("hidden"))) const size_t @symbol@_size;
     endforeach()
     file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
 /* Made by polyfat_embed(). */
-__asm__(".pushsection .polyfat.@symbol@, \"a\"\n"
-        ".globl @symbol@, @symbol@_size\n"
+__asm__(".globl @symbol@, @symbol@_size\n"
         ".hidden @symbol@, @symbol@_size\n"
         ".type @symbol@, %object\n"
         ".type @symbol@_size, %object\n"
-        ".balign 64\n"
-        "@symbol@_size: .dc.a .L@symbol@_end - @symbol@\n"
-        ".size @symbol@_size, . - @symbol@_size\n"
+        ".pushsection .polyfat.@symbol@, \"a\"\n" /* where `polyfat list` looks, so it holds nothing else */
         ".balign 64\n"
         "@symbol@: .incbin \"@fatbin@\"\n"
         ".L@symbol@_end: .size @symbol@, . - @symbol@\n"
+        ".popsection\n"
+        ".pushsection .rodata\n"
+        ".balign 8\n"
+        "@symbol@_size: .dc.a .L@symbol@_end - @symbol@\n"
+        ".size @symbol@_size, . - @symbol@_size\n"
         ".popsection");
 ]])
 endfunction()
