@@ -16,17 +16,16 @@ enum {
     DIFFERENCES_TO_NAME = 3
 };
 
-/* Either kernel may be NULL: that image lacks it. */
-static void describe_difference(pf_buffer *text, const alternative *a, const pfat_signature *in_a,
-                                const alternative *b, const pfat_signature *in_b) {
-    if (!in_a || !in_b) {
-        pf_buffer_printf(text, "\n  %s is only in %s", (in_a ? in_a : in_b)->name, (in_a ? a : b)->target);
-        return;
-    }
+static void describe_signatures(pf_buffer *text, const alternative *a, size_t i, const alternative *b,
+                                size_t j) {
     pf_buffer_printf(text, "\n  %s has ", a->target);
-    append_signature(text, in_a);
+    append_signature(text, a->kernels[i]);
     pf_buffer_printf(text, " but %s has ", b->target);
-    append_signature(text, in_b);
+    append_signature(text, b->kernels[j]);
+}
+
+static void describe_extra(pf_buffer *text, const alternative *image, size_t kernel) {
+    pf_buffer_printf(text, "\n  %s is only in %s", image->kernels[kernel]->name, image->target);
 }
 
 static int name_order(const alternative *a, size_t i, const alternative *b, size_t j) {
@@ -39,10 +38,15 @@ static size_t find_differences(const alternative *a, const alternative *b, pf_bu
     size_t differences = 0;
     for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
         const int order = name_order(a, i, b, j);
-        const pfat_signature *in_a = order <= 0 ? a->kernels[i++] : NULL;
-        const pfat_signature *in_b = order >= 0 ? b->kernels[j++] : NULL;
-        if ((order != 0 || !same_arguments(in_a, in_b)) && ++differences <= DIFFERENCES_TO_NAME)
-            describe_difference(text, a, in_a, b, in_b);
+        const bool differ = order != 0 || !same_arguments(a->kernels[i], b->kernels[j]);
+        if (differ && ++differences <= DIFFERENCES_TO_NAME) {
+            if (order == 0)
+                describe_signatures(text, a, i, b, j);
+            else
+                describe_extra(text, order < 0 ? a : b, order < 0 ? i : j);
+        }
+        i += order <= 0;
+        j += order >= 0;
     }
     if (differences > DIFFERENCES_TO_NAME)
         pf_buffer_printf(text, "\n  and %zu more", differences - DIFFERENCES_TO_NAME);

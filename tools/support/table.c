@@ -92,7 +92,7 @@ pfat_status pf_table_print(pf_table *table, FILE *out, const char *indent) {
             if (table->widths[column])
                 widen(table, column, cell);
         cell = pf_buffer_text(&table->cells);
-        for (size_t row = 0; row < table->cell_count / table->columns; row++)
+        for (size_t end = table->columns; end <= table->cell_count; end += table->columns)
             cell = print_row(table, cell, out, indent);
     }
     pf_table_free(table);

@@ -123,7 +123,7 @@ static pfat_status print_trial(const run_job *job, const pfat_device_info *devic
             add_buffer_row(&table, done, position);
     PF_TRY(pf_table_print(&table, stdout, ""));
     for (size_t position = 0; position < job->plan.args.count; position++)
-        if (job->plan.args.items[position].print)
+        if (done->buffers[position].result && job->plan.args.items[position].print)
             PF_TRY(print_values(done, position));
     return PFAT_OK;
 }
