@@ -1,6 +1,7 @@
 /* The device's own compiler, from SPIR-V to its binary, and loading such binaries. */
 #include "backends/opencl/device.h"
 #include "backends/opencl/pocl_cures.h"
+#include "backends/spirv/divergence.h"
 #include "backends/spirv/screen.h"
 
 #include <signal.h>
@@ -62,6 +63,21 @@ static pfat_status check_can_wait_for_children(const pf_cl_device *device) {
                    "PoCL cannot compile in a process that ignores SIGCHLD; restore its default");
 }
 
+/* PoCL makes each subgroup operation a barrier of the whole block, and drops code if only some threads get
+ * there. */
+static pfat_status require_whole_block_subgroup_use(const pf_spirv *module) {
+    const char *function = NULL;
+    PF_TRY(pf_spirv_find_partial_subgroup_use(module, &function));
+    if (!function)
+        return PFAT_OK;
+    return pf_fail(
+        PFAT_ERROR_COMPILE,
+        "%s has a warp function under a condition that depends on the thread, and PoCL runs those correctly "
+        "only when every thread of the block reaches them; move it out of the condition, and guard only the "
+        "loads and stores",
+        function[0] ? function : "a kernel");
+}
+
 static pfat_status prepare_spirv(const pf_cl_traits *traits, const pf_compile_job *job, pf_spirv *module) {
     const pf_spirv_support support = {
         .consumer = traits->info.driver,
@@ -72,8 +88,10 @@ static pfat_status prepare_spirv(const pf_cl_traits *traits, const pf_compile_jo
     };
     PF_TRY(pf_spirv_read(job->source, job->source_size, module));
     PF_TRY(pf_spirv_screen(module, &support));
-    if (traits->is_pocl)
-        PF_TRY(pf_spirv_copy_arguments(module));
+    if (!traits->is_pocl)
+        return PFAT_OK;
+    PF_TRY(require_whole_block_subgroup_use(module));
+    PF_TRY(pf_spirv_copy_arguments(module));
     return traits->repeats_loads ? pf_spirv_pin_loads(module) : PFAT_OK;
 }
 
@@ -103,7 +121,7 @@ static pfat_status open_compiler(const pfat_runtime_options *settings, void *han
     (void)settings;
     const pf_cl_device *device = handle;
     /* Raise the number whenever this backend changes what it hands to the driver. */
-    snprintf(facts->identity, sizeof facts->identity, "opencl 2 %.500s", device->traits.identity);
+    snprintf(facts->identity, sizeof facts->identity, "opencl 3 %.500s", device->traits.identity);
     *out_compiler = handle;
     return PFAT_OK;
 }

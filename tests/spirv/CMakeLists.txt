@@ -10,7 +10,10 @@ set(gemm UNIT gemm SOURCES ${PROJECT_SOURCE_DIR}/kernels/portable/dp4a.cu DEFINE
 polyfat_add_fatbin(spirv-corpus OUTPUT corpus.pfat TARGETS spirv64 ${cuda_style} kernels/opencl.cl ${gemm})
 polyfat_add_fatbin(spirv-small OUTPUT small.pfat TARGETS spirv64 SOURCES kernels/reverse.cu)
 polyfat_add_fatbin(spirv-extras OUTPUT extras.pfat TARGETS spirv64 SOURCES kernels/every_builtin.cl
-                   refused/builtins.cl refused/image.cl refused/import.cl refused/wide_subgroup.cl)
+                   refused/builtins.cl refused/image.cl refused/import.cl refused/wide_subgroup.cl
+                   UNIT warp_in_branch SOURCES refused/partial_warps.cu DEFINES FORM=1
+                   UNIT warp_in_loop SOURCES refused/partial_warps.cu DEFINES FORM=2
+                   UNIT warp_for_all SOURCES refused/partial_warps.cu DEFINES FORM=3)
 set(corpora spirv-corpus)
 polyfat_buildable_targets(native TARGETS compute_75 gfx942 gfx1100)
 if(native)

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EXTRAS "tests/spirv/extras.pfat"
-
 typedef struct outcome {
     int status;
     const char *output;

@@ -1,5 +1,6 @@
 /* What is particular to the OpenCL backend. The conformance suite covers the rest of it. */
 #include "backends/opencl/api.h"
+#include "backends/spirv/divergence.h"
 #include "common/util.h"
 #include "tests/spirv/opencl_shim.h"
 #include "tests/spirv/patch.h"
@@ -146,7 +147,7 @@ static void the_driver_never_sees_what_it_cannot_take(void **state) {
     (void)state;
     for (size_t i = 0; i < unsupported_count; i++)
         assert_refused(unsupported[i].make(), unsupported[i].reason);
-    assert_refused(unit_spirv("tests/spirv/extras.pfat", "image"), "images (OpTypeImage)");
+    assert_refused(unit_spirv(EXTRAS, "image"), "images (OpTypeImage)");
     shim->extensions = "cl_khr_il_program";
     assert_refused(unit_spirv(SPIRV_CORPUS, "arithmetic"), "Float64");
     shim->il_version = "SPIR-V_1.0 SPIR-V_1.2 SPIR-V_1.1";
@@ -154,9 +155,22 @@ static void the_driver_never_sees_what_it_cannot_take(void **state) {
     assert_int_equal(shim->modules_seen, 0);
 }
 
+static void warp_functions_that_pocl_would_get_wrong_are_refused(void **state) {
+    (void)state;
+    assert_refused(unit_spirv(EXTRAS, "warp_in_branch"), "partial has a warp function under a condition");
+    assert_refused(unit_spirv(EXTRAS, "warp_in_loop"), "partial has a warp function under a condition");
+
+    pfat_bytes bytes = unit_spirv(EXTRAS, "warp_for_all");
+    const char *function = "";
+    assert_ok(pf_spirv_find_partial_subgroup_use(&(pf_spirv){bytes.data, bytes.size / sizeof(uint32_t)},
+                                                 &function));
+    assert_null(function);
+    pfat_bytes_free(&bytes);
+}
+
 static void a_failed_build_gives_its_log(void **state) {
     (void)state;
-    assert_refused(unit_spirv("tests/spirv/extras.pfat", "import"), "defined_elsewhere");
+    assert_refused(unit_spirv(EXTRAS, "import"), "defined_elsewhere");
 }
 
 static void an_ignored_sigchld_is_named(void **state) {
@@ -225,6 +239,7 @@ int main(void) {
         cmocka_unit_test_setup(coarse_svm_is_enough, reset_shim),
         cmocka_unit_test_setup(wrong_addresses_are_errors_not_crashes, reset_shim),
         cmocka_unit_test_setup(the_driver_never_sees_what_it_cannot_take, reset_shim),
+        cmocka_unit_test_setup(warp_functions_that_pocl_would_get_wrong_are_refused, reset_shim),
         cmocka_unit_test_setup(a_failed_build_gives_its_log, reset_shim),
         cmocka_unit_test_setup(an_ignored_sigchld_is_named, reset_shim),
         cmocka_unit_test_setup(unusable_drivers_and_devices_are_explained, reset_shim),

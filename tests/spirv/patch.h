@@ -4,6 +4,9 @@
 
 #include "backends/spirv/words.h"
 
+/* Modules that are only compiled, or refused. */
+#define EXTRAS "tests/spirv/extras.pfat"
+
 /* `fatbin` is under the build folder. */
 pfat_bytes unit_spirv(const char *fatbin, const char *unit);
 

@@ -8,8 +8,9 @@
     X(saxpy)                                                                                                 \
     X(transpose)                                                                                             \
     X(reduce)                                                                                                \
-    X(gemm) X(grid_3d) X(by_value) X(private_array) X(generic_calls) X(tables) X(scan) X(dynamic_shared)     \
-        X(atomics) X(warps) X(integers) X(exact_floats) X(math_library) X(doubles)
+    X(gemm)                                                                                                  \
+    X(grid_3d) X(by_value) X(private_array) X(generic_calls) X(tables) X(scan) X(dynamic_shared) X(atomics)  \
+        X(warps) X(integers) X(exact_floats) X(math_library) X(doubles)
 
 #define OPENCL_C_KERNELS(X) X(local_arguments) X(rotate_vectors) X(vector_builtins) X(double_library)
 
