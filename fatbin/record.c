@@ -162,23 +162,28 @@ uint32_t pf_record_nvidia_kind(const pf_record *record) {
     return record->facts.kind == PFAT_IMAGE_LTOIR ? PF_NVIDIA_LTOIR : 0;
 }
 
-/* NVIDIA's packers let an entry name any SM for PTX, and any suffix for a cubin. The entry is what counts. */
+/* Where the container may differ from the image, the container counts: NVIDIA's packers let an entry name any
+ * SM for PTX and any suffix for a cubin, and a bundle knows AMD's SPIR-V even if the generator left no mark.
+ */
 pfat_status pf_check_claim(const pf_facts *claimed, const pf_facts *found) {
-    pf_target in_container;
-    pf_target in_image;
-    pf_target_try_parse(claimed->target, &in_container);
-    pf_target_try_parse(found->target, &in_image);
-    const bool agrees =
-        pf_target_is_nvidia(&in_container)
-            ? claimed->kind != PFAT_IMAGE_CUBIN || in_container.sm == in_image.sm
-            : in_image.class == PF_TARGET_UNKNOWN || strcmp(claimed->target, found->target) == 0;
-    return agrees ? PFAT_OK
-                  : pf_damaged("it is listed for %s but was built for %s", claimed->target, found->target);
+    pf_target listed;
+    pf_target built;
+    pf_target_try_parse(claimed->target, &listed);
+    pf_target_try_parse(found->target, &built);
+    if ((found->kind == PFAT_IMAGE_CUBIN && listed.sm != built.sm) ||
+        (built.class == PF_TARGET_GFX && strcmp(claimed->target, found->target) != 0))
+        return pf_damaged("it is listed for %s but was built for %s", claimed->target, found->target);
+    return PFAT_OK;
+}
+
+bool pf_record_is_inspectable(const pf_record *record) {
+    const pfat_image_kind kind = pf_facts_kind(&record->facts);
+    return kind != PFAT_IMAGE_OTHER && kind != PFAT_IMAGE_LTOIR && !(record->facts.flags & PFAT_IMAGE_OPAQUE);
 }
 
 static pfat_status check_structure(const pf_record *record, bool with_table, pf_contents *contents) {
     const pfat_image_kind kind = pf_facts_kind(&record->facts);
-    if (kind == PFAT_IMAGE_OTHER || kind == PFAT_IMAGE_LTOIR || record->facts.flags & PFAT_IMAGE_OPAQUE)
+    if (!pf_record_is_inspectable(record))
         return PFAT_OK;
     pf_facts found;
     PF_TRY(pf_image_inspect(pf_slice_of_bytes(contents->bytes), kind, &found,

@@ -75,6 +75,9 @@ pfat_status pf_record_table(const pf_record *record, pf_slice *out_table);
 
 pfat_status pf_record_kernels(pf_record *record, const pf_kernels **out_kernels);
 
+/* Whether polyfat knows the structure of its bytes. */
+bool pf_record_is_inspectable(const pf_record *record);
+
 /* Checks that an image is what its container says. */
 pfat_status pf_check_claim(const pf_facts *claimed, const pf_facts *found);
 

@@ -221,6 +221,8 @@ static pfat_status learn_facts(pf_span payload, pf_slice head, pf_slice target, 
         status = pf_image_inspect(view.bytes, PFAT_IMAGE_ANY, facts, NULL);
         pf_view_close(&view);
     }
+    if (kind == PFAT_IMAGE_SPIRV && pf_slice_is(target, "amdgcnspirv"))
+        pf_take_stated_target(target, facts);
     if (status != PFAT_ERROR_FORMAT && status != PFAT_ERROR_UNSUPPORTED && status != PFAT_ERROR_VERSION)
         return status;
     *facts = (pf_facts){.kind = PFAT_IMAGE_OTHER};

@@ -23,7 +23,7 @@ static bool same_kernels(pf_slice a, pf_slice b) {
 
 static pfat_status compare_with_index(const pf_record *record, const pf_contents *contents) {
     const pfat_image_kind kind = pf_facts_kind(&record->facts);
-    if (kind == PFAT_IMAGE_OTHER || kind == PFAT_IMAGE_LTOIR || record->facts.flags & PFAT_IMAGE_OPAQUE)
+    if (!pf_record_is_inspectable(record))
         return PFAT_OK;
     pf_facts found;
     pf_buffer table = {0};

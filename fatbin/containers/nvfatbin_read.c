@@ -40,7 +40,8 @@ static pf_facts facts_of(const pf_nv_entry *entry) {
     pf_target_format(entry->sm >= 10 && entry->sm <= 999 ? &target : &(pf_target){0}, facts.target);
     if (entry->kind == PF_NVIDIA_RELOCATABLE_PTX)
         facts.flags |= PFAT_IMAGE_RELOCATABLE;
-    if (facts.kind == PFAT_IMAGE_OTHER || entry->flags & (PF_NV_SCRAMBLED | PF_NV_ZLIB | PF_NV_OTHER_CODEC))
+    const bool unknown_codec = entry->compressed_size && !(entry->flags & (PF_NV_LZ4 | PF_NV_ZSTD));
+    if (facts.kind == PFAT_IMAGE_OTHER || entry->flags & PF_NV_SCRAMBLED || unknown_codec)
         facts.flags |= PFAT_IMAGE_OPAQUE;
     return facts;
 }

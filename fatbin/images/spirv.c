@@ -31,6 +31,7 @@ enum {
     OP_FUNCTION_CALL = 57,
     OP_DECORATE = 71,
     OP_GROUP_DECORATE = 74,
+    OP_LABEL = 248,
     OP_EXECUTION_MODE_ID = 331,
     OP_TYPE_UNTYPED_POINTER = 4417,
 
@@ -80,7 +81,7 @@ typedef struct module {
     node spare;             /* stands in after a failure, which `status` remembers */
     pfat_status status;
     bool in_function;
-    bool has_memory_model;
+
 } module;
 
 /* Zero past the end of the instruction. */
@@ -225,7 +226,6 @@ static pfat_status visit(module *spirv, instruction op) {
     case OP_CAPABILITY:
         return word(op, 1) == CAPABILITY_SHADER ? refuse_vulkan() : PFAT_OK;
     case OP_MEMORY_MODEL:
-        spirv->has_memory_model = true;
         return check_memory_model(op);
     case OP_ENTRY_POINT:
         pf_buffer_append(&spirv->entry_points, &op, sizeof op);
@@ -265,14 +265,18 @@ static pfat_status visit(module *spirv, instruction op) {
 }
 
 static pfat_status read_instructions(module *spirv) {
+    bool has_memory_model = false;
+    bool goes_on = false; /* past the memory model, which ends the preamble */
     for (size_t offset = (size_t)4 * HEADER_WORDS; offset < spirv->bytes.size;) {
         const instruction op = instruction_at(spirv, offset);
         if (!op.count)
             return pf_damaged("the SPIR-V instruction at byte %zu has an impossible length", offset);
         PF_TRY(visit(spirv, op));
+        goes_on = has_memory_model;
+        has_memory_model |= opcode_of(op) == OP_MEMORY_MODEL;
         offset += 4 * op.count;
     }
-    if (spirv->in_function || !spirv->has_memory_model)
+    if (spirv->in_function || !goes_on)
         return pf_damaged("the SPIR-V ends too soon");
     const node *nodes = (const node *)spirv->nodes.data;
     for (size_t i = 0; i < spirv->nodes.size / sizeof *nodes; i++)
@@ -304,9 +308,10 @@ static pfat_status add_kernel(const module *spirv, instruction entry_point, pf_t
     const node function = look_up(spirv, word(entry_point, 2));
     for (size_t offset = function.params_at;;) {
         const instruction op = instruction_at(spirv, offset);
-        if (opcode_of(op) != OP_FUNCTION_PARAMETER)
+        if (opcode_of(op) == OP_LABEL || opcode_of(op) == OP_FUNCTION_END)
             break;
-        PF_TRY(add_param(spirv, op, kernels));
+        if (opcode_of(op) == OP_FUNCTION_PARAMETER) /* debug information may come between them */
+            PF_TRY(add_param(spirv, op, kernels));
         offset += 4 * op.count;
     }
     const instruction most = function.most_threads;

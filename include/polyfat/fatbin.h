@@ -270,7 +270,8 @@ typedef struct pfat_choice {
 
 typedef struct pfat_selection pfat_selection;
 
-/* Judges every image of a unit. Reads no payload. Succeeds even when nothing fits. */
+/* Judges every image of a unit, and succeeds even when nothing fits. Reads no payload, except the start of
+ * each cubin that fits in an NVIDIA fatbin, which does not say whether it is relocatable. */
 PFAT_API pfat_status pfat_fatbin_select(const pfat_fatbin *fatbin, size_t unit, const pfat_profile *profile,
                                         pfat_selection **out_selection);
 

@@ -134,17 +134,30 @@ static size_t spirv_instruction(pfat_bytes module, uint32_t opcode) {
     return at;
 }
 
+static pfat_fatbin *with_instruction(pfat_bytes module, size_t at, const uint32_t words[4]) {
+    pf_buffer longer = {0};
+    pf_buffer_append(&longer, module.data, at);
+    pf_buffer_append(&longer, words, 4 * sizeof *words);
+    pf_buffer_append(&longer, (uint8_t *)module.data + at, module.size - at);
+    return reopened(opened(kept_buffer(&longer)), NULL);
+}
+
 static void spirv_gives_its_required_warp_size(void **state) {
     (void)state;
     const pfat_bytes module = fixture("spirv64.spv");
     const size_t mode = spirv_instruction(module, 16);
     const uint32_t subgroup_size[] = {4 << 16 | 16, pf_u32((uint8_t *)module.data + mode + 4), 35, 32};
-    pf_buffer longer = {0};
-    pf_buffer_append(&longer, module.data, mode);
-    pf_buffer_append(&longer, subgroup_size, sizeof subgroup_size);
-    pf_buffer_append(&longer, (uint8_t *)module.data + mode, module.size - mode);
-    pfat_fatbin *fatbin = reopened(opened(kept_buffer(&longer)), NULL);
+    pfat_fatbin *fatbin = with_instruction(module, mode, subgroup_size);
     assert_contains(signature_of(fatbin, 0, "mixed"), "48+2v warp 32");
+    pfat_fatbin_release(fatbin);
+}
+
+static void line_numbers_in_spirv_hide_no_parameter(void **state) {
+    (void)state;
+    const pfat_bytes module = fixture("spirv64.spv");
+    const uint32_t line[] = {4 << 16 | 8, 1, 10, 0};
+    pfat_fatbin *fatbin = with_instruction(module, spirv_instruction(module, 55), line);
+    assert_string_equal(signature_of(fatbin, 0, "mixed"), "0+8p 8+1v 12+4v 16+32v 48+2v");
     pfat_fatbin_release(fatbin);
 }
 
@@ -321,6 +334,7 @@ int main(void) {
         cmocka_unit_test(one_source_has_one_layout_in_every_kind),
         cmocka_unit_test(signatures_have_local_pointers_and_required_shapes),
         cmocka_unit_test(spirv_gives_its_required_warp_size),
+        cmocka_unit_test(line_numbers_in_spirv_hide_no_parameter),
         cmocka_unit_test(other_flavours_of_spirv_are_refused_by_name),
         cmocka_unit_test(ptx_from_any_editor_packs_as_the_clean_file),
         cmocka_unit_test(ptx_with_debug_information_and_odd_spacing_is_read),
