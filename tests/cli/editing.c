@@ -78,6 +78,13 @@ static void add_joins_the_only_unit_and_replaces_when_asked(void **state) {
     assert_string_equal(output_of("stat -c %a k.pfat"), "640\n");
 }
 
+static void edits_at_the_same_time_lose_nothing(void **state) {
+    (void)state;
+    output_of("polyfat pack -o k.pfat in/compute_75.ptx && "
+              "for unit in 1 2 3 4 5 6 7 8; do polyfat add k.pfat --unit $unit in/sm_75.cubin & done; wait");
+    assert_json(output_of("polyfat verify k.pfat --json"), "unit_count", "9");
+}
+
 static void an_edit_keeps_the_format_or_refuses(void **state) {
     (void)state;
     output_of("cp in/size.fatbin nv; cp in/v3.bundle amd; cp in/cuda.library lib");
@@ -170,6 +177,7 @@ int run_editing_tests(void) {
         CLI_TEST(pack_warns_of_alternatives_that_differ),
         CLI_TEST(pack_warns_when_nothing_is_forward_compatible),
         CLI_TEST(add_joins_the_only_unit_and_replaces_when_asked),
+        CLI_TEST(edits_at_the_same_time_lose_nothing),
         CLI_TEST(an_edit_keeps_the_format_or_refuses),
         CLI_TEST(remove_takes_only_what_is_named),
         CLI_TEST(prune_keeps_what_the_devices_would_choose),

@@ -6,7 +6,9 @@
 #include "tools/polyfat/values.h"
 #include "tools/support/text.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,6 +79,29 @@ pfat_status with_input(invocation *call, pfat_status (*use)(invocation *call, pf
     PF_TRY(open_input(call, operand(call, 0), &fatbin));
     const pfat_status status = use(call, fatbin);
     pfat_fatbin_release(fatbin);
+    return status;
+}
+
+/* Gives a descriptor that holds the lock, or -1 if there can be none. The editor before us replaces the file
+ * that we wait on, so the lock counts only while the path still leads to it. */
+static int lock_file(const char *path) {
+    for (;;) {
+        struct stat named;
+        struct stat locked;
+        const int fd =
+            stat(path, &named) == 0 && S_ISREG(named.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+        if (fd < 0 || flock(fd, LOCK_EX) != 0 || fstat(fd, &locked) != 0 || stat(path, &named) != 0 ||
+            named.st_ino == locked.st_ino)
+            return fd;
+        close(fd);
+    }
+}
+
+pfat_status with_editable_input(invocation *call, pfat_status (*use)(invocation *call, pfat_fatbin *fatbin)) {
+    const int lock = has_option(call, "output") ? -1 : lock_file(operand(call, 0));
+    const pfat_status status = with_input(call, use);
+    if (lock >= 0)
+        close(lock);
     return status;
 }
 
@@ -161,6 +186,9 @@ pfat_status write_fatbin(const invocation *call, pfat_fatbin *fatbin, destinatio
     const pfat_status status =
         to->is_stdout ? write_to_stdout(fatbin, &options) : pfat_fatbin_save(fatbin, to->path, &options);
     progress_clear(&bar);
+    if (status == PFAT_OK && options.format != PFAT_FORMAT_PFAT && to->units > 1)
+        warn(call, "%zu units went in back to back, and a driver loads only the first; --unit names one",
+             to->units);
 
     struct stat file;
     if (status == PFAT_OK && !to->is_stdout && stat(to->path, &file) == 0)

@@ -34,6 +34,10 @@ pfat_status open_input(const invocation *call, const char *path, pfat_fatbin **o
 /* Opens the first operand, calls `use`, and releases the fatbin. */
 pfat_status with_input(invocation *call, pfat_status (*use)(invocation *call, pfat_fatbin *fatbin));
 
+/* The same for a command that may replace its input. Such commands take turns on one file, so that the steps
+ * of a parallel build do not undo each other. */
+pfat_status with_editable_input(invocation *call, pfat_status (*use)(invocation *call, pfat_fatbin *fatbin));
+
 /* A file to write, and then what went into it. */
 typedef struct destination {
     const char *path;

@@ -30,7 +30,7 @@ static pfat_status add_to(invocation *call, pfat_fatbin *fatbin) {
 }
 
 static pfat_status add(invocation *call) {
-    return with_input(call, add_to);
+    return with_editable_input(call, add_to);
 }
 
 const command add_command = {

@@ -34,10 +34,6 @@ static pfat_status export_images(invocation *call, pfat_fatbin *fatbin) {
     const size_t left_out = pfat_fatbin_image_count(fatbin) - to.images;
     if (left_out)
         warn(call, "left out %s that this format cannot hold", pf_count_text(left_out, "image").text);
-    if (to.units > 1)
-        warn(call,
-             "%zu units went in back to back, and a driver loads only the first; choose one with --unit",
-             to.units);
     return PFAT_OK;
 }
 

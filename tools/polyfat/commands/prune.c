@@ -49,7 +49,7 @@ static pfat_status prune_images(invocation *call, pfat_fatbin *fatbin) {
 }
 
 static pfat_status prune(invocation *call) {
-    return with_input(call, prune_images);
+    return with_editable_input(call, prune_images);
 }
 
 const command prune_command = {

@@ -44,7 +44,7 @@ static pfat_status remove_from(invocation *call, pfat_fatbin *fatbin) {
 static pfat_status remove_images(invocation *call) {
     if (!has_option(call, "target") && !has_option(call, "unit") && !has_option(call, "kind"))
         return usage_error(call, "say what to remove, with --target, --unit or --kind");
-    return with_input(call, remove_from);
+    return with_editable_input(call, remove_from);
 }
 
 const command remove_command = {
