@@ -101,15 +101,14 @@ static void judge_fit(const pf_case *judged) {
     if (kind == PFAT_IMAGE_LTOIR)
         pf_reject(judged, "LTO-IR needs a device link; link it with nvJitLink or nvcc -dlto first");
     else if (!kind_suits_target(kind, judged->image.class) || judged->facts->flags & PFAT_IMAGE_OPAQUE)
-        pf_reject(judged, "polyfat carries this kind of image but cannot run it; add an image for %s",
-                  judged->device_name);
+        pf_reject(judged, "polyfat carries this kind of image but cannot run it");
     else if (judged->facts->flags & PFAT_IMAGE_RELOCATABLE)
         reject_relocatable(judged);
     else if (!(device == PF_TARGET_SM    ? pf_judge_for_nvidia(judged)
                : device == PF_TARGET_GFX ? pf_judge_for_amd(judged)
                                          : judge_for_opencl(judged)))
-        pf_reject(judged, "it is for %s, and this is %s; add an image for %s", owner_of(&judged->image),
-                  owner_of(&judged->device), judged->device_name);
+        pf_reject(judged, "it is for %s, and this is %s", owner_of(&judged->image),
+                  owner_of(&judged->device));
 }
 
 static bool is_forced_image(const char *forced, const pf_record *record) {
@@ -158,13 +157,22 @@ static int compare_verdicts(const void *left, const void *right) {
     return a->last_wins_ties ? -order : order;
 }
 
-static void rank(pfat_selection *selection) {
+/* An image that was never meant for the device has no remedy of its own, and needs none if another fits. */
+static void add_general_remedy(char reason[PF_REASON_SIZE], const char *device) {
+    const size_t length = strlen(reason);
+    if (!strstr(reason, "; "))
+        (void)snprintf(reason + length, PF_REASON_SIZE - length, "; add an image for %s", device);
+}
+
+static void rank(pfat_selection *selection, const char *device) {
     qsort(selection->verdicts, selection->count, sizeof(pf_verdict), compare_verdicts);
     for (size_t i = 0; i < selection->count; i++) {
         pf_verdict *verdict = &selection->verdicts[i];
         verdict->choice.struct_size = sizeof verdict->choice;
         verdict->choice.build_target = verdict->build_target;
         verdict->choice.reason = verdict->reason;
+        if (!selection->verdicts[0].choice.fits)
+            add_general_remedy(verdict->reason, device);
     }
 }
 
@@ -208,7 +216,7 @@ pfat_status pfat_fatbin_select(const pfat_fatbin *fatbin, size_t unit, const pfa
         }
         judged.verdict->choice.image = images->first + selection->count;
     }
-    rank(selection);
+    rank(selection, judged.device_name);
     *out_selection = selection;
     return PFAT_OK;
 }

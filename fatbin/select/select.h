@@ -36,7 +36,7 @@ typedef struct pf_case {
 
 void pf_accept(const pf_case *judged, pf_tier tier, const char *format, ...) PF_PRINTF(3);
 
-/* The reason ends with the remedy. */
+/* The reason ends with "; " and the remedy, if there is one beyond adding an image for the device. */
 void pf_reject(const pf_case *judged, const char *format, ...) PF_PRINTF(2);
 
 /* For an image that would fit if a compiler were there, or newer. */

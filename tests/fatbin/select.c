@@ -66,8 +66,10 @@ static outcome judge(const char *images, pfat_profile profile) {
         require(*choice->reason);
         if (choice->fits)
             pf_buffer_printf(&order, "%s%s", count ? " " : "", info_of(fatbin, choice->image).label);
-        else
+        else if (!order.size)
             assert_contains(choice->reason, "; "); /* the remedy */
+        else
+            assert_null(strstr(choice->reason, "add an image"));
         require(!(choice->fits && choice->lacks_compiler));
         require(choice->fits || (!choice->compilers && !*choice->build_target));
     }
