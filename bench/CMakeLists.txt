@@ -7,6 +7,10 @@ if(ptx)
   target_compile_definitions(polyfat-bench PRIVATE HAVE_LOAD_KERNELS)
 endif()
 
+if(TARGET polyfat-gemm)
+  include(gemm.cmake)
+endif()
+
 add_subdirectory(containers)
 
 polyfat_buildable_targets(lower_targets TARGETS spirv64 sm_80 sm_90 sm_100 sm_120 gfx942 gfx1100)

@@ -46,6 +46,8 @@ void pf_bench_remove_folder(const char *path);
 
 /* A suite that cannot run here gives PFAT_ERROR_UNSUPPORTED, and says why. */
 pfat_status pf_bench_cache(pf_bench *bench);
+pfat_status pf_bench_gemm(pf_bench *bench);
+pfat_status pf_bench_gemm_ladder(pf_bench *bench);
 pfat_status pf_bench_launch(pf_bench *bench);
 pfat_status pf_bench_load(pf_bench *bench);
 pfat_status pf_bench_lower(pf_bench *bench);

@@ -17,6 +17,10 @@ static const suite suites[] = {
     {"lower", pf_bench_lower, true, "kernels lowered from SPIR-V, beside the vendor's build of them"},
 #endif
     {"cache", pf_bench_cache, false, "a hit and a store among 10,000 cache entries, beside 10"},
+#ifdef HAVE_GEMM
+    {"gemm", pf_bench_gemm, true, "[MxNxK]...: the INT8 GEMM, beside cuBLASLt"},
+    {"gemm-ladder", pf_bench_gemm_ladder, true, "[MxNxK [KERNEL]...]: one product by each GEMM kernel"},
+#endif
 };
 
 enum {
@@ -28,7 +32,7 @@ static int usage(FILE *out, int code) {
     (void)fprintf(out, "usage: polyfat-bench [--device D] [--json] [SUITE [ITS OPTIONS]]\n\nWith no suite, "
                        "runs all that can run here.\n\n");
     for (size_t i = 0; i < PF_COUNT(suites); i++)
-        (void)fprintf(out, "  %-12s%s\n", suites[i].name, suites[i].summary);
+        (void)fprintf(out, "  %-13s%s\n", suites[i].name, suites[i].summary);
     return code;
 }
 

@@ -14,10 +14,6 @@ function(gemm_unit name)
     endif()
 endfunction()
 
-if(NOT TARGET polyfat::pack)
-    return()
-endif()
-
 include(nvidia/units.cmake)
 include(amd/units.cmake)
 include(portable/units.cmake)

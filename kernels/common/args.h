@@ -32,13 +32,15 @@ typedef struct pf_gemm_pack_args {
     uint64_t from, to;
     int64_t from_stride, to_stride;
     int32_t rows, columns;
+    int32_t transposes;
+    uint32_t blocks; /* one for each tile; 0 if this operand is not packed */
 } pf_gemm_pack_args;
 
 enum {
     PF_GEMM_PACK_THREADS = 256,
-    PF_GEMM_PACK_TILE_ROWS = 32,     /* a block of pack_rows copies this many rows... */
+    PF_GEMM_PACK_TILE_ROWS = 32,     /* a block copies this many rows... */
     PF_GEMM_PACK_TILE_COLUMNS = 512, /* ...by this many bytes */
-    PF_GEMM_TRANSPOSE_TILE = 128,    /* a block of pack_transposed turns a square of this side */
+    PF_GEMM_TRANSPOSE_TILE = 128,    /* or it transposes a square of this side */
     PF_GEMM_SUM_COLUMNS = 32         /* a block of column_sums makes this many sums */
 };
 

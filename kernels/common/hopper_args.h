@@ -43,13 +43,13 @@ typedef struct pf_hopper_schedule {
     int32_t patch_rows, patch_columns; /* how many patches cover D */
     int32_t cluster_rows, cluster_columns, k_splits;
     int32_t clusters;
-    int32_t band;           /* patches are walked in bands of this many rows, so that a wave shares L2 */
-    int32_t k_steps;        /* in the whole of K */
-    int32_t stages;         /* of the ring */
-    int32_t slots;          /* chunks of D that a warp can have on their way out */
-    int32_t slot_bytes;     /* of one such chunk */
-    int32_t barriers;       /* their offset in shared memory */
-    int32_t has_terms;      /* 0 if D is the bare sums */
+    int32_t band;       /* patches are walked in bands of this many rows, so that a wave shares L2 */
+    int32_t k_steps;    /* in the whole of K */
+    int32_t stages;     /* of the ring */
+    int32_t slots;      /* chunks of D that a warp can have on their way out */
+    int32_t slot_bytes; /* of one such chunk */
+    int32_t barriers;   /* their offset in shared memory */
+    int32_t has_terms;  /* 0 if D is the bare sums */
     /* TMA stores all of D, there is no zero point, and either bare sums go through 2 slots or 16-bit floats
      * through 4. */
     int32_t is_common;

@@ -1,4 +1,4 @@
-/* Repacks an operand that the fast kernels cannot read into aligned rows of K, in the workspace. */
+/* Repacks the operands that the fast kernels cannot read into aligned rows of K, in the workspace. */
 #include "args.h"
 #include "bytes.h"
 
@@ -8,15 +8,15 @@ __device__ __forceinline__ void store_16(const pf_gemm_pack_args &args, int32_t 
         *reinterpret_cast<uint4 *>(args.to + row * args.to_stride + column) = bytes;
 }
 
-extern "C" __global__ void __launch_bounds__(PF_GEMM_PACK_THREADS) pack_rows(pf_gemm_pack_args args) {
+__device__ __forceinline__ void copy_tile(const pf_gemm_pack_args &args, uint32_t index) {
     constexpr int threads_across = PF_GEMM_PACK_TILE_COLUMNS / 16;
     constexpr int rows_at_once = PF_GEMM_PACK_THREADS / threads_across;
     constexpr int passes = PF_GEMM_PACK_TILE_ROWS / rows_at_once;
     const pf_gemm_matrix from = {args.from, args.from_stride, args.rows, args.columns};
     const uint32_t tiles_across = (args.columns - 1) / PF_GEMM_PACK_TILE_COLUMNS + 1;
-    const int32_t row = blockIdx.x / tiles_across * PF_GEMM_PACK_TILE_ROWS + threadIdx.x / threads_across;
+    const int32_t row = index / tiles_across * PF_GEMM_PACK_TILE_ROWS + threadIdx.x / threads_across;
     const int32_t column =
-        blockIdx.x % tiles_across * PF_GEMM_PACK_TILE_COLUMNS + threadIdx.x % threads_across * 16;
+        index % tiles_across * PF_GEMM_PACK_TILE_COLUMNS + threadIdx.x % threads_across * 16;
     uint4 bytes[passes];
 #pragma unroll
     for (int pass = 0; pass < passes; pass++)
@@ -39,13 +39,13 @@ __device__ __forceinline__ uint32_t gather(const uint4 (&rows)[4], int index) {
 
 /* Each thread turns 4 x 16 bytes in its registers; shared memory then regroups them into whole rows. Each
  * group of 16 rows keeps its 16-byte pieces in a different order, which spreads the writes over the banks. */
-extern "C" __global__ void __launch_bounds__(PF_GEMM_PACK_THREADS) pack_transposed(pf_gemm_pack_args args) {
+__device__ __forceinline__ void transpose_tile(const pf_gemm_pack_args &args, uint32_t index) {
     constexpr int side = PF_GEMM_TRANSPOSE_TILE;
     constexpr int pieces = side / 16;
     __shared__ uint4 tile[side][pieces];
     const pf_gemm_matrix from = {args.from, args.from_stride, args.columns, args.rows};
     const uint32_t tiles_down = (args.rows - 1) / side + 1;
-    const int32_t first_row = blockIdx.x % tiles_down * side, first_column = blockIdx.x / tiles_down * side;
+    const int32_t first_row = index % tiles_down * side, first_column = index / tiles_down * side;
     const int piece = threadIdx.x % pieces, line = threadIdx.x / pieces;
 
     uint4 bytes[4];
@@ -58,4 +58,16 @@ extern "C" __global__ void __launch_bounds__(PF_GEMM_PACK_THREADS) pack_transpos
     __syncthreads();
     for (int row = line; row < side; row += PF_GEMM_PACK_THREADS / pieces)
         store_16(args, first_row + row, first_column + 16 * piece, tile[row][piece ^ (row / 16)]);
+}
+
+/* One launch serves both operands, so that neither waits for the other's last blocks. */
+extern "C" __global__ void __launch_bounds__(PF_GEMM_PACK_THREADS)
+    pack(pf_gemm_pack_args a, pf_gemm_pack_args b) {
+    const bool is_a = blockIdx.x < a.blocks;
+    const pf_gemm_pack_args args = is_a ? a : b;
+    const uint32_t index = is_a ? blockIdx.x : blockIdx.x - a.blocks;
+    if (args.transposes)
+        transpose_tile(args, index);
+    else
+        copy_tile(args, index);
 }

@@ -9,15 +9,30 @@ static pfat_status launch_blocks(pfat_stream *stream, pfat_kernel *kernel, int64
     return pfat_launch(kernel, stream, &config, &arg, 1);
 }
 
-static pfat_status pack(pfat_stream *stream, pfat_kernel *kernel, pf_gemm_pack_args args, bool transposes) {
-    const int64_t blocks =
-        pf_gemm_cover(args.rows, transposes ? PF_GEMM_TRANSPOSE_TILE : PF_GEMM_PACK_TILE_ROWS) *
-        pf_gemm_cover(args.columns, transposes ? PF_GEMM_TRANSPOSE_TILE : PF_GEMM_PACK_TILE_COLUMNS);
-    return launch_blocks(stream, kernel, blocks, PF_GEMM_PACK_THREADS, (pfat_arg){&args, sizeof args});
+static pf_gemm_pack_args with_blocks(pf_gemm_pack_args args, bool is_packed) {
+    const int64_t down = args.transposes ? PF_GEMM_TRANSPOSE_TILE : PF_GEMM_PACK_TILE_ROWS;
+    const int64_t across = args.transposes ? PF_GEMM_TRANSPOSE_TILE : PF_GEMM_PACK_TILE_COLUMNS;
+    args.blocks =
+        is_packed ? (uint32_t)(pf_gemm_cover(args.rows, down) * pf_gemm_cover(args.columns, across)) : 0;
+    return args;
 }
 
-/* One operand of the Hopper kernels, read in boxes of one K step by `box_rows`; then the same for the rows that
- * are left over. Of the two, only those that the kernel will use are made. */
+static pfat_status pack(pfat_stream *stream, pfat_kernel *kernel, const pf_gemm_route *route,
+                        const pf_gemm_args *from, const pf_gemm_args *to) {
+    const pf_gemm_pack_args a = with_blocks(
+        (pf_gemm_pack_args){from->a, to->a, from->lda, to->lda, from->m, from->k, .transposes = 0},
+        route->packs_a);
+    const pf_gemm_pack_args b = with_blocks((pf_gemm_pack_args){from->b, to->b, from->ldb, to->ldb, from->n,
+                                                                from->k, .transposes = from->b_is_kn},
+                                            route->packs_b);
+    const uint64_t threads = ((uint64_t)a.blocks + b.blocks) * PF_GEMM_PACK_THREADS;
+    const pfat_launch_config config = pfat_cover(threads, PF_GEMM_PACK_THREADS);
+    const pfat_arg values[] = {{&a, sizeof a}, {&b, sizeof b}};
+    return pfat_launch(kernel, stream, &config, values, PF_COUNT(values));
+}
+
+/* One operand of the Hopper kernels, read in boxes of one K step by `box_rows`; then the same for the rows
+ * that are left over. Of the two, only those that the kernel will use are made. */
 static pfat_status map_operand(pfat_device *device, const pf_gemm_args *args, bool is_a, int32_t box_rows,
                                pfat_tensor_map out_maps[2]) {
     const int32_t rows = is_a ? args->m : args->n;
@@ -71,24 +86,20 @@ static pfat_status launch_hopper(pfat_stream *stream, pfat_kernel *loaded, const
                                        .cluster = {cluster > 1 ? cluster : 0},
                                        .shared_bytes = launch.shared_bytes,
                                        .flags = overlap ? PFAT_LAUNCH_EARLY : 0};
-    const pfat_arg values[] = {{maps, sizeof maps}, {args, sizeof *args},
-                               {&schedule, sizeof schedule}};
+    const pfat_arg values[] = {{maps, sizeof maps}, {args, sizeof *args}, {&schedule, sizeof schedule}};
     return pfat_launch(loaded, stream, &config, values, PF_COUNT(values));
 }
 
-pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_machine *machine, const pf_gemm_route *route, const pf_gemm_loaded *kernels,
-                            const pf_gemm_args *args, pfat_ptr workspace, bool overlap) {
+pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_machine *machine, const pf_gemm_route *route,
+                            const pf_gemm_loaded *kernels, const pf_gemm_args *args, pfat_ptr workspace,
+                            bool overlap) {
     const pf_gemm_args packed = pf_gemm_packed_args(route, args, workspace);
-    if (route->packs_a)
-        PF_TRY(pack(stream, kernels->pack_a,
-                    (pf_gemm_pack_args){args->a, packed.a, args->lda, packed.lda, args->m, args->k}, false));
-    if (route->packs_b)
-        PF_TRY(pack(stream, kernels->pack_b,
-                    (pf_gemm_pack_args){args->b, packed.b, args->ldb, packed.ldb, args->n, args->k},
-                    args->b_is_kn));
+    if (route->workspace_size)
+        PF_TRY(pack(stream, kernels->pack, route, args, &packed));
     const pf_gemm_kernel *kernel = route->kernel;
     if (kernel->family->is_hopper)
-        return launch_hopper(stream, kernels->product, kernel, pf_hopper_plan(machine, args, kernel, &route->hopper), &packed, overlap);
+        return launch_hopper(stream, kernels->product, kernel,
+                             pf_hopper_plan(machine, args, kernel, &route->hopper), &packed, overlap);
     return launch_blocks(stream, kernels->product,
                          pf_gemm_cover(args->m, kernel->tile_m) * pf_gemm_cover(args->n, kernel->tile_n),
                          kernel->threads, (pfat_arg){&packed, sizeof packed});

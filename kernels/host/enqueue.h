@@ -4,14 +4,15 @@
 
 #include "kernels/host/route.h"
 
-/* The packing kernels are NULL where the route does not need them. */
 typedef struct pf_gemm_loaded {
-    pfat_kernel *product, *pack_a, *pack_b;
+    pfat_kernel *product;
+    pfat_kernel *pack; /* NULL if the route packs nothing */
 } pf_gemm_loaded;
 
 /* `overlap` lets a kernel that waits for its predecessor itself start early. */
-pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_machine *machine, const pf_gemm_route *route, const pf_gemm_loaded *kernels,
-                            const pf_gemm_args *args, pfat_ptr workspace, bool overlap);
+pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_machine *machine, const pf_gemm_route *route,
+                            const pf_gemm_loaded *kernels, const pf_gemm_args *args, pfat_ptr workspace,
+                            bool overlap);
 
 pfat_status pf_gemm_enqueue_column_sums(pfat_stream *stream, pfat_kernel *kernel, const pf_gemm_args *args);
 

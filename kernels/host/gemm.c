@@ -19,7 +19,7 @@ struct pfat_gemm {
     pf_gemm_machine machine;
     size_t units[PF_GEMM_MAX_KERNELS];
     kernel_slot products[PF_GEMM_MAX_KERNELS];
-    kernel_slot pack_rows, pack_transposed, column_sums;
+    kernel_slot pack, column_sums;
 };
 
 const void *pfat_gemm_fatbin(size_t *out_size) {
@@ -90,21 +90,19 @@ void pfat_gemm_release(pfat_gemm *gemm) {
         return;
     for (size_t i = 0; i < pf_gemm_kernels_count; i++)
         pfat_kernel_release(gemm->products[i]);
-    pfat_kernel_release(gemm->pack_rows);
-    pfat_kernel_release(gemm->pack_transposed);
+    pfat_kernel_release(gemm->pack);
     pfat_kernel_release(gemm->column_sums);
     pfat_module_release(gemm->module);
     free(gemm);
 }
 
 /* Threads that race here each look the kernel up; the module loads its unit once, and one handle is kept. */
-static pfat_status load(pfat_gemm *gemm, kernel_slot *slot, const char *unit, const char *name,
-                        pfat_kernel **out_kernel) {
+static pfat_status load(pfat_gemm *gemm, kernel_slot *slot, const char *name, pfat_kernel **out_kernel) {
     *out_kernel = atomic_load_explicit(slot, memory_order_acquire);
     if (*out_kernel)
         return PFAT_OK;
     pfat_kernel *found = NULL;
-    PF_TRY(pfat_module_unit_kernel(gemm->module, unit, name, &found));
+    PF_TRY(pfat_module_unit_kernel(gemm->module, name, name, &found));
     if (atomic_compare_exchange_strong(slot, out_kernel, found))
         *out_kernel = found;
     else
@@ -112,18 +110,12 @@ static pfat_status load(pfat_gemm *gemm, kernel_slot *slot, const char *unit, co
     return PFAT_OK;
 }
 
-static pfat_status load_route(pfat_gemm *gemm, const pf_gemm_route *route, const pf_gemm_args *args,
-                              pf_gemm_loaded *out_kernels) {
+static pfat_status load_route(pfat_gemm *gemm, const pf_gemm_route *route, pf_gemm_loaded *out_kernels) {
     *out_kernels = (pf_gemm_loaded){0};
-    if (route->packs_a)
-        PF_TRY(load(gemm, &gemm->pack_rows, "pack", "pack_rows", &out_kernels->pack_a));
-    if (route->packs_b && args->b_is_kn)
-        PF_TRY(load(gemm, &gemm->pack_transposed, "pack", "pack_transposed", &out_kernels->pack_b));
-    else if (route->packs_b)
-        PF_TRY(load(gemm, &gemm->pack_rows, "pack", "pack_rows", &out_kernels->pack_b));
-    const char *name = route->kernel->name;
-    return load(gemm, &gemm->products[pf_gemm_kernel_index(route->kernel)], name, name,
-                &out_kernels->product);
+    if (route->workspace_size)
+        PF_TRY(load(gemm, &gemm->pack, "pack", &out_kernels->pack));
+    kernel_slot *slot = &gemm->products[pf_gemm_kernel_index(route->kernel)];
+    return load(gemm, slot, route->kernel->name, &out_kernels->product);
 }
 
 static pfat_status prepare_product(pfat_gemm *gemm, const pfat_gemm_desc *desc, const pf_gemm_args *args,
@@ -131,7 +123,7 @@ static pfat_status prepare_product(pfat_gemm *gemm, const pfat_gemm_desc *desc, 
     pf_gemm_route route;
     pf_gemm_loaded kernels;
     PF_TRY(pf_gemm_find_route(&gemm->machine, args, desc->kernel, true, &route));
-    PF_TRY(load_route(gemm, &route, args, &kernels));
+    PF_TRY(load_route(gemm, &route, &kernels));
     plan->workspace_size = route.workspace_size;
     plan->kernel = route.kernel->name;
     plan->unit = gemm->units[pf_gemm_kernel_index(route.kernel)];
@@ -140,7 +132,7 @@ static pfat_status prepare_product(pfat_gemm *gemm, const pfat_gemm_desc *desc, 
     if (pf_gemm_find_route(&gemm->machine, args, desc->kernel, false, &route) != PFAT_OK)
         return PFAT_OK;
     plan->kernel_without_workspace = route.kernel->name;
-    return desc->workspace ? PFAT_OK : load_route(gemm, &route, args, &kernels);
+    return desc->workspace ? PFAT_OK : load_route(gemm, &route, &kernels);
 }
 
 pfat_status pfat_gemm_prepare(pfat_gemm *gemm, const pfat_gemm_desc *desc, pfat_gemm_plan *out_plan) {
@@ -186,7 +178,7 @@ pfat_status pfat_gemm_i8(pfat_gemm *gemm, pfat_stream *stream, const pfat_gemm_d
                        " bytes; ask pfat_gemm_prepare with the same addresses",
                        product.workspace_size, route.workspace_size);
     pf_gemm_loaded kernels;
-    PF_TRY(load_route(gemm, &route, &args, &kernels));
+    PF_TRY(load_route(gemm, &route, &kernels));
     const bool overlap =
         !(product.flags & PFAT_GEMM_NO_OVERLAP) && pfat_device_can(gemm->device, PFAT_CAN_EARLY_LAUNCH);
     return pf_gemm_enqueue(stream, &gemm->machine, &route, &kernels, &args, product.workspace, overlap);
@@ -214,7 +206,7 @@ pfat_status pfat_gemm_column_sums(pfat_gemm *gemm, pfat_stream *stream, const pf
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT, "GEMM: %s is 0; give its address in device memory",
                        args.colsum ? "b" : "colsum");
     pfat_kernel *kernel = NULL;
-    PF_TRY(load(gemm, &gemm->column_sums, "column_sums", "column_sums", &kernel));
+    PF_TRY(load(gemm, &gemm->column_sums, "column_sums", &kernel));
     return pf_gemm_enqueue_column_sums(stream, kernel, &args);
 }
 

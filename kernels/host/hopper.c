@@ -10,6 +10,7 @@
 static const double products_per_us = 4096 * 1700.0; /* of one SM */
 static const double link_in_bytes_per_us = 112e3;
 static const double link_out_bytes_per_us = 60e3;
+static const double l2_bytes_per_us = 6e6;
 static const double memory_bytes_per_us_per_sm = 25e3;
 static const double shortest_step_us = 0.1;
 static const double tile_change_us = 0.3;
@@ -31,7 +32,7 @@ typedef struct cluster_shape {
     int32_t rows, columns;
 } cluster_shape;
 
-static const cluster_shape cluster_shapes[] = {{1, 1}, {2, 1}, {1, 2}};
+static const cluster_shape cluster_shapes[] = {{1, 1}, {2, 1}, {1, 2}, {1, 4}};
 
 /* A product as one kernel sees it. */
 typedef struct job {
@@ -89,22 +90,32 @@ static double estimate_us(const job *work, const pf_hopper_choice *choice) {
 
     const double rows = smaller(work->tile_rows, work->rows);
     const double columns = smaller(work->tile_columns, work->columns);
-    const double loaded = sms_per_link * (rows / choice->cluster_columns + columns / choice->cluster_rows);
-    const double step_us = longer(PF_HOPPER_K_STEP * longer(work->tile_rows * work->tile_columns / products_per_us,
-                                                            loaded / link_in_bytes_per_us),
-                                  shortest_step_us);
+    /* A block fetches its share of a multicast, and its link carries what both of its SMs receive. */
+    const double fetched =
+        PF_HOPPER_K_STEP * (rows / choice->cluster_columns + columns / choice->cluster_rows);
+    const double received =
+        PF_HOPPER_K_STEP * (rows / smaller(2, choice->cluster_columns) + columns / choice->cluster_rows);
+    const double multiply_us = PF_HOPPER_K_STEP * work->tile_rows * work->tile_columns / products_per_us;
+    const double step_us =
+        longer(longer(multiply_us, sms_per_link * received / link_in_bytes_per_us), shortest_step_us);
     const double store_us =
         sms_per_link * rows * columns * work->element_bytes / link_out_bytes_per_us / choice->k_splits;
     const double sum_us = step_us * (double)pf_gemm_cover(work->k_steps, choice->k_splits);
 
     /* Held chunks leave under cover of the next tile; so do those in the slots. */
-    const double hidden = smaller(work->tile_columns, (work->kernel->held_chunks + 2) * PF_HOPPER_CHUNK_COLUMNS);
-    const double tile_us = longer(sum_us + tile_change_us + store_us * (1 - hidden / work->tile_columns), store_us);
+    const double hidden =
+        smaller(work->tile_columns, (work->kernel->held_chunks + 2) * PF_HOPPER_CHUNK_COLUMNS);
+    const double tile_us =
+        longer(sum_us + tile_change_us + store_us * (1 - hidden / work->tile_columns), store_us);
     const double loading_us = tile_us * (double)(pf_gemm_cover(patches, clusters) - 1) + sum_us;
-    const double memory_us = ((double)work->rows + work->columns) * work->args->k /
-                             (memory_bytes_per_us_per_sm * work->machine->compute_units);
-    /* Where memory binds, the one with time to spare still rides out its hiccups better. */
-    const double total = longer(loading_us, memory_us) + 0.1 * loading_us + store_us + (size > 1) * cluster_us;
+    const double multiplying_us = loading_us * multiply_us / step_us;
+    const double fetched_bytes = fetched * patches * peers * work->k_steps;
+    const double memory_bytes = ((double)work->rows + work->columns) * work->args->k +
+                                (double)work->rows * work->columns * work->element_bytes;
+    const double memory_us = memory_bytes / (memory_bytes_per_us_per_sm * work->machine->compute_units);
+    /* What does not bind still costs a little: it leaves less time to ride out hiccups, and draws power. */
+    const double slack_us = 0.05 * (loading_us + multiplying_us) + 0.1 * fetched_bytes / l2_bytes_per_us;
+    const double total = longer(loading_us + store_us, memory_us) + slack_us + (size > 1) * cluster_us;
     if (choice->k_splits == 1)
         return total;
     return total + split_us + work->tile_rows * work->tile_columns * SUM_BYTES / partial_sum_bytes_per_us;
@@ -144,10 +155,22 @@ static void order_tiles(const job *work, const pf_hopper_choice *choice, pf_hopp
     schedule->k_steps = work->k_steps;
     schedule->patch_rows = (int32_t)pf_gemm_cover(work->tiles_down, choice->cluster_rows);
     schedule->patch_columns = (int32_t)pf_gemm_cover(work->tiles_across, choice->cluster_columns);
-    schedule->clusters =
-        smaller(patch_count(work, choice), larger(1, resident_clusters(work, pf_hopper_cluster_size(schedule))));
+    schedule->clusters = smaller(patch_count(work, choice),
+                                 larger(1, resident_clusters(work, pf_hopper_cluster_size(schedule))));
     schedule->band = smaller(schedule->patch_rows, BAND_ROWS / (work->tile_rows * choice->cluster_rows));
     schedule->x_reverse = 1;
+    schedule->prefetch_steps = 4;
+    const int32_t patches_of_m = work->kernel->swapped ? schedule->patch_columns : schedule->patch_rows;
+    if (patches_of_m <= 2 && !work->kernel->swapped)
+        schedule->streamed = PF_HOPPER_STREAM_COLUMNS | PF_HOPPER_STREAM_D;
+    if (patches_of_m == 1) {
+        schedule->x_wide = 1;
+        schedule->x_rot = 3;
+    }
+    if (work->kernel->swapped) {
+        schedule->prefetch_steps = 8;
+        schedule->admit_step = work->k_steps / choice->k_splits - 1;
+    }
 }
 
 static int32_t terms_bytes(const job *work) {
@@ -159,7 +182,8 @@ static int32_t terms_bytes(const job *work) {
 /* Returns the bytes of shared memory. */
 static int32_t lay_out_memory(const job *work, pf_hopper_schedule *schedule) {
     const pf_gemm_args *args = work->args;
-    schedule->has_terms = args->d_type != PF_GEMM_INT32 || args->scale_a || args->scale_b || args->bias || args->zero_a;
+    schedule->has_terms =
+        args->d_type != PF_GEMM_INT32 || args->scale_a || args->scale_b || args->bias || args->zero_a;
     const int32_t tail = PF_HOPPER_BARRIER_BYTES + (schedule->has_terms ? terms_bytes(work) : 0);
     const int32_t stage_bytes = (work->tile_rows + work->tile_columns) * PF_HOPPER_K_STEP;
     const int32_t warps = work->kernel->swapped ? 0 : work->tile_rows / PF_HOPPER_CHUNK_ROWS;
@@ -169,8 +193,11 @@ static int32_t lay_out_memory(const job *work, pf_hopper_schedule *schedule) {
     schedule->slot_bytes = PF_HOPPER_CHUNK_ROWS * PF_HOPPER_CHUNK_COLUMNS * work->element_bytes;
     schedule->slots = smaller(slots_bytes / schedule->slot_bytes, PF_HOPPER_MAX_SLOTS);
     const int32_t all_slots = warps * schedule->slots * schedule->slot_bytes;
-    schedule->stages =
-        smaller((work->machine->shared_bytes - tail - all_slots) / stage_bytes, PF_HOPPER_MAX_STAGES);
+    schedule->stages = smaller(
+        ((work->kernel->swapped ? work->machine->shared_bytes / 2 - 512 : work->machine->shared_bytes) -
+         tail - all_slots) /
+            stage_bytes,
+        PF_HOPPER_MAX_STAGES);
     schedule->barriers = schedule->stages * stage_bytes + all_slots;
     return schedule->barriers + tail;
 }
@@ -181,8 +208,8 @@ static void plan_stores(const job *work, pf_hopper_schedule *schedule) {
     const bool whole_units = (int64_t)args->n * work->element_bytes % 16 == 0;
     if (aligned && !work->kernel->swapped)
         schedule->tma_columns = whole_units ? args->n : args->n - args->n % PF_HOPPER_CHUNK_COLUMNS;
-    schedule->is_common =
-        schedule->tma_columns == args->n && !args->zero_a && (!schedule->has_terms || work->element_bytes == 2);
+    schedule->is_common = schedule->tma_columns == args->n && !args->zero_a &&
+                          (!schedule->has_terms || work->element_bytes == 2);
     schedule->store_interval = larger(1, work->k_steps / (work->kernel->held_chunks + 2));
 }
 

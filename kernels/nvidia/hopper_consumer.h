@@ -126,7 +126,8 @@ struct Consumer {
         return tile;
     }
 
-    template <int Type, typename Staged> __device__ void store_common(Staged &staged, Origin tile, int count) {
+    template <int Type, typename Staged>
+    __device__ void store_common(Staged &staged, Origin tile, int count) {
         const uint64_t policy = l2_policy(schedule.streamed & PF_HOPPER_STREAM_D);
 #pragma unroll
         for (int chunk = 0; chunk < chunks; chunk++) {
@@ -136,7 +137,8 @@ struct Consumer {
 #pragma unroll
             for (int i = 0; i < chunk_sums; i++)
                 values[i] = sums[chunk * chunk_sums + i];
-            staged.template store_common<Type>(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS}, policy);
+            staged.template store_common<Type>(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS},
+                                               policy);
         }
     }
 

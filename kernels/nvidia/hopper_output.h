@@ -34,11 +34,13 @@ __device__ __forceinline__ int n_of(const Place &at, int i) {
 __device__ __forceinline__ void apply_scales(const Terms &terms, Chunk &values, const Place &at) {
 #pragma unroll
     for (int i = 0; i < chunk_sums; i++)
-        values[i] = __float_as_int(pf_gemm_scale(values[i], terms.scale_of_m[m_of(at, i)],
-                                                 terms.of_n[n_of(at, i)].scale, terms.of_n[n_of(at, i)].bias));
+        values[i] =
+            __float_as_int(pf_gemm_scale(values[i], terms.scale_of_m[m_of(at, i)],
+                                         terms.of_n[n_of(at, i)].scale, terms.of_n[n_of(at, i)].bias));
 }
 
-/* Applies the zero point, the scales and the bias in place. Unless D stays in integers, that leaves floats. */
+/* Applies the zero point, the scales and the bias in place. Unless D stays in integers, that leaves floats.
+ */
 __device__ __forceinline__ void apply_terms(const Problem &problem, Chunk &values, const Place &at) {
     const Terms &terms = shared_terms(problem.schedule);
     if (problem.args.zero_a) {
@@ -131,7 +133,8 @@ template <int Type> __device__ __forceinline__ void write_slot(uint32_t slot, co
     }
 }
 
-/* For a D that TMA cannot address, or a last column that it would overrun (it writes whole units of 16 bytes): the warp copies the slot out, a row to an instruction. */
+/* For a D that TMA cannot address, or a last column that it would overrun (it writes whole units of 16
+ * bytes): the warp copies the slot out, a row to an instruction. */
 template <typename Element>
 __device__ __forceinline__ void copy_slot(const pf_gemm_args &args, uint32_t slot, Origin at) {
     if (at.column + lane_index() >= args.n)

@@ -15,7 +15,8 @@ struct Slice {
 
     __device__ void load(const Ring &ring, int step) const {
         if (map && ranks)
-            tma_multicast(ring.data() + offset, *map, step * PF_HOPPER_K_STEP, row, ring.full(), ranks, policy);
+            tma_multicast(ring.data() + offset, *map, step * PF_HOPPER_K_STEP, row, ring.full(), ranks,
+                          policy);
         else if (map)
             tma_load(ring.data() + offset, *map, step * PF_HOPPER_K_STEP, row, ring.full(), policy);
     }
@@ -59,9 +60,13 @@ __device__ __forceinline__ void start_up(const Problem &problem, const Seat &sea
     const int w = problem.schedule.x_wide;
 #pragma unroll 1
     for (int i = 0; w != 1 && i < min(problem.schedule.prefetch_steps, seat.steps); i++) {
-        int step = i + rot; if (step >= seat.steps) step -= seat.steps;
-        if (w != 2 || swapped) rows.prefetch(seat.first_step + step);
-        if (w != 2 || !swapped) columns.prefetch(seat.first_step + step);
+        int step = i + rot;
+        if (step >= seat.steps)
+            step -= seat.steps;
+        if (w != 2 || swapped)
+            rows.prefetch(seat.first_step + step);
+        if (w != 2 || !swapped)
+            columns.prefetch(seat.first_step + step);
     }
     await_previous_kernel();
 }
@@ -76,7 +81,8 @@ __device__ __forceinline__ void wide_prefetch(const Problem &problem) {
 #pragma unroll 1
     for (int i = lane_index(); i < tile_n; i += 32) {
         const int n = (swapped ? origin.row : origin.column) + i;
-        if (n < problem.args.n && bytes > 0) prefetch_bytes(problem.args.b + n * problem.args.ldb + k, bytes);
+        if (n < problem.args.n && bytes > 0)
+            prefetch_bytes(problem.args.b + n * problem.args.ldb + k, bytes);
     }
 }
 
@@ -96,13 +102,17 @@ __device__ __forceinline__ void produce(const Problem &problem) {
         const int admit_step = patch + schedule.clusters < patches ? -1 : schedule.admit_step;
 #pragma unroll 1
         for (int i = 0; i < seat.steps; i++) {
-            int j = i + rot; if (j >= seat.steps) j -= seat.steps;
+            int j = i + rot;
+            if (j >= seat.steps)
+                j -= seat.steps;
             const int step = seat.first_step + (backwards ? seat.steps - 1 - j : j);
             if (i == admit_step)
                 admit_next_kernel();
             if (schedule.x_burst && !(i & schedule.x_burst) && i + schedule.x_burst < seat.steps) {
-                Ring ahead = ring; ahead.stage += schedule.x_burst;
-                if (ahead.stage >= schedule.stages) ahead.stage -= schedule.stages, ahead.parity ^= 1;
+                Ring ahead = ring;
+                ahead.stage += schedule.x_burst;
+                if (ahead.stage >= schedule.stages)
+                    ahead.stage -= schedule.stages, ahead.parity ^= 1;
                 barrier_wait(ahead.empty(), ahead.parity ^ 1);
             }
             barrier_wait(ring.empty(), ring.parity ^ 1);

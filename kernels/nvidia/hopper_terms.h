@@ -1,5 +1,6 @@
 /* A tile's scales, biases and zero points, in shared memory. A load from global memory would queue behind the
- * ring's traffic for a microsecond or more, so a warp of their own fetches them while the tile is multiplied. */
+ * ring's traffic for a microsecond or more, so a warp of their own fetches them while the tile is multiplied.
+ */
 #ifndef PF_GEMM_HOPPER_TERMS_H
 #define PF_GEMM_HOPPER_TERMS_H
 

@@ -152,8 +152,9 @@ static void an_older_callers_shorter_descriptor_works(void **state) {
 
 static long calls_besides_launching(const fake_driver *fake) {
     long count = 0;
-    for (const fake_call_count *call = fake->calls; call->name; call++)
-        if (!strstr(call->name, "Launch") && !strstr(call->name, "TensorMap") && !strstr(call->name, "cuCtx"))
+    for (const fake_call_count *call = fake->calls; call < fake->calls + FAKE_MAX_CALL_NAMES; call++)
+        if (call->name && !strstr(call->name, "Launch") && !strstr(call->name, "CaptureMode") &&
+            !strstr(call->name, "TensorMap") && !strstr(call->name, "cuCtx"))
             count += call->count;
     return count + fake_calls(fake, "cuCtxSynchronize");
 }
@@ -228,7 +229,7 @@ static void every_image_was_built_for_its_rows_block(void **state) {
         size_t count = 0;
         assert_ok(pfat_fatbin_image_kernels(fatbin, image, &kernels, &count));
         const pf_gemm_kernel *row = pf_gemm_find_kernel(kernels[0]->name);
-        require(row || strstr("column_sums pack_rows", kernels[0]->name));
+        require(row || strstr("column_sums pack", kernels[0]->name));
         if (row && kernels[0]->max_block_threads) {
             assert_int_equal(kernels[0]->max_block_threads, row->threads);
             checked++;

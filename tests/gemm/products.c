@@ -1,8 +1,6 @@
 /* Every kernel gives every bit right, whatever the shape, the layout and the epilogue. */
 #include "common/util.h"
-#include "tests/gemm/devices.h"
-
-#include <string.h>
+#include "tests/gemm/cases.h"
 
 static void assert_exact_by_every_kernel(const gemm_device *on, pf_gemm_case_spec spec) {
     for (size_t i = 0; (spec.desc.kernel = kernel_name(on, i)); i++)
@@ -231,21 +229,24 @@ static void kernels_from_the_jit_are_exact_and_then_cached(void **state) {
     }
 }
 
-int run_product_tests(gemm_device *on) {
+/* An argument such as "*ragged*" runs only the tests that match it. */
+int main(int argc, char **argv) {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(the_checker_notices_each_kind_of_fault, on),
-        cmocka_unit_test_prestate(structured_and_extreme_matrices, on),
-        cmocka_unit_test_prestate(ragged_shapes, on),
-        cmocka_unit_test_prestate(padded_rows_hide_their_padding, on),
-        cmocka_unit_test_prestate(any_alignment_and_layout_with_or_without_a_workspace, on),
-        cmocka_unit_test_prestate(every_output_type, on),
-        cmocka_unit_test_prestate(rows_that_end_inside_a_wide_store, on),
-        cmocka_unit_test_prestate(each_part_of_the_epilogue_is_optional, on),
-        cmocka_unit_test_prestate(sums_are_exact_up_to_the_largest_k_and_wrap_past_it, on),
-        cmocka_unit_test_prestate(several_waves_of_tiles, on),
-        cmocka_unit_test_prestate(random_products, on),
-        cmocka_unit_test_prestate(operands_past_4_gib, on),
-        cmocka_unit_test_prestate(kernels_from_the_jit_are_exact_and_then_cached, on),
+        gemm_test(the_checker_notices_each_kind_of_fault),
+        gemm_test(structured_and_extreme_matrices),
+        gemm_test(ragged_shapes),
+        gemm_test(padded_rows_hide_their_padding),
+        gemm_test(any_alignment_and_layout_with_or_without_a_workspace),
+        gemm_test(every_output_type),
+        gemm_test(rows_that_end_inside_a_wide_store),
+        gemm_test(each_part_of_the_epilogue_is_optional),
+        gemm_test(sums_are_exact_up_to_the_largest_k_and_wrap_past_it),
+        gemm_test(several_waves_of_tiles),
+        gemm_test(random_products),
+        gemm_test(operands_past_4_gib),
+        gemm_test(kernels_from_the_jit_are_exact_and_then_cached),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_every_device("gemm-products", tests);
 }

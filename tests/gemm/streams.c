@@ -1,5 +1,5 @@
 /* The GEMM among other work: in graphs, on several streams at once, and fed by the product before it. */
-#include "tests/gemm/devices.h"
+#include "tests/gemm/cases.h"
 
 #include <stdlib.h>
 
@@ -14,7 +14,7 @@ static pf_gemm_case_spec awkward_spec(const gemm_device *on, uint64_t seed) {
 static void a_captured_product_runs_when_replayed(void **state) {
     const gemm_device *on = *state;
     if (!pfat_device_can(on->device, PFAT_CAN_GRAPHS))
-        skip_because("%s has no graphs", on->info.id);
+        skip_because("%s has no graphs", test_device_info()->id);
     pfat_stream *stream = pfat_device_stream(on->device);
     pf_gemm_case *test = make_case(on, awkward_spec(on, 0));
     pfat_graph *graph = NULL;
@@ -107,12 +107,12 @@ static void enqueued_work_outlives_the_handle(void **state) {
     finish_case(test);
 }
 
-int run_stream_tests(gemm_device *on) {
+int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(a_captured_product_runs_when_replayed, on),
-        cmocka_unit_test_prestate(several_streams_share_a_handle, on),
-        cmocka_unit_test_prestate(a_product_that_starts_early_keeps_stream_order, on),
-        cmocka_unit_test_prestate(enqueued_work_outlives_the_handle, on),
+        gemm_test(a_captured_product_runs_when_replayed),
+        gemm_test(several_streams_share_a_handle),
+        gemm_test(a_product_that_starts_early_keeps_stream_order),
+        gemm_test(enqueued_work_outlives_the_handle),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_every_device("gemm-streams", tests);
 }

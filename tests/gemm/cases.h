@@ -1,10 +1,10 @@
-/* The GEMM tests that run real kernels, once for each device present. POLYFAT_BACKENDS narrows the devices,
- * and POLYFAT_TEST_SMALL=1 shrinks the work for an emulator or a memory checker. */
-#ifndef POLYFAT_TESTS_GEMM_DEVICES_H
-#define POLYFAT_TESTS_GEMM_DEVICES_H
+/* What the GEMM tests that run real kernels share. POLYFAT_TEST_SMALL=1 shrinks their work, for an emulator
+ * or a memory checker. */
+#ifndef POLYFAT_TESTS_GEMM_CASES_H
+#define POLYFAT_TESTS_GEMM_CASES_H
 
 #include "kernels/check/check.h"
-#include "tests/support/support.h"
+#include "tests/support/devices.h"
 
 typedef enum work_size {
     WORK_SMALL,
@@ -15,7 +15,6 @@ typedef enum work_size {
 /* Each test's state. */
 typedef struct gemm_device {
     pfat_device *device;
-    pfat_device_info info;
     pfat_gemm *gemm;
     work_size work;
 } gemm_device;
@@ -36,8 +35,8 @@ void assert_exact(const gemm_device *on, pf_gemm_case_spec spec);
 /* The name of one of the device's kernels, or NULL past the last. */
 const char *kernel_name(const gemm_device *on, size_t index);
 
-/* Each gives how many of its tests failed. */
-int run_product_tests(gemm_device *on);
-int run_stream_tests(gemm_device *on);
+#define gemm_test(test) cmocka_unit_test_setup_teardown(test, open_gemm, close_gemm)
+int open_gemm(void **state);
+int close_gemm(void **state);
 
 #endif

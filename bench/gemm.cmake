@@ -1,0 +1,17 @@
+# The GEMM suites of polyfat-bench. cuBLASLt is linked here and nowhere else, and only if it is found.
+target_sources(polyfat-bench PRIVATE gemm.c gemm_ladder.c gemm_run.c)
+target_link_libraries(polyfat-bench PRIVATE polyfat-gemm-check polyfat::gemm_static)
+target_compile_definitions(polyfat-bench PRIVATE HAVE_GEMM)
+
+set(cuda_roots ${POLYFAT_CUDA_ROOT} ENV CUDA_PATH /usr/local/cuda)
+find_path(POLYFAT_CUBLASLT_INCLUDE cublasLt.h HINTS ${cuda_roots} PATH_SUFFIXES include)
+find_library(POLYFAT_CUBLASLT cublasLt HINTS ${cuda_roots} PATH_SUFFIXES lib64 lib)
+find_library(POLYFAT_CUDART cudart HINTS ${cuda_roots} PATH_SUFFIXES lib64 lib)
+if(POLYFAT_CUBLASLT_INCLUDE AND POLYFAT_CUBLASLT AND POLYFAT_CUDART)
+  target_sources(polyfat-bench PRIVATE gemm_cublaslt.c)
+  target_include_directories(polyfat-bench SYSTEM PRIVATE ${POLYFAT_CUBLASLT_INCLUDE})
+  target_link_libraries(polyfat-bench PRIVATE ${POLYFAT_CUBLASLT} ${POLYFAT_CUDART})
+else()
+  message(STATUS "polyfat: no cuBLASLt was found, so the GEMM benchmark will run without a peer")
+  target_sources(polyfat-bench PRIVATE gemm_no_peer.c)
+endif()
