@@ -33,8 +33,15 @@ static pfat_status begin(lookup *search, const char *unit_name) {
 }
 
 static void add_match(lookup *search, size_t unit) {
-    pf_buffer_printf(&search->match_names, "%s\"%s\"", search->matches++ ? ", " : "",
-                     pf_unit_name(search->module->fatbin, unit));
+    enum {
+        UNITS_SHOWN = 8
+    };
+    const char *name = pf_unit_name(search->module->fatbin, unit);
+    if (search->matches < UNITS_SHOWN)
+        pf_buffer_printf(&search->match_names, "%s\"%s\"", search->matches ? ", " : "", name);
+    else if (search->matches == UNITS_SHOWN)
+        pf_buffer_printf(&search->match_names, " and more");
+    search->matches++;
     search->unit = unit;
 }
 

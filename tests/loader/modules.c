@@ -104,6 +104,17 @@ static void a_missing_kernel_is_told_from_one_for_another_device(void **state) {
     pfat_module_release(module);
 }
 
+static void an_ambiguous_name_lists_the_first_units(void **state) {
+    const char *contents = "";
+    for (int unit = 0; unit < 10; unit++)
+        contents = text_of("%su%d=sm_90a.cubin ", contents, unit);
+    pfat_module *module = fixture_module(*state, contents, NULL);
+    assert_error(look_up(module, NULL, "empty"), PFAT_ERROR_AMBIGUOUS, "is in 10 units: \"u0\", ");
+    assert_contains(pfat_last_error(), "\"u7\" and more; name the one");
+    assert_ok(look_up(module, "u9", "empty"));
+    pfat_module_release(module);
+}
+
 static void a_mangled_name_is_suggested(void **state) {
     const fixture *self = *state;
     const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n.entry _Z5scalev() { ret; }\n";
@@ -215,6 +226,7 @@ int main(void) {
         loader_test(no_flipped_bit_reaches_the_driver),
         loader_test(a_file_cut_after_the_load_gives_an_error),
         loader_test(a_missing_kernel_is_told_from_one_for_another_device),
+        loader_test(an_ambiguous_name_lists_the_first_units),
         loader_test(a_mangled_name_is_suggested),
         loader_test(loading_can_be_eager_or_forced),
         loader_test(a_failed_unit_says_why_and_can_be_retried),
