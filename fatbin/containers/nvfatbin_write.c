@@ -171,9 +171,10 @@ static pfat_status write_container(container *work) {
     const pf_unit *unit = work->unit;
     uint64_t bytes = 0;
     pf_count_held(unit, PFAT_FORMAT_NVFATBIN, &bytes);
-    if (work->writer->options.compression == PFAT_COMPRESS_NONE)
+    const pfat_compression level = work->writer->options.compression;
+    if (level == PFAT_COMPRESS_NONE)
         PF_TRY(check_size(bytes));
-    PF_TRY(pf_crew_run(&work->writer->crew, unit->count, bytes, build_entry, work));
+    PF_TRY(pf_crew_run(&work->writer->crew, unit->count, pf_weighed(bytes, level), build_entry, work));
     pf_nv_header header = {.version = 1, .header_size = sizeof header, .entries_size = work->size};
     memcpy(header.magic, PF_NVFATBIN_MAGIC, sizeof header.magic);
     PF_TRY(pf_sink_write(&work->writer->sink, (pf_slice){(const uint8_t *)&header, sizeof header}));

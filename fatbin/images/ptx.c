@@ -232,7 +232,7 @@ static pfat_status read_shape(lexer *lex, pfat_signature *shape) {
         } else if (accept(lex, ".reqnctapercluster")) {
             PF_TRY(read_sizes(lex, shape->required_cluster));
         } else if (accept(lex, ".maxntid")) {
-            uint32_t most[3];
+            uint32_t most[3] = {0};
             PF_TRY(read_sizes(lex, most));
             shape->max_block_threads = most[0] * most[1] * most[2];
         } else if (accept(lex, ".pragma")) {
@@ -357,8 +357,8 @@ void pf_ptx_clean(pfat_bytes *text) {
         if (to != from)
             memmove(to, from, length);
         to += length;
-        from += length;
-        if (stop && (++from == end || *from != '\n'))
+        from += length + (stop != NULL);
+        if (stop && (from == end || *from != '\n'))
             *to++ = '\r';
     }
     *to = 0;

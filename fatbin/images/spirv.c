@@ -102,7 +102,8 @@ static instruction instruction_at(const module *spirv, size_t offset) {
 
 static node look_up(const module *spirv, uint32_t id) {
     const size_t position = pf_map_get(&spirv->ids, id);
-    return position == SIZE_MAX ? (node){0} : ((const node *)spirv->nodes.data)[position];
+    const node *nodes = (const node *)spirv->nodes.data;
+    return nodes && position != SIZE_MAX ? nodes[position] : (node){0};
 }
 
 /* Valid until the next call. */
@@ -118,7 +119,8 @@ static node *node_for(module *spirv, uint32_t id) {
         else
             spirv->status = pf_map_put(&spirv->ids, id, position);
     }
-    return spirv->status == PFAT_OK ? (node *)spirv->nodes.data + position : &spirv->spare;
+    node *nodes = (node *)spirv->nodes.data;
+    return nodes && spirv->status == PFAT_OK ? &nodes[position] : &spirv->spare;
 }
 
 /* Sizes stop growing at a value that no parameter may have. */

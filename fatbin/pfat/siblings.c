@@ -9,23 +9,19 @@ enum {
     COST_OF_A_PREFIX = 3 /* the bytes of its field in the index */
 };
 
+/* An image's trial with itself gives its cost standing alone. */
+typedef struct trial {
+    const pf_job *image;
+    const pf_job *prefix;
+    uint64_t cost;
+} trial;
+
 /* Images of one unit and one kind. */
 typedef struct group {
     pf_job **jobs;
     size_t count;
-    uint64_t *costs; /* [image * count + prefix]; an image's cost with itself is that of standing alone */
+    const trial *trials; /* [image * count + prefix] */
 } group;
-
-typedef struct trial {
-    const pf_job *image;
-    const pf_job *prefix;
-} trial;
-
-typedef struct search {
-    trial *trials;
-    uint64_t *costs;
-    size_t count;
-} search;
 
 static int by_unit_and_kind(const void *left, const void *right) {
     const pf_job *a = *(pf_job *const *)left;
@@ -48,14 +44,13 @@ static size_t trials_in(const group *siblings) {
 }
 
 static pfat_status run_trial(void *context, size_t index, pf_compressor *compressor) {
-    const search *work = context;
-    const trial *pair = &work->trials[index];
+    trial *pair = (trial *)context + index;
     const bool alone = pair->image == pair->prefix;
     pfat_bytes result;
     PF_TRY(pf_compress_zstd(compressor, pf_slice_of_bytes(pair->image->contents.bytes),
                             alone ? (pf_slice){0} : pf_slice_of_bytes(pair->prefix->contents.bytes),
                             PF_EFFORT_TRIAL, &result));
-    work->costs[index] = result.size + (alone ? 0 : COST_OF_A_PREFIX);
+    pair->cost = result.size + (alone ? 0 : COST_OF_A_PREFIX);
     pfat_bytes_free(&result);
     return PFAT_OK;
 }
@@ -64,10 +59,10 @@ static pfat_status run_trial(void *context, size_t index, pf_compressor *compres
 static size_t best_prefix(const group *siblings, uint32_t alone, size_t image) {
     if (alone >> image & 1)
         return image;
-    const uint64_t *costs = &siblings->costs[image * siblings->count];
+    const trial *row = &siblings->trials[image * siblings->count];
     size_t best = SIZE_MAX;
     for (size_t prefix = 0; prefix < siblings->count; prefix++)
-        if (alone >> prefix & 1 && (best == SIZE_MAX || costs[prefix] < costs[best]))
+        if (alone >> prefix & 1 && (best == SIZE_MAX || row[prefix].cost < row[best].cost))
             best = prefix;
     return best;
 }
@@ -75,7 +70,7 @@ static size_t best_prefix(const group *siblings, uint32_t alone, size_t image) {
 static uint64_t total_cost(const group *siblings, uint32_t alone) {
     uint64_t total = 0;
     for (size_t image = 0; image < siblings->count; image++)
-        total += siblings->costs[image * siblings->count + best_prefix(siblings, alone, image)];
+        total += siblings->trials[image * siblings->count + best_prefix(siblings, alone, image)].cost;
     return total;
 }
 
@@ -107,46 +102,35 @@ static void assign_prefixes(const group *siblings) {
     }
 }
 
-/* With no `trials`, only counts them. Gives the bytes that they compress. */
-static uint64_t list_trials(search *work, pf_job **jobs, size_t count) {
-    uint64_t bytes = 0;
-    work->count = 0;
-    for (size_t at = 0; at < count;) {
-        const group siblings = group_at(jobs + at, count - at);
-        for (size_t i = 0; work->trials && i < trials_in(&siblings); i++) {
-            work->trials[work->count + i] =
-                (trial){siblings.jobs[i / siblings.count], siblings.jobs[i % siblings.count]};
-            bytes += siblings.jobs[i / siblings.count]->contents.bytes.size;
-        }
-        work->count += trials_in(&siblings);
-        at += siblings.count;
+static void list_trials(const group *siblings, pf_buffer *trials, uint64_t *bytes) {
+    for (size_t i = 0; i < trials_in(siblings); i++) {
+        const trial pair = {siblings->jobs[i / siblings->count], siblings->jobs[i % siblings->count], 0};
+        pf_buffer_append(trials, &pair, sizeof pair);
+        *bytes += pair.image->contents.bytes.size + pair.prefix->contents.bytes.size;
     }
-    return bytes;
-}
-
-static pfat_status run_search(pf_crew *crew, search *work, pf_job **jobs, size_t count) {
-    const uint64_t bytes = list_trials(work, jobs, count);
-    PF_TRY(pf_crew_run(crew, work->count, bytes, run_trial, work));
-    for (size_t at = 0, done = 0; at < count;) {
-        group siblings = group_at(jobs + at, count - at);
-        siblings.costs = work->costs + done;
-        if (trials_in(&siblings))
-            assign_prefixes(&siblings);
-        done += trials_in(&siblings);
-        at += siblings.count;
-    }
-    return PFAT_OK;
 }
 
 pfat_status pf_choose_prefixes(pf_crew *crew, pf_job **jobs, size_t count) {
     qsort((void *)jobs, count, sizeof(pf_job *), by_unit_and_kind);
-    search work = {0};
-    list_trials(&work, jobs, count);
-    work.trials = calloc(work.count + 1, sizeof *work.trials);
-    work.costs = calloc(work.count + 1, sizeof *work.costs);
-    const pfat_status status =
-        work.trials && work.costs ? run_search(crew, &work, jobs, count) : pf_out_of_memory();
-    free(work.trials);
-    free(work.costs);
+    pf_buffer trials = {0};
+    uint64_t bytes = 0;
+    group siblings;
+    for (size_t at = 0; at < count; at += siblings.count) {
+        siblings = group_at(jobs + at, count - at);
+        list_trials(&siblings, &trials, &bytes);
+    }
+    pfat_status status = pf_buffer_status(&trials);
+    if (status == PFAT_OK)
+        status = pf_crew_run(crew, trials.size / sizeof(trial), bytes, run_trial, trials.data);
+
+    const trial *results = (const trial *)trials.data;
+    for (size_t at = 0; results && status == PFAT_OK && at < count; at += siblings.count) {
+        siblings = group_at(jobs + at, count - at);
+        siblings.trials = results;
+        if (trials_in(&siblings))
+            assign_prefixes(&siblings);
+        results += trials_in(&siblings);
+    }
+    pf_buffer_free(&trials);
     return status;
 }

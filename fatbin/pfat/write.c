@@ -33,10 +33,9 @@ typedef struct placement {
 static pfat_status place(file *out, pf_slice bytes, uint64_t *out_offset) {
     const placement fresh = {pf_digest_of(bytes.data, bytes.size), out->data.size};
     const size_t position = pf_map_get(&out->stored, pf_u64(fresh.digest.bytes));
-    const placement *earlier =
-        position == SIZE_MAX ? NULL : (const placement *)out->placements.data + position;
-    if (earlier && pf_digest_equal(earlier->digest, fresh.digest)) {
-        *out_offset = earlier->offset;
+    const placement *earlier = (const placement *)out->placements.data;
+    if (earlier && position != SIZE_MAX && pf_digest_equal(earlier[position].digest, fresh.digest)) {
+        *out_offset = earlier[position].offset;
         return PFAT_OK;
     }
     *out_offset = fresh.offset;
@@ -231,7 +230,7 @@ static pfat_status write_file(file *out) {
     for (size_t unit = 0, at = 0; unit < writer->unit_count; at += writer->units[unit++].count)
         PF_TRY(pf_plan_jobs(&writer->units[unit], &writer->options, out->jobs + at));
     PF_TRY(store_payloads(out));
-    for (size_t unit = 0, at = 0; unit < writer->unit_count; at += writer->units[unit++].count)
+    for (size_t at = 0; at < out->job_count; at += out->jobs[at].unit->count)
         PF_TRY(put_unit(out, out->jobs + at));
     PF_TRY(put_name_index(out));
     pf_buffer_append(&out->index, writer->fatbin->unknown_fields.data, writer->fatbin->unknown_fields.size);

@@ -11,9 +11,9 @@ typedef enum pf_codec {
     PF_CODEC_RAW = 0,
     PF_CODEC_ZSTD = 1,
     PF_CODEC_LZMA2 = 2,
-    PF_CODEC_LZ4,
-    PF_CODEC_ZLIB,
-    PF_CODEC_UNKNOWN
+    PF_CODEC_LZ4 = 3,
+    PF_CODEC_ZLIB = 4,
+    PF_CODEC_UNKNOWN = 5
 } pf_codec;
 
 /* Stored bytes, and how to decode them. */

@@ -5,7 +5,7 @@
 #include <signal.h>
 
 enum {
-    BYTES_WORTH_A_THREAD = 32 << 10
+    BYTES_WORTH_A_THREAD = 512 << 10 /* a millisecond or two, which a new thread may well wait for a core */
 };
 
 typedef struct shift {

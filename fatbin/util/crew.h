@@ -26,6 +26,11 @@ typedef pfat_status pf_task(void *context, size_t index, pf_compressor *compress
  * and the message of the first task that fails, whatever the timing. */
 pfat_status pf_crew_run(pf_crew *crew, size_t count, uint64_t bytes, pf_task *task, void *context);
 
+/* What to give as `bytes` for tasks that compress at this level. */
+static inline uint64_t pf_weighed(uint64_t bytes, pfat_compression level) {
+    return level == PFAT_COMPRESS_BEST ? 64 * bytes : bytes;
+}
+
 /* Counts work as done. For any thread. */
 void pf_crew_advance(pf_crew *crew, uint64_t amount);
 
