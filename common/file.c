@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,23 @@ uint64_t pf_unique_number(void) {
     return number;
 }
 
+/* A file with no name vanishes if the process is killed. It can be named later only through /proc, and not
+ * every file system has such files. */
+static int open_unnamed(const char *path, int folder_length) {
+    char folder[PATH_MAX];
+    const int length = snprintf(folder, sizeof folder, "%.*s.", folder_length, path);
+    if (length >= PATH_MAX || access("/proc/self/fd", X_OK) != 0)
+        return -1;
+    return open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+}
+
+static pfat_status give_name(pf_output *output) {
+    char link[32];
+    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", output->fd);
+    output->named = linkat(AT_FDCWD, link, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
+    return output->named ? PFAT_OK : pf_fail_errno("cannot create it");
+}
+
 /* The temporary file sits beside the final one, since a rename cannot cross file systems. Its name is short,
  * so that it fits wherever the final name does. */
 static pfat_status open_temporary(pf_output *output) {
@@ -72,7 +90,11 @@ static pfat_status open_temporary(pf_output *output) {
                      pf_unique_number());
     PF_TRY(pf_buffer_status(&name));
     output->temporary = pf_buffer_take(&name).data;
+    output->fd = open_unnamed(output->path, folder_length);
+    if (output->fd >= 0)
+        return PFAT_OK;
     output->fd = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    output->named = output->fd >= 0;
     return output->fd < 0 ? pf_fail_errno("cannot create it") : PFAT_OK;
 }
 
@@ -100,12 +122,14 @@ pfat_status pf_output_close(pf_output *output, pfat_status status) {
     const bool created = output->temporary && output->fd >= 0;
     if (status == PFAT_OK && created && fsync(output->fd) != 0)
         status = pf_fail_errno("cannot write");
+    if (status == PFAT_OK && created && !output->named)
+        status = give_name(output);
     if (output->fd >= 0 && close(output->fd) != 0 && status == PFAT_OK)
         status = pf_fail_errno("cannot write");
     if (status == PFAT_OK && created && rename(output->temporary, output->path) != 0)
         status = pf_fail_errno("cannot replace it");
     if (status != PFAT_OK) {
-        if (created)
+        if (output->named)
             (void)unlink(output->temporary);
         pf_add_context("%s", output->path);
     }

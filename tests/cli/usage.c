@@ -1,8 +1,10 @@
 /* What all commands share: help, exit statuses, bad input, pipes and the progress bar. */
+#include "common/file.h"
 #include "common/util.h"
 #include "tests/cli/shell.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -120,6 +122,24 @@ static void a_failed_write_keeps_the_old_file(void **state) {
     assert_string_equal(output_of("cmp before k.pfat && ls -A"), "before\nin\nk.pfat\n");
 }
 
+static void die_while_writing(void *path) {
+    pf_output output;
+    assert_ok(pf_output_open(path, &output));
+    assert_ok(pf_write_all(output.fd, "new", 3));
+    raise(SIGKILL);
+}
+
+static void a_killed_write_leaves_nothing_behind(void **state) {
+    (void)state;
+    const int probe = open(".", O_WRONLY | O_TMPFILE, 0600);
+    if (probe < 0)
+        skip_because("this file system has no unnamed files");
+    close(probe);
+    write_file("k.pfat", "old", 3);
+    assert_int_equal(wait_for_child(start_child(die_while_writing, "k.pfat")), 128 + SIGKILL);
+    assert_string_equal(output_of("ls -A; cat k.pfat"), "in\nk.pfat\nold");
+}
+
 static void pipes_and_odd_names_give_the_same_result(void **state) {
     (void)state;
     static const char *const ways[] = {
@@ -169,6 +189,7 @@ int run_usage_tests(void) {
         CLI_TEST(wrong_usage_exits_with_2),
         CLI_TEST(bad_input_exits_with_1_and_changes_nothing),
         CLI_TEST(a_failed_write_keeps_the_old_file),
+        CLI_TEST(a_killed_write_leaves_nothing_behind),
         CLI_TEST(pipes_and_odd_names_give_the_same_result),
         CLI_TEST(the_progress_bar_is_for_terminals_only),
     };
