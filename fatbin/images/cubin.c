@@ -206,7 +206,7 @@ static pfat_status read_kernels(const pf_elf *elf, size_t symbols, const pf_map 
             continue;
         const pf_slice name = pf_slice_of_text(symbol.name);
         const size_t section = pf_map_get(info_sections, pf_hash(name));
-        if (section == SIZE_MAX)
+        if (section == SIZE_MAX || elf->sections[section].sh_info != symbol.entry.st_shndx)
             return pf_damaged("the cubin has no attributes for its kernel %.200s", symbol.name);
         const pf_slice info = pf_elf_contents(elf, section);
         const pfat_signature shape = read_shape(info);

@@ -234,6 +234,32 @@ static pfat_status check_section_header(const pf_elf *elf, size_t index) {
     return PFAT_OK;
 }
 
+static int compare_places(const void *left, const void *right) {
+    const pf_slice *a = left;
+    const pf_slice *b = right;
+    return (a->data > b->data) - (a->data < b->data);
+}
+
+/* Two sections may be the very same bytes, as a Blackwell cubin's two views of its constants are. */
+static pfat_status check_sections_apart(const pf_elf *elf) {
+    pf_slice *places = calloc(elf->section_count, sizeof *places);
+    if (!places)
+        return pf_out_of_memory();
+    size_t count = 0;
+    for (size_t i = 1; i < elf->section_count; i++) {
+        places[count] = pf_elf_contents(elf, i);
+        count += places[count].size > 0;
+    }
+    qsort(places, count, sizeof *places, compare_places);
+    bool apart = true;
+    for (size_t i = 1; apart && i < count; i++)
+        apart = places[i].data == places[i - 1].data
+                    ? places[i].size == places[i - 1].size
+                    : places[i].data >= places[i - 1].data + places[i - 1].size;
+    free(places);
+    return apart ? PFAT_OK : pf_damaged("two ELF sections overlap");
+}
+
 static pfat_status check_sections(const pf_elf *elf) {
     if (elf->section_count < 2 || elf->sections[0].sh_type != SHT_NULL)
         return pf_damaged("the ELF file has no section table");
@@ -248,6 +274,7 @@ static pfat_status check_sections(const pf_elf *elf) {
     }
     if (table_bytes > elf->bytes.size)
         return pf_damaged("the ELF tables overlap");
+    PF_TRY(check_sections_apart(elf));
     for (size_t i = 1; i < elf->section_count; i++) {
         const char *name = NULL;
         PF_TRY(pf_elf_section_name(elf, i, &name));

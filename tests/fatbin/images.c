@@ -308,6 +308,9 @@ static void elf_tables_that_point_astray_are_refused(void **state) {
     (void)state;
     const pfat_bytes cubin = fixture("sm_90a.cubin");
     assert_tables_are_checked(cubin, ".symtab");
+    assert_refused(cubin, section_header(cubin, ".nv.constant0.mixed") + offsetof(Elf64_Shdr, sh_offset),
+                   section_start(cubin, ".text.mixed") + 16, 8);
+    assert_refused(cubin, section_header(cubin, ".nv.info.mixed") + offsetof(Elf64_Shdr, sh_info), 1, 4);
     assert_refused(cubin, section_header(cubin, ".text.mixed") + offsetof(Elf64_Shdr, sh_info), 999, 4);
     assert_refused(cubin, section_header(cubin, ".text.mixed") + offsetof(Elf64_Shdr, sh_size), 16, 8);
     assert_refused(cubin, section_header(cubin, ".nv.info.mixed") + offsetof(Elf64_Shdr, sh_type), 1, 4);
