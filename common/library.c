@@ -1,6 +1,9 @@
 #include "common/library.h"
 
+#include "common/llvm_clash.h"
+
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +14,8 @@ enum {
 };
 
 void *pf_library_open(const char *name, pf_buffer *attempts) {
+    if (pf_llvm_would_clash(name, attempts))
+        return NULL;
     void *library = dlopen(name, OPEN_FLAGS);
     if (!library) {
         const char *reason = dlerror(); /* NOLINT(concurrency-mt-unsafe): glibc keeps it per thread */
@@ -21,6 +26,26 @@ void *pf_library_open(const char *name, pf_buffer *attempts) {
 
 void *pf_library_loaded(const char *name) {
     return dlopen(name, OPEN_FLAGS | RTLD_NOLOAD);
+}
+
+typedef struct name_search {
+    const char *prefix;
+    char path[PATH_MAX];
+} name_search;
+
+static int match_name(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    name_search *search = context;
+    const char *slash = strrchr(object->dlpi_name, '/');
+    if (strncmp(slash ? slash + 1 : object->dlpi_name, search->prefix, strlen(search->prefix)) != 0)
+        return 0;
+    (void)snprintf(search->path, sizeof search->path, "%s", object->dlpi_name);
+    return 1;
+}
+
+void *pf_library_loaded_like(const char *prefix) {
+    name_search search = {.prefix = prefix};
+    return dl_iterate_phdr(match_name, &search) ? pf_library_loaded(search.path) : NULL;
 }
 
 bool pf_library_bind(void *library, const char *symbol, void *slot) {

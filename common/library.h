@@ -10,6 +10,9 @@ void *pf_library_open(const char *name, pf_buffer *attempts);
 /* Gives a library that the process has already loaded, or NULL. */
 void *pf_library_loaded(const char *name);
 
+/* Gives the first library in the process whose file name starts with `prefix`, or NULL. */
+void *pf_library_loaded_like(const char *prefix);
+
 /* Stores a symbol's address, or NULL, in the function pointer at `slot`. Says whether it exists. */
 bool pf_library_bind(void *library, const char *symbol, void *slot);
 

@@ -30,26 +30,6 @@ void *pf_library_open_in(const char *folder, const char *relative, pf_buffer *at
     return pf_library_open(path, attempts);
 }
 
-typedef struct name_search {
-    const char *prefix;
-    char path[PATH_MAX];
-} name_search;
-
-static int match_name(struct dl_phdr_info *object, size_t size, void *context) {
-    (void)size;
-    name_search *search = context;
-    const char *slash = strrchr(object->dlpi_name, '/');
-    if (strncmp(slash ? slash + 1 : object->dlpi_name, search->prefix, strlen(search->prefix)) != 0)
-        return 0;
-    (void)snprintf(search->path, sizeof search->path, "%s", object->dlpi_name);
-    return 1;
-}
-
-void *pf_library_loaded_like(const char *prefix) {
-    name_search search = {.prefix = prefix};
-    return dl_iterate_phdr(match_name, &search) ? pf_library_loaded(search.path) : NULL;
-}
-
 typedef struct build_search {
     const char *path;
     char *build;

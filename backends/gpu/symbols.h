@@ -27,9 +27,6 @@ const char *pf_symbol_name(const pf_symbol *symbols, const void *table, const vo
 /* Opens a library in a folder, and does nothing if that is NULL or empty. As pf_library_open otherwise. */
 void *pf_library_open_in(const char *folder, const char *relative, pf_buffer *attempts);
 
-/* Gives the first library in the process whose file name starts with `prefix`, or NULL. */
-void *pf_library_loaded_like(const char *prefix);
-
 /* Text that names the build of a loaded library, and is the same for every copy of it. */
 enum {
     PF_BUILD_ID_SIZE = 96

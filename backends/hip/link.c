@@ -1,6 +1,8 @@
 /* AMD's own SPIR-V (amdgcnspirv) to a code object, by the runtime's linker. */
 #include "backends/hip/hip.h"
 
+#include "common/library.h"
+
 #include <stdio.h>
 
 static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {

@@ -1,0 +1,3 @@
+/* The whole of a library that matters only for its name and its dependencies. */
+extern const int stub;
+const int stub = 0;
