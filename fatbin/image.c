@@ -27,6 +27,13 @@ pfat_image_kind pf_image_sniff(pf_slice head) {
     return pf_ptx_sniff(head) ? PFAT_IMAGE_PTX : PFAT_IMAGE_OTHER;
 }
 
+static bool is_text(pf_slice head) {
+    for (size_t i = 0; i < pf_min(head.size, PF_HEAD_SIZE); i++)
+        if (head.data[i] < '\t' || (head.data[i] > '\r' && head.data[i] < ' '))
+            return false;
+    return true;
+}
+
 pfat_status pf_unrecognised(pf_slice head) {
     static const struct {
         const char *magic;
@@ -50,7 +57,8 @@ pfat_status pf_unrecognised(pf_slice head) {
     return pf_fail(
         PFAT_ERROR_FORMAT,
         "it is no GPU code that polyfat knows; give a .pfat file, a cubin, PTX, an AMD code object, "
-        "SPIR-V, a vendor's fatbin or bundle, or a host file that holds one");
+        "SPIR-V, a vendor's fatbin or bundle, or a host file that holds one%s",
+        is_text(head) ? " (this is text but not PTX: source code must be compiled first)" : "");
 }
 
 /* NVIDIA does not document LTO-IR. Its header leads to pairs of 16-bit tags and values, and the first pair

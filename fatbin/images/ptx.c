@@ -28,28 +28,35 @@ static bool is_word(uint8_t c) {
     return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$' || c == '%';
 }
 
-static void skip_past(lexer *lex, const char *ending) {
-    const uint8_t *found = memmem(lex->at, (size_t)(lex->end - lex->at), ending, strlen(ending));
-    lex->at = found ? found + strlen(ending) : lex->end;
-    lex->in_comment = !found && *ending == '*';
+static bool ends_line(uint8_t c) {
+    return c == '\n' || c == '\r';
+}
+
+static void skip_line(lexer *lex) {
+    while (lex->at < lex->end && !ends_line(*lex->at))
+        lex->at++;
+}
+
+static void skip_block_comment(lexer *lex) {
+    const uint8_t *ending = memmem(lex->at + 2, (size_t)(lex->end - lex->at - 2), "*/", 2);
+    lex->at = ending ? ending + 2 : lex->end;
+    lex->in_comment = !ending;
 }
 
 /* A line that starts with '#' is the preprocessor's. */
 static bool skip_comment(lexer *lex) {
     const bool slash = lex->at[0] == '/' && lex->at + 1 < lex->end;
-    if (slash && lex->at[1] == '*') {
-        lex->at += 2;
-        skip_past(lex, "*/");
-    } else if ((slash && lex->at[1] == '/') || lex->at[0] == '#') {
-        skip_past(lex, "\n");
-    } else {
+    if (slash && lex->at[1] == '*')
+        skip_block_comment(lex);
+    else if ((slash && lex->at[1] == '/') || lex->at[0] == '#')
+        skip_line(lex);
+    else
         return false;
-    }
     return true;
 }
 
 static void skip_string(lexer *lex) {
-    while (lex->at < lex->end && *lex->at != '"' && *lex->at != '\n')
+    while (lex->at < lex->end && *lex->at != '"' && !ends_line(*lex->at))
         lex->at += *lex->at == '\\' && lex->at + 1 < lex->end ? 2 : 1;
     lex->at += lex->at < lex->end;
 }
@@ -298,7 +305,7 @@ static bool skip_line_directive(lexer *lex) {
     if (!pf_slice_is(lex->token, ".file") && !pf_slice_is(lex->token, ".target") &&
         !pf_slice_is(lex->token, "@"))
         return false;
-    skip_past(lex, "\n");
+    skip_line(lex);
     advance(lex);
     return true;
 }
@@ -359,7 +366,7 @@ void pf_ptx_clean(pfat_bytes *text) {
         to += length;
         from += length + (stop != NULL);
         if (stop && (from == end || *from != '\n'))
-            *to++ = '\r';
+            *to++ = '\n';
     }
     *to = 0;
     text->size = (size_t)(to - start);

@@ -188,8 +188,9 @@ static pfat_bytes dressed(const char *before, const char *line_end, size_t final
 static void ptx_from_any_editor_packs_as_the_clean_file(void **state) {
     (void)state;
     pfat_fatbin *clean = packed("shapes.ptx");
-    const pfat_bytes variants[] = {dressed("", "\r\n", 0), dressed("\xEF\xBB\xBF", "\n", 0),
-                                   dressed("", "\n", 1), dressed("\xEF\xBB\xBF", "\r\n", 7)};
+    const pfat_bytes variants[] = {dressed("", "\r\n", 0), dressed("", "\r", 0),
+                                   dressed("\xEF\xBB\xBF", "\n", 0), dressed("", "\n", 1),
+                                   dressed("\xEF\xBB\xBF", "\r\n", 7)};
     for (size_t i = 0; i < PF_COUNT(variants); i++) {
         pfat_fatbin *fatbin = opened(variants[i]);
         assert_same_bytes(written(fatbin, NULL), written(clean, NULL));
@@ -248,6 +249,7 @@ static void bad_ptx_says_what_is_wrong(void **state) {
 static void what_is_no_image_is_named(void **state) {
     (void)state;
     assert_error(try_open((pfat_bytes){0}), PFAT_ERROR_FORMAT, "empty");
+    assert_error(try_open(fixture("sample.cu")), PFAT_ERROR_FORMAT, "must be compiled first");
     assert_error(try_open(bytes_of_text("hello")), PFAT_ERROR_FORMAT, "no GPU code");
     assert_error(try_open(bytes_of_text("BC\xC0\xDE")), PFAT_ERROR_FORMAT, "LLVM bitcode");
     assert_error(try_open(bytes_of_text("\x1F\x8B\x08")), PFAT_ERROR_FORMAT, "gzip");
