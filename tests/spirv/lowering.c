@@ -1,6 +1,7 @@
 /* Lowering with no GPU: what comes out, and what is refused. */
 #include "backends/lower/process.h"
 #include "common/util.h"
+#include "tests/fakes/fake.h"
 #include "tests/spirv/harness.h"
 #include "tests/spirv/patch.h"
 
@@ -100,6 +101,38 @@ static void the_corpus_is_assembled_with_its_signatures(void **state) {
     pfat_runtime_release(runtime);
 }
 
+static void keep_local_offsets(void *offsets, const fake_launch *launch) {
+    memcpy(offsets, launch->params[0], sizeof(uint64_t));
+    memcpy((uint64_t *)offsets + 1, launch->params[2], sizeof(uint64_t));
+}
+
+static void local_arguments_reach_the_driver_as_offsets(void **state) {
+    (void)state;
+    const char *helper = helper_path();
+    fake_driver *hip = fake_load(FAKE_HIP);
+    uint64_t offsets[2] = {1, 1};
+    hip->on_launch = keep_local_offsets;
+    hip->user = offsets;
+    pfat_runtime *runtime = fresh_runtime(
+        (pfat_runtime_options){.lower_program = helper, .backends = "hip", .hip_library = hip->path});
+    pfat_device *device = NULL;
+    assert_ok(pfat_device_open(runtime, "hip:0", NULL, &device));
+    harness test = harness_open(device, SPIRV_CORPUS);
+    use_kernel(&test, "local_arguments");
+    const pfat_ptr buffer = device_buffer(&test, NULL, 256);
+    const pfat_arg args[] = {{NULL, 65}, {&buffer, sizeof buffer}, {NULL, 256}, {&buffer, sizeof buffer}};
+    const pfat_launch_config config = one_block();
+    assert_ok(pfat_launch(test.kernel, test.stream, &config, args, PF_COUNT(args)));
+
+    assert_int_equal(offsets[0], 0);
+    assert_true(offsets[1] >= 65 && offsets[1] % 16 == 0);
+    assert_true(hip->last_launch.shared_bytes >= offsets[1] + 256);
+    harness_close(&test);
+    pfat_device_release(device);
+    pfat_runtime_release(runtime);
+    fake_assert_clean(hip);
+}
+
 static void ptx_is_as_old_as_the_target_allows(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -191,6 +224,7 @@ int main(void) {
         FOR_TARGET("sm_90"),
         FOR_TARGET("gfx942"),
         FOR_TARGET("gfx1100"),
+        cmocka_unit_test(local_arguments_reach_the_driver_as_offsets),
         cmocka_unit_test(ptx_is_as_old_as_the_target_allows),
         cmocka_unit_test(address_spaces_are_recovered),
         cmocka_unit_test(the_whole_math_library_lowers),
