@@ -4,14 +4,18 @@ if(NOT "spirv64" IN_LIST targets)
   return()
 endif()
 
-foreach(gain 2 3)
-  add_library(plugin${gain} MODULE plugin.c)
-  target_link_libraries(plugin${gain} PRIVATE polyfat::static)
-  set_target_properties(plugin${gain} PROPERTIES C_VISIBILITY_PRESET default) # as in a careless project
-  polyfat_embed(plugin${gain} NAME kernels
-    SOURCES ${PROJECT_SOURCE_DIR}/examples/hot_reload/gain.cu DEFINES GAIN=${gain} TARGETS ${targets})
-endforeach()
-polyfat_add_test(plugins SOURCES plugins.c DEPENDS plugin2 plugin3)
+if(POLYFAT_STATIC_DEPENDENCIES)
+  polyfat_skip_test(plugins "the dependencies' archives cannot go into a plugin")
+else()
+  foreach(gain 2 3)
+    add_library(plugin${gain} MODULE plugin.c)
+    target_link_libraries(plugin${gain} PRIVATE polyfat::static)
+    set_target_properties(plugin${gain} PROPERTIES C_VISIBILITY_PRESET default) # as in a careless project
+    polyfat_embed(plugin${gain} NAME kernels
+      SOURCES ${PROJECT_SOURCE_DIR}/examples/hot_reload/gain.cu DEFINES GAIN=${gain} TARGETS ${targets})
+  endforeach()
+  polyfat_add_test(plugins SOURCES plugins.c DEPENDS plugin2 plugin3)
+endif()
 
 if(POLYFAT_INSTALL)
   foreach(route deb tarball git readme)
