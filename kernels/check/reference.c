@@ -45,7 +45,7 @@ static int8_t *element(const view *matrix, int64_t row, int64_t k) {
 
 static int8_t *random_bytes(size_t size, uint64_t seed) {
     const size_t count = size / sizeof(uint64_t) + 1;
-    uint64_t *words = malloc(count * sizeof *words);
+    uint64_t *words = calloc(count, sizeof *words);
     for (size_t i = 0; words && i < count; i++)
         words[i] = scramble(seed, i);
     return (int8_t *)words;
