@@ -1,7 +1,7 @@
 """Draws the GEMM chart, and prints its table as Markdown, from the benchmark's JSON.
 
-    build/bin/polyfat-bench --json gemm > docs/gemm-results.json
-    python3 bench/gemm_chart.py docs/gemm-results.json docs/gemm-speedup.svg
+build/bin/polyfat-bench --json gemm > docs/gemm-results.json
+python3 bench/gemm_chart.py docs/gemm-results.json docs/gemm-speedup.svg
 """
 
 import json
@@ -13,6 +13,7 @@ from typing import Any
 Result = dict[str, Any]
 
 WIDTH, LEFT, TOP, ROW = 760, 200, 70, 26
+FONT = 'font-family="sans-serif" font-size="13"'
 PIXELS_PER_UNIT = 320
 LONGEST_BAR = 1.6  # Longer ones are cut short, and keep their figure.
 COLOURS = {"square": "#1f6fb2", "prefill": "#2a9d8f", "decode": "#c9741a", "ragged": "#7b5ea7"}
@@ -49,8 +50,7 @@ def chart(suite: Result) -> str:
     parity = LEFT + PIXELS_PER_UNIT
     peer = suite["peer"] or "no peer"
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 12}"'
-        ' font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 12}" {FONT}>',
         '<rect width="100%" height="100%" fill="#fff"/>',
         text(12, 24, f"INT8 GEMM: polyfat's speed over {peer}, on an {suite['device']['name']}"),
         text(parity, TOP - 14, "the best of its first 8 heuristics", "middle"),

@@ -7,14 +7,13 @@ operands, are replayed from a graph, and take turns; then their results are comp
 """
 
 import ctypes
-import importlib
 import json
 import statistics
 import sys
 from collections.abc import Callable
 from typing import Any
 
-torch: Any = importlib.import_module("torch")
+import torch
 
 SIDE = 4096
 COPIES = 16

@@ -57,9 +57,8 @@ typedef struct pf_hopper_schedule {
     int32_t store_interval; /* K steps from one held chunk's store to the next */
     int32_t admit_step;     /* the step of a block's last tile at which the next kernel may start */
     int32_t prefetch_steps; /* K steps to bring into L2 while the previous kernel ends */
-    int32_t streamed;
-    int32_t x_reverse, x_rot, x_burst, x_wide;
-    uint64_t x_trace;
+    int32_t stagger;        /* K steps from where one cluster starts to where the next does */
+    int32_t streamed;       /* PF_HOPPER_STREAM_* */
 } pf_hopper_schedule;
 
 #endif

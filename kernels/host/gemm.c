@@ -47,8 +47,7 @@ static pfat_status open_module(pfat_gemm *gemm, bool force_jit) {
     pfat_device_info info = PFAT_SIZED(pfat_device_info);
     PF_TRY(pfat_device_get_info(gemm->device, &info));
     gemm->machine = (pf_gemm_machine){.compute_units = info.compute_units ? (int32_t)info.compute_units : 1,
-                                      .shared_bytes = (int32_t)info.max_shared_bytes,
-                                      .l2_bytes = (int64_t)info.l2_bytes};
+                                      .shared_bytes = (int32_t)info.max_shared_bytes};
     pfat_module_options options = {.struct_size = sizeof options, .flags = PFAT_LOAD_BORROW};
     if (force_jit)
         options.force_kind = strcmp(info.backend, "cuda") == 0 ? PFAT_IMAGE_PTX : PFAT_IMAGE_SPIRV;

@@ -21,8 +21,9 @@ static const double partial_sum_bytes_per_us = 60e3;
 enum {
     LARGEST_CLUSTER = 8,
     SUM_BYTES = 4,
-    SLOTS_BYTES = 4096, /* of one warp */
-    BAND_ROWS = 2048    /* with these a wave is about square, which loads the least */
+    RESERVED_SHARED_BYTES = 1024, /* by the driver, for each block */
+    SLOTS_BYTES = 4096,           /* of one warp */
+    BAND_ROWS = 2048              /* with these a wave is about square, which loads the least */
 };
 
 /* Clusters cannot span the chip's groups of SMs, so most sizes leave some idle: the usable ones of 132. */
@@ -158,19 +159,19 @@ static void order_tiles(const job *work, const pf_hopper_choice *choice, pf_hopp
     schedule->clusters = smaller(patch_count(work, choice),
                                  larger(1, resident_clusters(work, pf_hopper_cluster_size(schedule))));
     schedule->band = smaller(schedule->patch_rows, BAND_ROWS / (work->tile_rows * choice->cluster_rows));
-    schedule->x_reverse = 1;
-    schedule->prefetch_steps = 4;
-    const int32_t patches_of_m = work->kernel->swapped ? schedule->patch_columns : schedule->patch_rows;
-    if (patches_of_m <= 2 && !work->kernel->swapped)
+}
+
+/* With few rows of A, each byte of B is read once or twice, and every block reads all of A. */
+static void plan_loads(const job *work, pf_hopper_schedule *schedule) {
+    const bool swapped = work->kernel->swapped;
+    const int32_t patches_along_m = swapped ? schedule->patch_columns : schedule->patch_rows;
+    if (patches_along_m <= 2 && !swapped)
         schedule->streamed = PF_HOPPER_STREAM_COLUMNS | PF_HOPPER_STREAM_D;
-    if (patches_of_m == 1) {
-        schedule->x_wide = 1;
-        schedule->x_rot = 3;
-    }
-    if (work->kernel->swapped) {
-        schedule->prefetch_steps = 8;
-        schedule->admit_step = work->k_steps / choice->k_splits - 1;
-    }
+    if (patches_along_m == 1)
+        schedule->stagger = 3;
+    /* The next kernel's prefetch should fill the pause between the two, not compete with this one's loads. */
+    schedule->admit_step = swapped ? work->k_steps / schedule->k_splits - 1 : 0;
+    schedule->prefetch_steps = swapped ? 8 : 4;
 }
 
 static int32_t terms_bytes(const job *work) {
@@ -193,11 +194,10 @@ static int32_t lay_out_memory(const job *work, pf_hopper_schedule *schedule) {
     schedule->slot_bytes = PF_HOPPER_CHUNK_ROWS * PF_HOPPER_CHUNK_COLUMNS * work->element_bytes;
     schedule->slots = smaller(slots_bytes / schedule->slot_bytes, PF_HOPPER_MAX_SLOTS);
     const int32_t all_slots = warps * schedule->slots * schedule->slot_bytes;
-    schedule->stages = smaller(
-        ((work->kernel->swapped ? work->machine->shared_bytes / 2 - 512 : work->machine->shared_bytes) -
-         tail - all_slots) /
-            stage_bytes,
-        PF_HOPPER_MAX_STAGES);
+    /* A swapped kernel leaves half of the SM to the next kernel's block. */
+    const int32_t room = work->kernel->swapped ? (work->machine->shared_bytes - RESERVED_SHARED_BYTES) / 2
+                                               : work->machine->shared_bytes;
+    schedule->stages = smaller((room - tail - all_slots) / stage_bytes, PF_HOPPER_MAX_STAGES);
     schedule->barriers = schedule->stages * stage_bytes + all_slots;
     return schedule->barriers + tail;
 }
@@ -219,6 +219,7 @@ pf_hopper_launch pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_ar
     pf_hopper_launch launch = {0};
     order_tiles(&work, choice, &launch.schedule);
     launch.shared_bytes = (uint32_t)lay_out_memory(&work, &launch.schedule);
+    plan_loads(&work, &launch.schedule);
     plan_stores(&work, &launch.schedule);
     return launch;
 }

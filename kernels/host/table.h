@@ -44,7 +44,6 @@ typedef struct pf_gemm_machine {
     uint64_t kernels; /* those with an image for it */
     int32_t compute_units;
     int32_t shared_bytes; /* the most that a block can have */
-    int64_t l2_bytes;
 } pf_gemm_machine;
 
 static inline bool pf_gemm_machine_has(const pf_gemm_machine *machine, const pf_gemm_kernel *kernel) {

@@ -35,8 +35,6 @@ extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_sm)
     if (warp >= consumer_warps) {
         if constexpr (moves_registers)
             registers_shrink_to<40>();
-        if (warp == consumer_warps + 1 && schedule.x_wide == 1)
-            wide_prefetch(problem);
         if (warp == consumer_warps + 1 && schedule.has_terms)
             fetch_terms(problem);
         else if (warp == consumer_warps && elect_one())

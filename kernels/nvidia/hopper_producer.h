@@ -50,40 +50,35 @@ __device__ __forceinline__ Slice slice_of(const Problem &problem, const Seat &se
             max(0, min(side, left)) * PF_HOPPER_K_STEP};
 }
 
+/* Integer sums are exact in any order, so a block may take its K steps in whichever suits L2. */
+struct Walk {
+    int first_step, steps;
+    int start;              /* blocks that share an operand may start apart, not to queue at the same lines */
+    bool backwards = false; /* every other tile is, to begin with what the previous wave left in L2 */
+
+    __device__ Walk(const pf_hopper_schedule &schedule, const Seat &seat)
+        : first_step(seat.first_step), steps(seat.steps),
+          start(schedule.stagger ? cluster_index() * schedule.stagger % seat.steps : 0) {}
+
+    __device__ int step(int i) const {
+        const int turned = start + i < steps ? start + i : start + i - steps;
+        return first_step + (backwards ? steps - 1 - turned : turned);
+    }
+};
+
 /* A prefetch is safe even if the previous kernel is still writing these bytes, since L2 is coherent. */
-__device__ __forceinline__ void start_up(const Problem &problem, const Seat &seat, const Slice &rows,
-                                         const Slice &columns, int rot) {
+__device__ __forceinline__ void start_up(const pf_hopper_schedule &schedule, const Walk &walk,
+                                         const Slice &rows, const Slice &columns) {
     if (rows.map)
         tma_prefetch_map(*rows.map);
     if (columns.map)
         tma_prefetch_map(*columns.map);
-    const int w = problem.schedule.x_wide;
 #pragma unroll 1
-    for (int i = 0; w != 1 && i < min(problem.schedule.prefetch_steps, seat.steps); i++) {
-        int step = i + rot;
-        if (step >= seat.steps)
-            step -= seat.steps;
-        if (w != 2 || swapped)
-            rows.prefetch(seat.first_step + step);
-        if (w != 2 || !swapped)
-            columns.prefetch(seat.first_step + step);
+    for (int i = 0; i < min(schedule.prefetch_steps, walk.steps); i++) {
+        rows.prefetch(walk.step(i));
+        columns.prefetch(walk.step(i));
     }
     await_previous_kernel();
-}
-
-__device__ __forceinline__ void wide_prefetch(const Problem &problem) {
-    const pf_hopper_schedule &schedule = problem.schedule;
-    const Seat seat(schedule);
-    const Origin origin = tile_origin(schedule, seat, cluster_index());
-    const int rot = cluster_index() * schedule.x_rot % seat.steps;
-    const int k = (seat.first_step + rot) * 128;
-    const int bytes = min(schedule.prefetch_steps * 128, problem.args.k - k) & ~15;
-#pragma unroll 1
-    for (int i = lane_index(); i < tile_n; i += 32) {
-        const int n = (swapped ? origin.row : origin.column) + i;
-        if (n < problem.args.n && bytes > 0)
-            prefetch_bytes(problem.args.b + n * problem.args.ldb + k, bytes);
-    }
 }
 
 __device__ __forceinline__ void produce(const Problem &problem) {
@@ -91,39 +86,25 @@ __device__ __forceinline__ void produce(const Problem &problem) {
     const Seat seat(schedule);
     const uint32_t patches = schedule.patch_rows * schedule.patch_columns;
     Ring ring(schedule);
-    bool backwards = false;
-    const int rot = schedule.x_rot ? cluster_index() * schedule.x_rot % seat.steps : 0;
+    Walk walk(schedule, seat);
     for (uint32_t patch = cluster_index(); patch < patches; patch += schedule.clusters) {
         const Origin origin = tile_origin(schedule, seat, patch);
         const Slice rows = slice_of<true>(problem, seat, origin);
         const Slice columns = slice_of<false>(problem, seat, origin);
         if (patch == cluster_index())
-            start_up(problem, seat, rows, columns, rot);
+            start_up(schedule, walk, rows, columns);
         const int admit_step = patch + schedule.clusters < patches ? -1 : schedule.admit_step;
 #pragma unroll 1
-        for (int i = 0; i < seat.steps; i++) {
-            int j = i + rot;
-            if (j >= seat.steps)
-                j -= seat.steps;
-            const int step = seat.first_step + (backwards ? seat.steps - 1 - j : j);
+        for (int i = 0; i < walk.steps; i++) {
             if (i == admit_step)
                 admit_next_kernel();
-            if (schedule.x_burst && !(i & schedule.x_burst) && i + schedule.x_burst < seat.steps) {
-                Ring ahead = ring;
-                ahead.stage += schedule.x_burst;
-                if (ahead.stage >= schedule.stages)
-                    ahead.stage -= schedule.stages, ahead.parity ^= 1;
-                barrier_wait(ahead.empty(), ahead.parity ^ 1);
-            }
             barrier_wait(ring.empty(), ring.parity ^ 1);
             barrier_expect(ring.full(), rows.tile_bytes + columns.tile_bytes);
-            rows.load(ring, step);
-            columns.load(ring, step);
+            rows.load(ring, walk.step(i));
+            columns.load(ring, walk.step(i));
             ring.advance(schedule.stages);
         }
-        /* Integer sums are exact in any order, so every other tile walks K backwards, and begins with the
-         * bytes that the previous wave left in L2. */
-        backwards = !backwards && schedule.x_reverse;
+        walk.backwards = !walk.backwards;
     }
     /* The block must not end while a peer can still signal its barriers. */
 #pragma unroll 1

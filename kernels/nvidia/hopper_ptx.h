@@ -124,10 +124,6 @@ __device__ __forceinline__ void await_words() {
     asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
-__device__ __forceinline__ void prefetch_bytes(uint64_t address, uint32_t size) {
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(size) : "memory");
-}
-
 __device__ __forceinline__ void tma_prefetch_map(const TensorMap &map) {
     asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
