@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct shape {
+typedef struct gemm_shape {
     const char *class;
     const char *size;
-} shape;
+} gemm_shape;
 
-static const shape gpu_shapes[] = {
+static const gemm_shape gpu_shapes[] = {
     {"square", "1024x1024x1024"},   {"square", "2048x2048x2048"},    {"square", "4096x4096x4096"},
     {"square", "8192x8192x8192"},   {"square", "16384x16384x16384"}, {"prefill", "512x14336x4096"},
     {"prefill", "2048x4096x14336"}, {"prefill", "4096x28672x8192"},  {"decode", "1x8192x8192"},
@@ -20,7 +20,7 @@ static const shape gpu_shapes[] = {
     {"ragged", "4000x4000x4000"},   {"ragged", "4100x4100x4100"},    {"ragged", "4097x4097x4097"},
 };
 
-static const shape cpu_shapes[] = {{"square", "256x256x256"}, {"decode", "1x1024x1024"}};
+static const gemm_shape cpu_shapes[] = {{"square", "256x256x256"}, {"decode", "1x1024x1024"}};
 
 /* The peer's algorithms run heats among themselves, and the fastest few meet polyfat in the final. The best
  * of those is the peer's figure. */
@@ -40,32 +40,32 @@ enum {
 
 static const double round_ms = 4;
 
-typedef struct suite {
+typedef struct gemm_suite {
     pf_bench *bench;
     pfat_gemm *gemm;
     pf_gemm_peer *peer;
     pf_table table;
     double log_speedups[2]; /* of decode shapes, then of square and prefill ones */
     int speedups[2];
-} suite;
+} gemm_suite;
 
 /* All that one shape needs. */
-typedef struct match {
-    shape shape;
+typedef struct gemm_match {
+    gemm_shape shape;
     pf_gemm_case *bare, *fused;
     pf_gemm_run runs[FIRST_FINALIST + PF_PEER_MAX_ALGORITHMS];
     pf_contender contenders[FIRST_FINALIST + PF_PEER_MAX_ALGORITHMS];
     size_t count;
-} match;
+} gemm_match;
 
-static pfat_status enter(match *match, pf_gemm_run run, const char *name) {
+static pfat_status enter(gemm_match *match, pf_gemm_run run, const char *name) {
     pf_gemm_run *entered = &match->runs[match->count];
     *entered = run;
     match->contenders[match->count++] = pf_gemm_run_contender(entered, name);
     return pf_gemm_run_start(entered);
 }
 
-static pfat_status enter_ours(const suite *suite, match *match) {
+static pfat_status enter_ours(const gemm_suite *suite, gemm_match *match) {
     pfat_device *device = suite->bench->device;
     pf_gemm_case_spec spec = {0};
     PF_TRY(pf_gemm_parse_shape(match->shape.size, &spec.desc));
@@ -92,11 +92,11 @@ static int by_median(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static void rank_peers(match *match) {
+static void rank_peers(gemm_match *match) {
     qsort(match->contenders + FIRST_FINALIST, match->count - FIRST_FINALIST, sizeof(pf_contender), by_median);
 }
 
-static pfat_status enter_peer(const suite *suite, match *match) {
+static pfat_status enter_peer(const gemm_suite *suite, gemm_match *match) {
     int algorithms = 0;
     PF_TRY(pf_gemm_peer_plan(suite->peer, pf_gemm_case_desc(match->bare), &algorithms));
     pf_gemm_run run = {.device = suite->bench->device,
@@ -113,7 +113,7 @@ static pfat_status enter_peer(const suite *suite, match *match) {
     return PFAT_OK;
 }
 
-static void report_json(pf_json *json, const match *match, const pf_contender *peer) {
+static void report_json(pf_json *json, const gemm_match *match, const pf_contender *peer) {
     const pfat_gemm_desc *desc = pf_gemm_case_desc(match->bare);
     const pf_timing *ours = &match->contenders[OURS].timing;
     pf_json_object(json, NULL);
@@ -134,7 +134,7 @@ static void report_json(pf_json *json, const match *match, const pf_contender *p
     pf_json_end(json);
 }
 
-static void report_row(suite *suite, const match *match, const pf_contender *peer) {
+static void report_row(gemm_suite *suite, const gemm_match *match, const pf_contender *peer) {
     pf_table *table = &suite->table;
     const double ours = match->contenders[OURS].timing.median;
     pf_table_cell(table, "%s", match->shape.class);
@@ -152,7 +152,7 @@ static void report_row(suite *suite, const match *match, const pf_contender *pee
     }
 }
 
-static void report(suite *suite, const match *match) {
+static void report(gemm_suite *suite, const gemm_match *match) {
     const pf_contender *peer = match->count > FIRST_FINALIST ? &match->contenders[FIRST_FINALIST] : NULL;
     if (suite->bench->json)
         report_json(suite->bench->json, match, peer);
@@ -166,7 +166,7 @@ static void report(suite *suite, const match *match) {
     }
 }
 
-static pfat_status play(suite *suite, match *match) {
+static pfat_status play(gemm_suite *suite, gemm_match *match) {
     PF_TRY(enter_ours(suite, match));
     if (suite->peer)
         PF_TRY(enter_peer(suite, match));
@@ -178,8 +178,8 @@ static pfat_status play(suite *suite, match *match) {
     return PFAT_OK;
 }
 
-static pfat_status measure_shape(suite *suite, shape shape) {
-    match match = {.shape = shape};
+static pfat_status measure_shape(gemm_suite *suite, gemm_shape shape) {
+    gemm_match match = {.shape = shape};
     const pfat_status status = play(suite, &match);
     for (size_t i = 0; i < PF_COUNT(match.runs); i++)
         pf_gemm_run_stop(&match.runs[i]);
@@ -188,17 +188,17 @@ static pfat_status measure_shape(suite *suite, shape shape) {
     return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "%s", shape.size);
 }
 
-static pfat_status measure_shapes(suite *suite) {
+static pfat_status measure_shapes(gemm_suite *suite) {
     const pf_bench *bench = suite->bench;
     for (int i = 1; i < bench->argc; i++)
-        PF_TRY(measure_shape(suite, (shape){"given", bench->argv[i]}));
+        PF_TRY(measure_shape(suite, (gemm_shape){"given", bench->argv[i]}));
     const bool is_cpu = bench->info.type == PFAT_DEVICE_CPU;
     for (size_t i = 0; bench->argc == 1 && i < (is_cpu ? PF_COUNT(cpu_shapes) : PF_COUNT(gpu_shapes)); i++)
         PF_TRY(measure_shape(suite, is_cpu ? cpu_shapes[i] : gpu_shapes[i]));
     return PFAT_OK;
 }
 
-static void report_mean(const suite *suite, bool is_large, const char *key, const char *title) {
+static void report_mean(const gemm_suite *suite, bool is_large, const char *key, const char *title) {
     if (!suite->speedups[is_large])
         return;
     const double mean = exp(suite->log_speedups[is_large] / suite->speedups[is_large]);
@@ -208,7 +208,7 @@ static void report_mean(const suite *suite, bool is_large, const char *key, cons
         printf("%s: %.3fx %s (geometric mean)\n", title, mean, pf_gemm_peer_name(suite->peer));
 }
 
-static pfat_status run_suite(suite *suite) {
+static pfat_status run_suite(gemm_suite *suite) {
     pf_json *json = suite->bench->json;
     PF_TRY(pfat_gemm_create(suite->bench->device, NULL, &suite->gemm));
     PF_TRY(pf_gemm_peer_open(suite->bench->device, &suite->peer));
@@ -228,7 +228,7 @@ static pfat_status run_suite(suite *suite) {
 }
 
 pfat_status pf_bench_gemm(pf_bench *bench) {
-    suite suite = {
+    gemm_suite suite = {
         .bench = bench,
         .table = pf_table_start("CLASS|M x N x K|KERNEL|>TOPS|>US|>NO OVERLAP|>TO BF16|>CUBLASLT|>SPEEDUP")};
     const pfat_status status = run_suite(&suite);

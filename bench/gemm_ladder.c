@@ -10,7 +10,7 @@ enum {
 
 static const double round_ms = 4;
 
-typedef struct ladder {
+typedef struct gemm_ladder {
     pf_bench *bench;
     pfat_gemm *gemm;
     const char *shape;
@@ -18,9 +18,9 @@ typedef struct ladder {
     pf_gemm_run runs[MOST_RUNGS];
     pf_contender rungs[MOST_RUNGS];
     size_t count;
-} ladder;
+} gemm_ladder;
 
-static pfat_status add_rung(ladder *ladder, const char *kernel, pfat_gemm_layout layout) {
+static pfat_status add_rung(gemm_ladder *ladder, const char *kernel, pfat_gemm_layout layout) {
     if (ladder->count == MOST_RUNGS)
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT, "name at most %d kernels", MOST_RUNGS);
     pf_gemm_case_spec spec = {0};
@@ -41,7 +41,7 @@ static pfat_status add_rung(ladder *ladder, const char *kernel, pfat_gemm_layout
     return pf_gemm_run_start(run);
 }
 
-static pfat_status add_rungs(ladder *ladder) {
+static pfat_status add_rungs(gemm_ladder *ladder) {
     for (int i = 2; i < ladder->bench->argc; i++)
         PF_TRY(add_rung(ladder, ladder->bench->argv[i], PFAT_GEMM_B_NK));
     if (ladder->count)
@@ -58,7 +58,7 @@ static const char *layout_name(const pfat_gemm_desc *desc) {
     return desc->b_layout == PFAT_GEMM_B_KN ? "K x N" : "N x K";
 }
 
-static void report_json(const ladder *ladder, pf_json *json) {
+static void report_json(const gemm_ladder *ladder, pf_json *json) {
     pf_json_string(json, "shape", ladder->shape);
     pf_json_array(json, "kernels");
     for (size_t i = 0; i < ladder->count; i++) {
@@ -73,7 +73,7 @@ static void report_json(const ladder *ladder, pf_json *json) {
     pf_json_end(json);
 }
 
-static pfat_status report_table(const ladder *ladder) {
+static pfat_status report_table(const gemm_ladder *ladder) {
     pf_table table = pf_table_start("M x N x K|KERNEL|B|>US|>TOPS");
     for (size_t i = 0; i < ladder->count; i++) {
         const pfat_gemm_desc *desc = pf_gemm_case_desc(ladder->runs[i].test);
@@ -86,7 +86,7 @@ static pfat_status report_table(const ladder *ladder) {
     return pf_table_print(&table, stdout, "");
 }
 
-static pfat_status climb(ladder *ladder) {
+static pfat_status climb(gemm_ladder *ladder) {
     PF_TRY(pfat_gemm_create(ladder->bench->device, NULL, &ladder->gemm));
     PF_TRY(add_rungs(ladder));
     PF_TRY(pf_bench_alternate(ladder->rungs, ladder->count, 1, ROUNDS));
@@ -100,7 +100,7 @@ static pfat_status climb(ladder *ladder) {
 
 pfat_status pf_bench_gemm_ladder(pf_bench *bench) {
     const char *usual = bench->info.type == PFAT_DEVICE_CPU ? "256x256x256" : "4096x4096x4096";
-    ladder ladder = {.bench = bench, .shape = bench->argc > 1 ? bench->argv[1] : usual};
+    gemm_ladder ladder = {.bench = bench, .shape = bench->argc > 1 ? bench->argv[1] : usual};
     const pfat_status status = climb(&ladder);
     for (size_t i = 0; i < ladder.count; i++)
         pf_gemm_run_stop(&ladder.runs[i]);
