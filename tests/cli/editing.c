@@ -169,6 +169,21 @@ static void compile_adds_native_code_through_the_cache(void **state) {
     output_of("cmp out cold");
 }
 
+static void compile_and_explain_know_the_spirv_routes(void **state) {
+    (void)state;
+    expect_failure(1, "polyfat compile in/spirv64.spv --for cpu -o out", "cache warm");
+    expect_failure(1, "POLYFAT_LOWER=./none polyfat compile in/spirv64.spv --for gfx942 -o out",
+                   "polyfat-lower");
+    if (!strstr(json_at(output_of("polyfat devices --json"), "standalone_compilers"), "lower"))
+        skip_because("polyfat-lower is not built");
+    assert_contains(
+        json_at(output_of("polyfat explain in/spirv64.spv --for sm_90 --json"), "units.0.images.0.compilers"),
+        "lower");
+    assert_json(output_of("polyfat compile in/spirv64.spv --for gfx942 -o out --json"), "compiled", "1");
+    assert_string_equal(listed("out", "images.*.kind"), "spirv hsaco");
+    assert_json(output_of("polyfat explain out --for gfx942 --json"), "units.0.chosen.kind", "hsaco");
+}
+
 int run_editing_tests(void) {
     const struct CMUnitTest tests[] = {
         CLI_TEST(containers_keep_their_units),
@@ -183,6 +198,7 @@ int run_editing_tests(void) {
         CLI_TEST(prune_keeps_what_the_devices_would_choose),
         CLI_TEST(export_writes_each_vendors_part),
         CLI_TEST(compile_adds_native_code_through_the_cache),
+        CLI_TEST(compile_and_explain_know_the_spirv_routes),
     };
     return cmocka_run_group_tests_name("editing", tests, NULL, NULL);
 }

@@ -74,6 +74,7 @@ static void wrong_usage_exits_with_2(void **state) {
         {"explain k.pfat --driver 12.6", "--for, which is missing"},
         {"explain k.pfat --for sm_80 --driver 580.65", "such as 12.6"},
         {"explain k.pfat --for sm_80 --driver 12.", "such as 12.6"},
+        {"explain k.pfat --for sm_80 compute_80 --json", "not a device"},
         {"cache flush", "stats, clear or warm"},
         {"cache warm", "needs a FILE"},
         {"cache clear k.pfat", "takes no file"},

@@ -4,6 +4,8 @@
 #include "tools/polyfat/progress.h"
 #include "tools/polyfat/values.h"
 
+#include <string.h>
+
 void count_jit(jit_counts *counts, uint32_t compilers, bool cache_hit) {
     if (cache_hit)
         counts->cache_hits++;
@@ -77,6 +79,9 @@ static pfat_status compile_unit(session *work, size_t unit, const pfat_profile *
 static pfat_status compile_target(session *work, const target_list *targets, size_t index, progress_bar *bar,
                                   pfat_fatbin *results, jit_counts *counts) {
     const char *target = targets->names[index];
+    if (strcmp(target, "spirv64") == 0)
+        return pf_fail(PFAT_ERROR_UNSUPPORTED, "OpenCL compiles only for a device that is present; use "
+                                               "'polyfat cache warm FILE --device opencl'");
     pfat_profile profile = PFAT_SIZED(pfat_profile);
     PF_TRY(pfat_runtime_profile(work->runtime, target, &profile));
     PF_TRY(kind_option(work->call, &profile.force_kind));

@@ -69,3 +69,18 @@ pfat_profile described_profile(const target_list *targets, size_t index) {
                           .compilers = PFAT_COMPILER_CUDA_DRIVER | PFAT_COMPILER_OPENCL |
                                        (hip_links ? PFAT_COMPILER_HIP_LINK : 0)};
 }
+
+pfat_status read_described_devices(invocation *call, const pfat_fatbin *fatbin, bool also_operands,
+                                   target_list *targets) {
+    PF_TRY(read_targets(call, "for", also_operands, targets));
+    /* Selection knows which those are. Asking it now keeps a report from stopping half-way. */
+    for (size_t i = 0; i < targets->count && pfat_fatbin_unit_count(fatbin) > 0; i++) {
+        const pfat_profile profile = described_profile(targets, i);
+        pfat_selection *selection = NULL;
+        const pfat_status status = pfat_fatbin_select(fatbin, 0, &profile, &selection);
+        pfat_selection_release(selection);
+        call->misused |= status == PFAT_ERROR_INVALID_ARGUMENT;
+        PF_TRY(status);
+    }
+    return PFAT_OK;
+}

@@ -29,6 +29,10 @@ typedef struct target_list {
  * the operands after the first count too, as in "prune FILE --for sm_80 sm_90". Also reads --driver. */
 pfat_status read_targets(invocation *call, const char *option, bool also_operands, target_list *targets);
 
+/* The same for --for, whose targets must be ones that a device can have. */
+pfat_status read_described_devices(invocation *call, const pfat_fatbin *fatbin, bool also_operands,
+                                   target_list *targets);
+
 /* A described device, with the compilers that come with its driver. It borrows the list's string. */
 pfat_profile described_profile(const target_list *targets, size_t index);
 

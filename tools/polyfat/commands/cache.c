@@ -80,7 +80,7 @@ static pfat_status warm(session *work) {
     const char *which = option_value(call, "device");
     target_list targets;
     jit_counts counts = {0};
-    PF_TRY(read_targets(call, "for", false, &targets));
+    PF_TRY(read_described_devices(call, work->fatbin, false, &targets));
     if (which && targets.count)
         return usage_error(call, "give --for or --device, not both");
     PF_TRY(require_cache(work->runtime, false));

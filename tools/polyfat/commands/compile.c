@@ -18,7 +18,7 @@ static pfat_status compile_file(session *work) {
     target_list targets;
     destination to;
     jit_counts counts = {0};
-    PF_TRY(read_targets(call, "for", true, &targets));
+    PF_TRY(read_described_devices(call, work->fatbin, true, &targets));
     PF_TRY(read_edit_destination(call, operand(call, 0), work->fatbin, &to));
     PF_TRY(add_native_code(work, &targets, &counts));
     PF_TRY(write_fatbin(call, work->fatbin, &to));

@@ -152,7 +152,7 @@ static pfat_status explain_file(session *work) {
     const char *which = option_value(call, "device");
     target_list targets;
     image_filter filter;
-    PF_TRY(read_targets(call, "for", true, &targets));
+    PF_TRY(read_described_devices(call, work->fatbin, true, &targets));
     PF_TRY(read_unit_and_kind(call, work->fatbin, &filter));
     if (which && targets.count)
         return usage_error(call, "give --for or --device, not both");

@@ -23,7 +23,7 @@ static pfat_status spare_choices(const pfat_fatbin *fatbin, const pfat_profile *
 
 static pfat_status mark_unchosen(invocation *call, const pfat_fatbin *fatbin, bool *marks) {
     target_list targets;
-    PF_TRY(read_targets(call, "for", true, &targets));
+    PF_TRY(read_described_devices(call, fatbin, true, &targets));
     for (size_t image = 0; image < pfat_fatbin_image_count(fatbin); image++)
         marks[image] = true;
     for (size_t i = 0; i < targets.count; i++) {
