@@ -45,6 +45,6 @@ build() {
     if [[ -t 1 ]]; then
         "${command[@]}"
     else
-        "${command[@]}" | sed -E '/^\[ *[0-9]+(\/[0-9]+|%)\] /d'
+        "${command[@]}" | sed -E '/^\[ *[0-9]+(\/[0-9]+|%)\] /d; /^ninja: no work/d'
     fi
 }
