@@ -35,13 +35,22 @@ static pfat_status find(const filled_cache *self, unsigned number) {
     return PFAT_OK;
 }
 
-static pfat_status time_hit(void *context, double *out_ms) {
-    filled_cache *self = context;
-    const unsigned number = 7919 * self->hits++ % self->entries;
+static pfat_status time_hit_among(filled_cache *self, unsigned count, double *out_ms) {
+    const unsigned number = 7919 * self->hits++ % count;
     const uint64_t start = pf_now_ns();
     const pfat_status status = find(self, number);
     *out_ms = pf_ms_since(start);
     return status;
+}
+
+/* The same ten keys on both sides, so that only the folder's size differs. */
+static pfat_status time_hit(void *context, double *out_ms) {
+    return time_hit_among(context, 10, out_ms);
+}
+
+/* Among 10,000 this also pays for a file that is not in the CPU's caches. */
+static pfat_status time_hit_anywhere(void *context, double *out_ms) {
+    return time_hit_among(context, ((filled_cache *)context)->entries, out_ms);
 }
 
 static pfat_status time_store(void *context, double *out_ms) {
@@ -77,6 +86,7 @@ static pfat_status run(pf_bench *bench, filled_cache caches[2]) {
     PF_TRY(fill(&caches[0]));
     PF_TRY(fill(&caches[1]));
     PF_TRY(compare(bench, "hit", time_hit, caches));
+    PF_TRY(compare(bench, "hit_anywhere", time_hit_anywhere, caches));
     return compare(bench, "store_and_evict", time_store, caches);
 }
 

@@ -31,4 +31,7 @@ static void close_plugin(void) {
     pfat_device_release(device);
 }
 
-const plugin_calls plugin = {open_plugin, process, pfat_last_error, close_plugin};
+const plugin_calls *plugin(void) {
+    static const plugin_calls calls = {open_plugin, process, pfat_last_error, close_plugin};
+    return &calls;
+}

@@ -9,6 +9,6 @@ typedef struct plugin_calls {
     void (*close)(void);
 } plugin_calls;
 
-extern const plugin_calls plugin;
+const plugin_calls *plugin(void);
 
 #endif

@@ -1,4 +1,5 @@
 /* Two plugins, each with its own static polyfat, come and go in a host that has a third. */
+#include "common/library.h"
 #include "common/util.h"
 #include "tests/install/plugin.h"
 #include "tests/support/support.h"
@@ -19,8 +20,9 @@ static guest load_guest(int gain) {
     self.library = dlopen(self.path, RTLD_NOW | RTLD_GLOBAL);
     if (!self.library)
         fail_test("%s", dlerror());
-    self.calls = dlsym(self.library, "plugin");
-    require(self.calls);
+    const plugin_calls *(*entry)(void) = NULL;
+    require(pf_library_bind(self.library, "plugin", (void *)&entry));
+    self.calls = entry();
     return self;
 }
 
