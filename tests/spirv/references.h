@@ -4,13 +4,12 @@
 
 #include "tests/spirv/harness.h"
 
-#define CUDA_STYLE_KERNELS(X)                                                                                \
-    X(saxpy)                                                                                                 \
-    X(transpose)                                                                                             \
-    X(reduce)                                                                                                \
-    X(gemm)                                                                                                  \
-    X(grid_3d) X(by_value) X(private_array) X(generic_calls) X(tables) X(scan) X(dynamic_shared) X(atomics)  \
-        X(warps) X(integers) X(exact_floats) X(math_library) X(doubles)
+/* clang-format off */
+#define CUDA_STYLE_KERNELS(X) \
+    X(saxpy) X(transpose) X(reduce) X(gemm) X(grid_3d) X(by_value) X(private_array) X(generic_calls) \
+    X(tables) X(scan) X(dynamic_shared) X(atomics) X(warps) X(integers) X(exact_floats) X(math_library) \
+    X(doubles)
+/* clang-format on */
 
 #define OPENCL_C_KERNELS(X) X(local_arguments) X(rotate_vectors) X(vector_builtins) X(double_library)
 

@@ -1,5 +1,6 @@
 /* Most of OpenCL.std, in single and double precision. It is only compiled: a function that the math library
  * lacks, or that a code generator cannot select, shows as a failure to lower. */
+/* clang-format off */
 
 #define UNARY(X) \
     X(acos) X(acosh) X(acospi) X(asin) X(asinh) X(asinpi) X(atan) X(atanh) X(atanpi) X(cbrt) X(ceil) X(cos) X(cosh) \

@@ -34,11 +34,12 @@ typedef struct counters {
 } counters;
 
 /* X(name, expression of x in (0, 1) and y in (1, 5)) */
-#define MATH_FUNCTIONS(X)                                                                                    \
-    X(exp, (y))                                                                                              \
-    X(exp2, (-y)) X(expm1, (x)) X(log, (y)) X(log2, (x)) X(log10, (y)) X(log1p, (x)) X(cbrt, (-y))           \
-        X(sin, (64 * y)) X(cos, (64 * y)) X(tan, (y)) X(asin, (x)) X(acos, (-x)) X(atan, (y)) X(sinh, (y))   \
-            X(cosh, (y)) X(tanh, (x)) X(erf, (x)) X(pow, (y, x)) X(atan2, (x, -y)) X(hypot, (x, y))          \
-                X(fmod, (1024 * y, x))
+/* clang-format off */
+#define MATH_FUNCTIONS(X) \
+    X(exp, (y)) X(exp2, (-y)) X(expm1, (x)) X(log, (y)) X(log2, (x)) X(log10, (y)) X(log1p, (x)) \
+    X(cbrt, (-y)) X(sin, (64 * y)) X(cos, (64 * y)) X(tan, (y)) X(asin, (x)) X(acos, (-x)) X(atan, (y)) \
+    X(sinh, (y)) X(cosh, (y)) X(tanh, (x)) X(erf, (x)) X(pow, (y, x)) X(atan2, (x, -y)) X(hypot, (x, y)) \
+    X(fmod, (1024 * y, x))
+/* clang-format on */
 
 #endif
