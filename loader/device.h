@@ -32,6 +32,7 @@ struct pfat_device {
     pf_toolset tools;
     pfat_stream stream;
     atomic_bool lost;
+    atomic_bool shared_streams; /* one was borrowed or given out, so our code may run on any stream */
 
     pthread_mutex_t lock; /* for these two lists, and their modules' retirement */
     LIST_HEAD(pf_module_list, pfat_module) modules;

@@ -120,12 +120,13 @@ static void destroy_modules(const struct pf_module_list *list) {
 }
 
 void pf_unload_all_modules(pfat_device *device) {
-    if (LIST_EMPTY(&device->modules))
-        return;
-    pf_saved_error saved;
-    pf_save_error(&saved);
-    (void)device->ops->sync(device->native);
-    pf_restore_error(&saved);
+    /* Our own streams finished as they closed. Waiting for the whole device would break others' captures. */
+    if (!LIST_EMPTY(&device->modules) && atomic_load(&device->shared_streams)) {
+        pf_saved_error saved;
+        pf_save_error(&saved);
+        (void)device->ops->sync(device->native);
+        pf_restore_error(&saved);
+    }
     destroy_modules(&device->modules);
 }
 

@@ -39,11 +39,15 @@ pfat_status pfat_stream_wrap(pfat_device *device, void *native, pfat_stream **ou
     PF_TRY(pf_device_enter(device, PFAT_CAN_WRAP_STREAMS));
     if (device->ops->stream_check)
         PF_TRY(PF_DRIVE(device, stream_check, native));
+    atomic_store(&device->shared_streams, true);
     return add_stream(device, true, native, out_stream);
 }
 
 void *pfat_stream_native(const pfat_stream *stream) {
-    return stream ? stream->native : NULL;
+    if (!stream)
+        return NULL;
+    atomic_store(&stream->device->shared_streams, true);
+    return stream->native;
 }
 
 pfat_device *pfat_stream_device(const pfat_stream *stream) {

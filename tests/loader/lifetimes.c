@@ -101,6 +101,30 @@ static void a_lost_device_stays_lost_and_can_be_closed(void **state) {
     assert_error(pfat_device_check(self->device), PFAT_ERROR_DEVICE_LOST, "restart");
 }
 
+static void closing_a_device_spares_another_runtimes_capture(void **state) {
+    const fixture *self = *state;
+    fixture plugin = *self;
+    plugin.device = NULL;
+    fixture_reopen(&plugin);
+    launch_and_release(&plugin, plugin.stream);
+    pfat_graph *graph = NULL;
+    assert_ok(pfat_capture_begin(self->stream));
+    fixture_close(&plugin);
+    assert_ok(pfat_capture_end(self->stream, &graph));
+    assert_int_equal(self->cuda->live[FAKE_MODULE], 0);
+    pfat_graph_release(graph);
+}
+
+static void closing_a_device_waits_for_work_on_a_borrowed_stream(void **state) {
+    fixture *self = *state;
+    pfat_stream *borrowed = NULL;
+    assert_ok(pfat_stream_wrap(self->device, NULL, &borrowed));
+    launch_and_release(self, borrowed);
+    pfat_stream_release(borrowed);
+    fixture_close(self);
+    assert_string_equal(self->cuda->misuse, "");
+}
+
 enum {
     THREADS = 16,
     ROUNDS = 60
@@ -193,6 +217,8 @@ int main(void) {
         loader_test(a_failed_wait_unloads_nothing),
         loader_test(a_lost_device_stays_lost_and_can_be_closed),
         loader_test(sixteen_threads_load_launch_and_release),
+        loader_test(closing_a_device_spares_another_runtimes_capture),
+        loader_test(closing_a_device_waits_for_work_on_a_borrowed_stream),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
