@@ -362,7 +362,7 @@ PFAT_API void pfat_stream_retain(pfat_stream *stream);
 /* The last release of a stream that polyfat created waits for its work. */
 PFAT_API void pfat_stream_release(pfat_stream *stream);
 
-/* Waits for the stream's work. A kernel's fault shows here. */
+/* Waits for the stream's work. A kernel's fault shows here. PFAT_ERROR_BUSY while it is being captured. */
 PFAT_API pfat_status pfat_sync(pfat_stream *stream);
 
 /* PFAT_OK if all the work is done, PFAT_ERROR_BUSY if not. */
@@ -387,13 +387,15 @@ PFAT_API pfat_status pfat_event_query(pfat_event *event);
 /* Waits for both events, and gives the device's time between them. */
 PFAT_API pfat_status pfat_event_elapsed(pfat_event *start, pfat_event *end, double *out_ms);
 
-/* Between these two calls the stream's work is recorded, not run. The graph keeps the modules that it
- * launches loaded. Needs PFAT_CAN_GRAPHS. */
+/* Between these two calls the stream's work is recorded, not run. The graph keeps the modules of this
+ * device that it launches loaded; retain any of another device yourself. Needs PFAT_CAN_GRAPHS. */
 PFAT_API pfat_status pfat_capture_begin(pfat_stream *stream);
 PFAT_API pfat_status pfat_capture_end(pfat_stream *stream, pfat_graph **out_graph);
 
 PFAT_API pfat_status pfat_graph_launch(pfat_graph *graph, pfat_stream *stream);
 PFAT_API void pfat_graph_retain(pfat_graph *graph);
+
+/* Launches already enqueued still run. On HIP, the last release waits for them. */
 PFAT_API void pfat_graph_release(pfat_graph *graph);
 
 #ifdef __cplusplus

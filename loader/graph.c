@@ -19,7 +19,7 @@ bool pf_stream_is_capturing(const pfat_stream *stream) {
 
 static pfat_status begin_locked(pfat_stream *stream) {
     pfat_device *device = stream->device;
-    if (stream->capture)
+    if (stream->capture || pf_stream_is_capturing(stream))
         return pf_fail(PFAT_ERROR_BUSY, "the stream is already being captured; call pfat_capture_end first");
     /* Counted first, so that no launch enters the capture unnoticed. */
     const uint64_t serial = atomic_fetch_add(&device->latest_capture, 1) + 1;

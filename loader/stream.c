@@ -91,15 +91,24 @@ pfat_status pf_check_stream(const pfat_device *device, const pfat_stream *stream
                    stream->device->runtime == device->runtime ? "" : " in another runtime");
 }
 
+/* A GPU's driver would refuse too, but would spoil the capture in doing so. */
+static pfat_status enter_to_wait(const pfat_stream *stream) {
+    PF_TRY(pf_device_enter(stream->device, 0));
+    if ((stream->borrowed || atomic_load(&stream->device->captures)) && pf_stream_is_capturing(stream))
+        return pf_fail(PFAT_ERROR_BUSY,
+                       "the stream is being captured, so its work does not run; end the capture first");
+    return PFAT_OK;
+}
+
 pfat_status pfat_sync(pfat_stream *stream) {
     PF_REQUIRE(stream);
-    PF_TRY(pf_device_enter(stream->device, 0));
+    PF_TRY(enter_to_wait(stream));
     return PF_DRIVE(stream->device, stream_sync, stream->native);
 }
 
 pfat_status pfat_stream_query(pfat_stream *stream) {
     PF_REQUIRE(stream);
-    PF_TRY(pf_device_enter(stream->device, 0));
+    PF_TRY(enter_to_wait(stream));
     return PF_DRIVE(stream->device, stream_query, stream->native);
 }
 

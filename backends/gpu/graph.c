@@ -13,6 +13,9 @@ typedef struct gpu_graph {
 
 /* Only the relaxed mode lets another thread end the capture. */
 pfat_status pf_gpu_capture_begin(void *device, void *stream) {
+    if (!stream)
+        return pf_fail(PFAT_ERROR_UNSUPPORTED,
+                       "the default stream cannot be captured. Capture one from pfat_stream_create");
     PF_GPU_RETURN(device, pf_gpu(device)->capture_begin, stream, PF_GPU_CAPTURE_MODE_RELAXED);
 }
 

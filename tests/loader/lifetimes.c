@@ -125,6 +125,31 @@ static void closing_a_device_waits_for_work_on_a_borrowed_stream(void **state) {
     assert_string_equal(self->cuda->misuse, "");
 }
 
+static void waiting_for_a_captured_stream_leaves_the_capture_whole(void **state) {
+    const fixture *self = *state;
+    pfat_stream *borrowed = NULL;
+    pfat_graph *graph = NULL;
+    assert_ok(pfat_stream_wrap(self->device, pfat_stream_native(self->stream), &borrowed));
+    assert_ok(pfat_capture_begin(self->stream));
+    assert_error(pfat_sync(self->stream), PFAT_ERROR_BUSY, "being captured");
+    assert_error(pfat_stream_query(self->stream), PFAT_ERROR_BUSY, "being captured");
+    assert_error(pfat_sync(borrowed), PFAT_ERROR_BUSY, "being captured");
+    assert_error(pfat_capture_begin(borrowed), PFAT_ERROR_BUSY, "being captured");
+    assert_ok(pfat_capture_end(self->stream, &graph));
+    assert_ok(pfat_sync(borrowed));
+    pfat_graph_release(graph);
+    pfat_stream_release(borrowed);
+}
+
+static void the_default_stream_cannot_be_captured(void **state) {
+    const fixture *self = *state;
+    pfat_stream *borrowed = NULL;
+    assert_ok(pfat_stream_wrap(self->device, NULL, &borrowed));
+    assert_error(pfat_capture_begin(borrowed), PFAT_ERROR_UNSUPPORTED, "pfat_stream_create");
+    assert_ok(pfat_device_collect(self->device));
+    pfat_stream_release(borrowed);
+}
+
 enum {
     THREADS = 16,
     ROUNDS = 60
@@ -219,6 +244,8 @@ int main(void) {
         loader_test(sixteen_threads_load_launch_and_release),
         loader_test(closing_a_device_spares_another_runtimes_capture),
         loader_test(closing_a_device_waits_for_work_on_a_borrowed_stream),
+        loader_test(waiting_for_a_captured_stream_leaves_the_capture_whole),
+        loader_test(the_default_stream_cannot_be_captured),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
