@@ -32,7 +32,8 @@ static pfat_status offer_native(pf_build *build, size_t image) {
 /* Whether a failure says something about the image, so that another may do better. */
 static bool blames_the_image(pfat_status status) {
     return status != PFAT_ERROR_OUT_OF_MEMORY && status != PFAT_ERROR_OUT_OF_DEVICE_MEMORY &&
-           status != PFAT_ERROR_DEVICE_LOST && status != PFAT_ERROR_FORKED && status != PFAT_ERROR_SHUT_DOWN;
+           status != PFAT_ERROR_BUSY && status != PFAT_ERROR_DEVICE_LOST && status != PFAT_ERROR_FORKED &&
+           status != PFAT_ERROR_SHUT_DOWN;
 }
 
 void pf_report_choice(const pfat_fatbin *fatbin, const pfat_choice *choice, pfat_unit_report *report) {

@@ -9,7 +9,8 @@
 #define COMPILES "cuLinkComplete"
 
 enum {
-    CUDA_INVALID_IMAGE = 200
+    CUDA_INVALID_IMAGE = 200,
+    CUDA_CAPTURE_UNSUPPORTED = 900
 };
 
 static pfat_status look_up(pfat_module *module, const char *unit, const char *name) {
@@ -219,6 +220,16 @@ static void a_read_only_folder_serves_a_machine_with_no_compiler(void **state) {
     pfat_bytes_free(&bytes);
 }
 
+static void a_busy_driver_is_not_the_images_fault(void **state) {
+    const fixture *self = *state;
+    pfat_module *module = fixture_module(self, "a=sm_90a.cubin a=compute_75.ptx", NULL);
+    fake_fail(self->cuda, LOADS, CUDA_CAPTURE_UNSUPPORTED, 1);
+    assert_error(look_up(module, NULL, "empty"), PFAT_ERROR_BUSY, "during a capture");
+    assert_ok(look_up(module, NULL, "empty"));
+    assert_string_equal(report_of(module, 0).target, "sm_90a");
+    pfat_module_release(module);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         loader_test(what_is_no_fatbin_is_refused),
@@ -234,6 +245,7 @@ int main(void) {
         loader_test(the_key_has_the_target_and_the_compiler),
         loader_test(a_read_only_folder_serves_another_compiler),
         loader_test(a_read_only_folder_serves_a_machine_with_no_compiler),
+        loader_test(a_busy_driver_is_not_the_images_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
