@@ -97,6 +97,9 @@ void pf_build_free(pf_build *build) {
 
 static pfat_status take_code(pf_build *build, size_t image, pf_buffer *code) {
     (void)image;
+    /* The caller may print the log as it is, even if no compiler said anything. */
+    if (!build->log.data && !pf_buffer_extend(&build->log, 0))
+        return pf_out_of_memory();
     *(pfat_bytes *)build->context = pf_buffer_take(code);
     return PFAT_OK;
 }

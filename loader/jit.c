@@ -57,6 +57,10 @@ static pfat_status make_key(jit *job) {
 
 static bool offer_entry(void *context, pf_buffer *code) {
     jit *job = context;
+    /* With no driver to judge it: a read-only folder may hold what only a driver can load. */
+    const pfat_image_kind kind = job->chain[job->length - 1]->compiler->to;
+    if (!job->build->plan->device && pf_image_check(code->data, code->size, kind) != PFAT_OK)
+        return false;
     job->outcome = job->build->accept(job->build, job->choice->image, code);
     if (job->outcome == PFAT_ERROR_IMAGE_REJECTED)
         return false;

@@ -230,6 +230,42 @@ static void a_busy_driver_is_not_the_images_fault(void **state) {
     pfat_module_release(module);
 }
 
+static pfat_status compile_for_sm_90(const fixture *self, pfat_fatbin *fatbin, pfat_compile_result *result) {
+    const pfat_profile profile = {.struct_size = sizeof profile,
+                                  .target = "sm_90",
+                                  .compilers = PFAT_COMPILER_NVJITLINK,
+                                  .nvjitlink_version = 13000};
+    return pfat_runtime_compile(pfat_device_runtime(self->device), fatbin, 0, &profile, result);
+}
+
+/* For such PTX, the driver's entry is the PTX itself. */
+static void compiling_ahead_takes_no_entry_that_only_a_driver_can_load(void **state) {
+    fixture *self = *state;
+    const char ptx[] = ".version 8.0\n.target sm_90a\n.address_size 64\n"
+                       ".entry empty() {\nsetmaxnreg.dec.sync.aligned.u32 40;\nret;\n}\n";
+    assert_ok(load_and_look_up(self, ptx, sizeof ptx));
+    self->options.cache_read_only_dirs = self->options.cache_dir;
+    fixture_reopen(self);
+    pfat_fatbin *fatbin = NULL;
+    pfat_compile_result result = PFAT_SIZED(pfat_compile_result);
+    assert_ok(pfat_fatbin_open(ptx, sizeof ptx, NULL, &fatbin));
+    assert_error(compile_for_sm_90(self, fatbin, &result), PFAT_ERROR_NO_IMAGE, "cannot be compiled");
+    assert_null(result.code.data);
+    pfat_fatbin_release(fatbin);
+}
+
+static void an_empty_compiler_log_is_still_text(void **state) {
+    pfat_fatbin *fatbin = NULL;
+    pfat_compile_result result = PFAT_SIZED(pfat_compile_result);
+    assert_ok(pfat_fatbin_open_file(source_path("tests/fixtures/sm_90a.cubin"), NULL, &fatbin));
+    assert_ok(compile_for_sm_90(*state, fatbin, &result));
+    require(result.log.data);
+    assert_string_equal(result.log.data, "");
+    pfat_bytes_free(&result.code);
+    pfat_bytes_free(&result.log);
+    pfat_fatbin_release(fatbin);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         loader_test(what_is_no_fatbin_is_refused),
@@ -246,6 +282,8 @@ int main(void) {
         loader_test(a_read_only_folder_serves_another_compiler),
         loader_test(a_read_only_folder_serves_a_machine_with_no_compiler),
         loader_test(a_busy_driver_is_not_the_images_fault),
+        loader_test(compiling_ahead_takes_no_entry_that_only_a_driver_can_load),
+        loader_test(an_empty_compiler_log_is_still_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
