@@ -128,6 +128,8 @@ static pfat_status walk_devices(pfat_runtime *runtime, size_t wanted, const pf_d
         for (size_t index = 0; pf_drivers[index]; index++) {
             pf_backend *backend = NULL;
             PF_TRY(pf_runtime_backend(runtime, index, &backend));
+            if (backend->status == PFAT_ERROR_FORKED) /* a list without its GPUs would hide the cause */
+                return pf_fail_forked();
             for (size_t i = 0; i < backend->device_count; i++) {
                 const pf_device_entry *entry = &backend->devices[i];
                 if (entry->info.type == type && !listed_earlier(runtime, entry) && (*out_count)++ == wanted)

@@ -2,6 +2,7 @@
 #include "backends/cuda/cuda.h"
 
 #include "common/library.h"
+#include "common/process.h"
 
 #include <stdio.h>
 
@@ -109,6 +110,17 @@ static const pf_gpu_vendor nvidia = {
     .release = release_context,
 };
 
+/* cuInit gives one code for a fork after init, and for a kernel module that cannot start. */
+static pfat_status start_driver(void *library, pf_driver_facts *facts, void **out_driver) {
+    const pfat_status status = pf_gpu_open(&nvidia, library, facts, out_driver);
+    if (status != PFAT_ERROR_FORKED || pf_process_may_be_a_fork())
+        return status;
+    return pf_fail(PFAT_ERROR_NO_DRIVER,
+                   "%s: cuInit gave an error (%d): the driver could not start. Check dmesg, and try loading "
+                   "nvidia_uvm with uvm_disable_hmm=1",
+                   facts->library, PF_GPU_NOT_INITIALIZED);
+}
+
 /* Never the name without a version, which is the toolkit's stub more often than not. */
 static pfat_status open_driver(const pfat_runtime_options *settings, pf_driver_facts *facts,
                                void **out_driver) {
@@ -117,7 +129,7 @@ static pfat_status open_driver(const pfat_runtime_options *settings, pf_driver_f
     void *library = pf_library_open(chosen ? chosen : "libcuda.so.1", &attempts);
     const pfat_status status =
         library
-            ? pf_gpu_open(&nvidia, library, facts, out_driver)
+            ? start_driver(library, facts, out_driver)
             : pf_fail(PFAT_ERROR_NO_DRIVER, "no NVIDIA driver was found:%s\n%s", pf_buffer_text(&attempts),
                       chosen
                           ? "Correct or unset POLYFAT_CUDA_LIBRARY"

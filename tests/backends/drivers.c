@@ -104,7 +104,7 @@ static void cuda_says_why_it_did_not_start(test_rig *rig) {
         int code;
         pfat_status status;
         const char *remedy;
-    } cases[] = {{34, PFAT_ERROR_NO_DRIVER, "stub"},           {3, PFAT_ERROR_FORKED, "exec"},
+    } cases[] = {{34, PFAT_ERROR_NO_DRIVER, "stub"},           {3, PFAT_ERROR_NO_DRIVER, "uvm_disable_hmm"},
                  {802, PFAT_ERROR_NO_DRIVER, "fabricmanager"}, {803, PFAT_ERROR_NO_DRIVER, "Reboot"},
                  {804, PFAT_ERROR_NO_DRIVER, "cuda-compat"},   {999, PFAT_ERROR_NO_DRIVER, "dmesg"}};
     for (size_t i = 0; i < PF_COUNT(cases); i++) {

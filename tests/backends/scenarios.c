@@ -316,6 +316,9 @@ static void fail_to_load_in_child(void *context) {
                      "forked after init");
         pfat_kernel_release(work->kernels[i].kernel);
     }
+    size_t count = 0;
+    assert_status(pfat_runtime_device_count(work->machine.runtime, &count), PFAT_ERROR_FORKED);
+    assert_error(pfat_runtime_device_count(fresh, &count), PFAT_ERROR_FORKED, "forked after init");
     assert_string_equal(work->machine.hip->misuse, "");
 }
 
