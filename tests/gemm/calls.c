@@ -248,7 +248,7 @@ static void a_failed_load_is_reported_and_tried_again(void **state) {
         const pfat_status status = pfat_gemm_i8(it.gemm, it.stream, &desc);
         if (it.fake->fail_countdown > 0) {
             assert_ok(status);
-            require(countdown > 3);
+            require(countdown > 2); /* built without nvcc, the product is one load and one launch */
             break;
         }
         require(status == PFAT_OK || pfat_last_error()[0]);
