@@ -83,6 +83,7 @@ typedef struct pfat_device_options {
     size_t struct_size;
     const pfat_fatbin *must_fit; /* take only a device that some unit of this fatbin fits */
     bool require_gpu;
+    uint8_t reserved[7]; /* zeros */
 } pfat_device_options;
 
 /* Opens "best" (or NULL: discrete GPUs, then integrated ones, then the CPU), the best of one backend ("cuda",

@@ -85,6 +85,7 @@ typedef struct pfat_backend_info {
     const char *message; /* what was tried and why it failed, and any device that was left out */
     size_t device_count;
     pfat_status status;
+    uint32_t reserved;
 } pfat_backend_info;
 
 PFAT_API size_t pfat_backend_count(void);
@@ -103,6 +104,7 @@ typedef struct pfat_compile_result {
     size_t image;       /* the image that it came from */
     uint32_t compilers; /* zero if the unit already has native code, which is then what `code` holds */
     bool cache_hit;
+    uint8_t reserved[3];
 } pfat_compile_result;
 
 /* Does for one unit what a load on such a device would, up to the driver, through the cache. */

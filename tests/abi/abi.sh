@@ -19,7 +19,16 @@ expect_break() {
     expect_output "$2" cat report
 }
 
+# A field added in a struct's final padding would not change its size, so a library could not tell it is there.
+padded_at_the_end() {
+    clang-22 -x c -fsyntax-only -Wpadded -Xclang -fdump-record-layouts-complete -Iinclude \
+        -include polyfat.h -include polyfat/gemm.h /dev/null 2>&1 | grep "padding size of .*pfat_"
+}
+
+edit_headers 's/^} pfat_device_info;/bool more; &/'
+expect_output pfat_device_info padded_at_the_end
 edit_headers ''
+! padded_at_the_end || fail "fill that padding with a reserved field"
 "${check[@]}"
 expect_break 's/PFAT_ERROR_NO_IMAGE = 40/PFAT_ERROR_NO_IMAGE = 39/' "PFAT_ERROR_NO_IMAGE = 40"
 expect_break 's/char name\[128\]/char name[256]/' "name: char[128]"
