@@ -31,7 +31,7 @@ typedef struct pf_compiler {
      * failure says why the compiler is absent and how to get it. */
     pfat_status (*open)(const pfat_runtime_options *settings, void *device, pf_compiler_facts *facts,
                         void **out_compiler);
-    void (*close)(void *compiler);
+    void (*close)(void *compiler); /* may be NULL */
 
     /* Appends the result to `code`, and what the compiler said to `log`. May run on several threads at once.
      * A refusal is PFAT_ERROR_COMPILE, with the log in the message too. */

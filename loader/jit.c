@@ -135,7 +135,7 @@ pfat_status pf_jit(pf_build *build, const pfat_choice *choice) {
 
     pf_buffer code = {0};
     pfat_status status = settled ? job.outcome : compile_and_store(&job, &code);
-    pf_cache_unlock(build->plan->runtime->cache, &job.key, lock);
+    pf_cache_unlock(lock);
     if (settled && status != PFAT_OK)
         pf_restore_error(&job.outcome_message);
     /* These bytes are used as they are: on NFS, reading the new entry back can fail. */

@@ -221,6 +221,5 @@ const pf_compiler pf_cuda_compiler = {
     .to = PFAT_IMAGE_CUBIN,
     .driver = "cuda",
     .open = open_compiler,
-    .close = pf_gpu_close_compiler,
     .compile = compile,
 };

@@ -159,9 +159,6 @@ typedef struct pf_gpu_link_job {
 /* Appends the result to `code`. A refusal is PFAT_ERROR_COMPILE. */
 pfat_status pf_gpu_link(void *device, const pf_gpu_link_job *job, pf_buffer *code);
 
-/* Such a compiler is its device's handle, and owns nothing. */
-void pf_gpu_close_compiler(void *device);
-
 /* ---- Entries of pf_device_ops, which has their contracts ---- */
 
 void pf_gpu_device_close(void *device);

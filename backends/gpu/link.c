@@ -29,7 +29,3 @@ pfat_status pf_gpu_link(void *device, const pf_gpu_link_job *job, pf_buffer *cod
     PF_TRY(pf_gpu_code_status(pf_gpu_driver_of(device), slot, result, PFAT_ERROR_COMPILE));
     return pf_buffer_status(code);
 }
-
-void pf_gpu_close_compiler(void *device) {
-    (void)device;
-}

@@ -51,6 +51,5 @@ const pf_compiler pf_hip_compiler = {
     .to = PFAT_IMAGE_HSACO,
     .driver = "hip",
     .open = open_compiler,
-    .close = pf_gpu_close_compiler,
     .compile = compile,
 };

@@ -150,8 +150,7 @@ int pf_cache_lock(pf_cache *cache, const pf_cache_key *key) {
     return -1;
 }
 
-void pf_cache_unlock(pf_cache *cache, const pf_cache_key *key, int lock) {
-    (void)cache, (void)key;
+void pf_cache_unlock(int lock) {
     if (lock >= 0)
         pf_lock_file_close(lock);
 }

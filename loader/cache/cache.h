@@ -31,7 +31,7 @@ bool pf_cache_find(pf_cache *cache, const pf_cache_key *key, pf_cache_accept *ac
 /* Waits up to cache_wait_ms to become the key's only compiler. Gives -1 if it did not. Either way, look for
  * the entry again, and compile if there is none. */
 int pf_cache_lock(pf_cache *cache, const pf_cache_key *key);
-void pf_cache_unlock(pf_cache *cache, const pf_cache_key *key, int lock);
+void pf_cache_unlock(int lock);
 
 /* Publishes an entry, replacing any other of that key, and keeps the folder within its size. */
 void pf_cache_store(pf_cache *cache, const pf_cache_key *key, const void *code, size_t size);

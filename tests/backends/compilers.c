@@ -23,7 +23,8 @@ static compilation compile(test_rig *rig, const char *source, const char *target
         rig_open_device(rig, 1);
     assert_ok(compiler->open(&rig->settings, rig->device, &result.facts, &opened));
     result.status = compiler->compile(opened, &job, &code, &log);
-    compiler->close(opened);
+    if (compiler->close)
+        compiler->close(opened);
     require(code.size <= sizeof kept_code);
     memcpy(kept_code, pf_buffer_text(&code), code.size);
     result.code_size = code.size;

@@ -91,7 +91,7 @@ outcome load(fixture *self, unsigned number) {
             self->while_compiling(self);
         if (!hit)
             pf_cache_store(self->cache, &key, right.data, right.size);
-        pf_cache_unlock(self->cache, &key, lock);
+        pf_cache_unlock(lock);
     }
     const bool same =
         found.size == right.size && memcmp(pf_buffer_text(&found), pf_buffer_text(&right), right.size) == 0;

@@ -118,7 +118,7 @@ static void a_lock_is_per_key_and_its_holders_alone(void **state) {
     assert_true(fcntl(lock, F_GETFD) & FD_CLOEXEC);
     const int other_lock = pf_cache_lock(self->cache, &other);
     require(other_lock >= 0);
-    pf_cache_unlock(self->cache, &other, other_lock);
+    pf_cache_unlock(other_lock);
     assert_ok(pf_cache_clear(self->cache));
 
     /* The lock has outlasted those, so this gives up waiting and compiles. A reader takes none. */
@@ -127,9 +127,9 @@ static void a_lock_is_per_key_and_its_holders_alone(void **state) {
     assert_int_equal(load(self, 1), HIT);
 
     const pid_t heir = start_child(wait_for_ever, NULL);
-    pf_cache_unlock(self->cache, &key, lock);
+    pf_cache_unlock(lock);
     const int again = pf_cache_lock(self->cache, &key);
-    pf_cache_unlock(self->cache, &key, again);
+    pf_cache_unlock(again);
     require(kill(heir, SIGKILL) == 0 && wait_for_child(heir) == 128 + SIGKILL);
     assert_true(again >= 0);
 }
