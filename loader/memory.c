@@ -3,8 +3,7 @@
 
 static pfat_status allocate(pfat_device *device, size_t size, bool managed, pfat_ptr *out_address) {
     PF_TRY(pf_device_enter(device, managed ? PFAT_CAN_MANAGED_MEMORY : 0));
-    const pfat_status status = size ? PF_DRIVE(device, alloc, size, managed, out_address) : PFAT_OK;
-    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "cannot allocate %zu bytes", size);
+    return size ? PF_DRIVE(device, alloc, size, managed, out_address) : PFAT_OK;
 }
 
 pfat_status pfat_alloc(pfat_device *device, size_t size, pfat_ptr *out_address) {

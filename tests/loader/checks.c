@@ -175,6 +175,14 @@ static void null_handles_are_errors_not_crashes(void **state) {
     pfat_graph_release(NULL);
 }
 
+static void a_failed_allocation_gives_its_size_once(void **state) {
+    const fixture *self = *state;
+    pfat_ptr address = 0;
+    assert_error(pfat_alloc(self->device, 1ULL << 40, &address), PFAT_ERROR_OUT_OF_DEVICE_MEMORY,
+                 "cuda:0: cannot allocate 1099511627776 bytes");
+    assert_null(strstr(strstr(pfat_last_error(), "bytes"), "cannot allocate"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         loader_test(trailing_zeros_are_ones_and_others_empty_the_grid),
@@ -185,6 +193,7 @@ int main(void) {
         loader_test(impossible_copies_are_refused),
         loader_test(a_wrong_tensor_map_names_its_field),
         cmocka_unit_test(null_handles_are_errors_not_crashes),
+        loader_test(a_failed_allocation_gives_its_size_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
