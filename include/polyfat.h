@@ -113,7 +113,7 @@ PFAT_API pfat_status pfat_device_profile(pfat_device *device, pfat_profile *prof
 PFAT_API pfat_status pfat_device_check(pfat_device *device);
 
 /* Waits for the work of retired modules, and unloads those that no graph uses. PFAT_ERROR_BUSY while a stream
- * that polyfat knows is being captured. Other threads may go on launching. */
+ * of this device handle is being captured. Other threads may go on launching. */
 PFAT_API pfat_status pfat_device_collect(pfat_device *device);
 
 /* ---- Modules ---- */
@@ -144,7 +144,7 @@ PFAT_API pfat_status pfat_module_load_fatbin(pfat_device *device, pfat_fatbin *f
 PFAT_API void pfat_module_retain(pfat_module *module);
 
 /* The last release, its kernels' included, only retires the module: queued launches and graphs still run.
- * pfat_device_collect, or closing the device, unloads it. */
+ * pfat_device_collect, or closing the device, unloads it, and only then frees its memory and its file. */
 PFAT_API void pfat_module_release(pfat_module *module);
 
 /* Borrowed. Its units and images are numbered as in the reports. */
@@ -284,7 +284,7 @@ enum {
 PFAT_API pfat_status pfat_host_alloc(pfat_device *device, size_t size, uint32_t flags, void **out_memory);
 PFAT_API pfat_status pfat_host_free(pfat_device *device, void *memory);
 
-/* Pins the caller's own memory. Needs PFAT_CAN_REGISTER_MEMORY. */
+/* Pins the caller's own memory, of a size above zero. Needs PFAT_CAN_REGISTER_MEMORY. */
 PFAT_API pfat_status pfat_host_register(pfat_device *device, void *memory, size_t size, uint32_t flags);
 PFAT_API pfat_status pfat_host_unregister(pfat_device *device, void *memory);
 
