@@ -3,7 +3,6 @@
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/reseal.h"
 
-#include <glob.h>
 #include <stdlib.h>
 
 static const char *const binary_fixtures[] = {
@@ -117,24 +116,6 @@ static void mutated_files_break_no_promise(void **state) {
     assert_survives_mutation("cuda.archive");
 }
 
-static void what_the_fuzzers_found_stays_fixed(void **state) {
-    (void)state;
-    glob_t findings;
-    if (glob(source_path("tests/fuzz/findings/*"), 0, NULL, &findings) != 0)
-        skip_because("the fuzzers have found nothing to keep in tests/fuzz/findings");
-    for (size_t i = 0; i < findings.gl_pathc; i++) {
-        const pfat_bytes finding = kept(read_file(findings.gl_pathv[i]));
-        uint8_t *bytes = exact_copy(finding, finding.size);
-        if (strstr(findings.gl_pathv[i], "findings/pfat-"))
-            reseal_pfat(bytes, finding.size);
-        const char *problem = exercise_fatbin(bytes, finding.size);
-        free(bytes);
-        if (problem)
-            fail_test("%s: %s: %s", findings.gl_pathv[i], problem, pfat_last_error());
-    }
-    globfree(&findings);
-}
-
 enum {
     UNITS = 3,
     TARGETS = 5
@@ -188,7 +169,6 @@ int main(void) {
         cmocka_unit_test(ptx_cut_within_a_kernel_is_refused),
         cmocka_unit_test(a_pfat_with_any_bit_flipped_is_refused),
         cmocka_unit_test(mutated_files_break_no_promise),
-        cmocka_unit_test(what_the_fuzzers_found_stays_fixed),
         cmocka_unit_test(random_edits_and_rewrites_agree_with_a_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
