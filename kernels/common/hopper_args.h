@@ -12,8 +12,9 @@ enum {
     PF_HOPPER_CHUNK_ROWS = 16,    /* a warp stores D in chunks of this many rows... */
     PF_HOPPER_CHUNK_COLUMNS = 32, /* ...and columns */
     PF_HOPPER_MAX_STAGES = 24,
+    PF_HOPPER_WIDEST_SPLIT = 160, /* a wider tile leaves no room for an inbox */
     PF_HOPPER_MAX_SLOTS = 4,
-    PF_HOPPER_BARRIER_BYTES = 2 * 8 * (PF_HOPPER_MAX_STAGES + 1)
+    PF_HOPPER_BARRIER_BYTES = 2 * 8 * (PF_HOPPER_MAX_STAGES + 2)
 };
 
 /* TMA is several times slower at rows outside the matrix than at real ones. So each operand has a second
@@ -38,7 +39,8 @@ enum {
  * patches in turn; with k_splits above 1 there must be a cluster for every patch.
  *
  * Dynamic shared memory holds the ring of stages, each consumer warp's slots, the barriers, and then a tile's
- * epilogue terms: 4 bytes for each m and 8 for each n, and with a zero point 4 more for each of both. */
+ * epilogue terms: 4 bytes for each m and 8 for each n, and with a zero point 4 more for each of both. With
+ * k_splits above 1, the inbox of partial sums follows the ring, and the slots reuse the ring. */
 typedef struct pf_hopper_schedule {
     int32_t patch_rows, patch_columns; /* how many patches cover D */
     int32_t cluster_rows, cluster_columns, k_splits;
@@ -48,6 +50,7 @@ typedef struct pf_hopper_schedule {
     int32_t stages;     /* of the ring */
     int32_t slots;      /* chunks of D that a warp can have on their way out */
     int32_t slot_bytes; /* of one such chunk */
+    int32_t first_slot; /* its offset in shared memory */
     int32_t barriers;   /* their offset in shared memory */
     int32_t has_terms;  /* 0 if D is the bare sums */
     /* TMA stores all of D, there is no zero point, and either bare sums go through 2 slots or 16-bit floats

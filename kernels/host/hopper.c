@@ -14,16 +14,19 @@ static const double l2_bytes_per_us = 6e6;
 static const double memory_bytes_per_us_per_sm = 25e3;
 static const double shortest_step_us = 0.1;
 static const double tile_change_us = 0.3;
-static const double cluster_us = 0.1;
-static const double split_us = 1.2;
+static const double cluster_us = 0.2;
+static const double split_us = 0.5;
 static const double partial_sum_bytes_per_us = 60e3;
 
 enum {
     LARGEST_CLUSTER = 8,
+    LONGEST_SHARED_ROWS = 256, /* rows times the blocks that share them: four pay only for a short tile */
     SUM_BYTES = 4,
-    RESERVED_SHARED_BYTES = 1024, /* by the driver, for each block */
-    SLOTS_BYTES = 4096,           /* of one warp */
-    BAND_ROWS = 2048              /* with these a wave is about square, which loads the least */
+    /* When B streams from memory: how much of it a block asks for at a time, and ahead of its start. */
+    STREAM_RING_BYTES = 96 * 1024,
+    STREAM_PREFETCH_BYTES = 64 * 1024,
+    SLOTS_BYTES = 4096, /* of one warp */
+    BAND_ROWS = 1024    /* few enough to stay in L2 while the other operand streams past */
 };
 
 /* Clusters cannot span the chip's groups of SMs, so most sizes leave some idle: the usable ones of 132. */
@@ -125,8 +128,8 @@ static double estimate_us(const job *work, const pf_hopper_choice *choice) {
 /* Splitting K fills SMs that would stand idle, so every cluster must be resident at once. */
 static bool can_split(const job *work, const pf_hopper_choice *choice) {
     const int32_t size = choice->cluster_rows * choice->cluster_columns * choice->k_splits;
-    return size <= LARGEST_CLUSTER && choice->k_splits <= work->k_steps &&
-           patch_count(work, choice) <= resident_clusters(work, size);
+    return size <= LARGEST_CLUSTER && work->tile_columns <= PF_HOPPER_WIDEST_SPLIT &&
+           choice->k_splits <= work->k_steps && patch_count(work, choice) <= resident_clusters(work, size);
 }
 
 double pf_hopper_choose(const pf_gemm_machine *machine, const pf_gemm_args *args,
@@ -135,7 +138,8 @@ double pf_hopper_choose(const pf_gemm_machine *machine, const pf_gemm_args *args
     double best_us = 0;
     for (size_t i = 0; i < PF_COUNT(cluster_shapes); i++) {
         pf_hopper_choice choice = {cluster_shapes[i].rows, cluster_shapes[i].columns, 1};
-        if (choice.cluster_rows > work.tiles_down || choice.cluster_columns > work.tiles_across)
+        if (choice.cluster_rows > work.tiles_down || choice.cluster_columns > work.tiles_across ||
+            choice.cluster_columns * work.tile_rows > LONGEST_SHARED_ROWS)
             continue;
         do {
             const double us = estimate_us(&work, &choice);
@@ -146,7 +150,8 @@ double pf_hopper_choose(const pf_gemm_machine *machine, const pf_gemm_args *args
             choice.k_splits++;
         } while (can_split(&work, &choice));
     }
-    return best_us;
+    /* A swapped kernel stores from registers, which is slow once M is more than its tile. */
+    return kernel->swapped && work.tiles_across > 1 ? 2 * best_us : best_us;
 }
 
 static void order_tiles(const job *work, const pf_hopper_choice *choice, pf_hopper_schedule *schedule) {
@@ -161,17 +166,33 @@ static void order_tiles(const job *work, const pf_hopper_choice *choice, pf_hopp
     schedule->band = smaller(schedule->patch_rows, BAND_ROWS / (work->tile_rows * choice->cluster_rows));
 }
 
-/* With few rows of A, each byte of B is read once or twice, and every block reads all of A. */
+/* With few rows of A, each byte of B is read once, and the time goes into waiting for memory. */
+static bool streams_b(const job *work) {
+    return work->args->m <= work->kernel->tile_m;
+}
+
+static int32_t steps_of_b(const job *work, int32_t bytes) {
+    return bytes / (work->kernel->tile_n * PF_HOPPER_K_STEP);
+}
+
 static void plan_loads(const job *work, pf_hopper_schedule *schedule) {
-    const bool swapped = work->kernel->swapped;
-    const int32_t patches_along_m = swapped ? schedule->patch_columns : schedule->patch_rows;
-    if (patches_along_m <= 2 && !swapped)
-        schedule->streamed = PF_HOPPER_STREAM_COLUMNS | PF_HOPPER_STREAM_D;
-    if (patches_along_m == 1)
+    if (streams_b(work)) {
         schedule->stagger = 3;
-    /* The next kernel's prefetch should fill the pause between the two, not compete with this one's loads. */
-    schedule->admit_step = swapped ? work->k_steps / schedule->k_splits - 1 : 0;
-    schedule->prefetch_steps = swapped ? 8 : 4;
+        schedule->prefetch_steps = steps_of_b(work, STREAM_PREFETCH_BYTES);
+        /* The next kernel's prefetch should fill the pause between the two, not compete with these loads. */
+        schedule->admit_step = larger(0, work->k_steps / schedule->k_splits - 8);
+    } else if (schedule->patch_rows <= 2 && !work->kernel->swapped) {
+        schedule->streamed = PF_HOPPER_STREAM_COLUMNS | PF_HOPPER_STREAM_D;
+    } else if (work->kernel->held_chunks) {
+        schedule->prefetch_steps = 4;
+    }
+}
+
+/* Room for the other splits' parts of the chunks that a block owns. */
+static int32_t inbox_bytes(const job *work, int32_t k_splits) {
+    const int32_t chunk_sums = PF_HOPPER_CHUNK_ROWS * smaller(work->tile_columns, PF_HOPPER_CHUNK_COLUMNS);
+    const int32_t owned = (int32_t)pf_gemm_cover(work->tile_rows * work->tile_columns / chunk_sums, k_splits);
+    return owned * (k_splits - 1) * chunk_sums * SUM_BYTES;
 }
 
 static int32_t terms_bytes(const job *work) {
@@ -193,13 +214,18 @@ static int32_t lay_out_memory(const job *work, pf_hopper_schedule *schedule) {
     const int32_t slots_bytes = args->zero_a ? SLOTS_BYTES / 2 : SLOTS_BYTES;
     schedule->slot_bytes = PF_HOPPER_CHUNK_ROWS * PF_HOPPER_CHUNK_COLUMNS * work->element_bytes;
     schedule->slots = smaller(slots_bytes / schedule->slot_bytes, PF_HOPPER_MAX_SLOTS);
-    const int32_t all_slots = warps * schedule->slots * schedule->slot_bytes;
-    /* A swapped kernel leaves half of the SM to the next kernel's block. */
-    const int32_t room = work->kernel->swapped ? (work->machine->shared_bytes - RESERVED_SHARED_BYTES) / 2
-                                               : work->machine->shared_bytes;
-    schedule->stages = smaller((room - tail - all_slots) / stage_bytes, PF_HOPPER_MAX_STAGES);
-    schedule->barriers = schedule->stages * stage_bytes + all_slots;
-    return schedule->barriers + tail;
+    const bool splits = schedule->k_splits > 1;
+    const int32_t after_ring =
+        splits ? inbox_bytes(work, schedule->k_splits) : warps * schedule->slots * schedule->slot_bytes;
+    const int32_t fitting =
+        smaller((work->machine->shared_bytes - tail - after_ring) / stage_bytes, PF_HOPPER_MAX_STAGES);
+    /* A deeper queue only makes memory serve the blocks less evenly. */
+    schedule->stages =
+        streams_b(work) ? smaller(fitting, larger(4, steps_of_b(work, STREAM_RING_BYTES))) : fitting;
+    schedule->first_slot = splits ? 0 : schedule->stages * stage_bytes;
+    schedule->barriers = schedule->stages * stage_bytes + after_ring;
+    /* More than half of an SM's, so that no two blocks crowd onto one. */
+    return larger(schedule->barriers + tail, work->machine->shared_bytes / 2 + 1024);
 }
 
 static void plan_stores(const job *work, pf_hopper_schedule *schedule) {
@@ -210,7 +236,7 @@ static void plan_stores(const job *work, pf_hopper_schedule *schedule) {
         schedule->tma_columns = whole_units ? args->n : args->n - args->n % PF_HOPPER_CHUNK_COLUMNS;
     schedule->is_common = schedule->tma_columns == args->n && !args->zero_a &&
                           (!schedule->has_terms || work->element_bytes == 2);
-    schedule->store_interval = larger(1, work->k_steps / (work->kernel->held_chunks + 2));
+    schedule->store_interval = larger(1, smaller(3, work->k_steps / (work->kernel->held_chunks + 2)));
 }
 
 pf_hopper_launch pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args,

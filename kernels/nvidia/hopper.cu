@@ -17,6 +17,9 @@ __device__ __forceinline__ void set_up(const Problem &problem, int warp) {
     } else if (warp == 1 && elect_one()) {
         barrier_init(terms_full(schedule), 32);
         barrier_init(terms_empty(schedule), consumer_threads);
+        if (schedule.k_splits > 1)
+            Inbox{schedule, Seat(schedule)}.open();
+        barrier_publish_inits();
         if (schedule.tma_columns)
             tma_prefetch_map(problem.maps.of[PF_HOPPER_MAP_D]);
     }

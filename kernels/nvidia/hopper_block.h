@@ -49,7 +49,7 @@ __device__ __forceinline__ uint32_t shared_base() {
 }
 
 __device__ __forceinline__ uint32_t slots_offset(const pf_hopper_schedule &schedule, int warp) {
-    return schedule.stages * stage_bytes + warp * schedule.slots * schedule.slot_bytes;
+    return schedule.first_slot + warp * schedule.slots * schedule.slot_bytes;
 }
 
 /* A position in the ring of stages. A stage's "full" barrier says that its bytes have landed; its "empty"

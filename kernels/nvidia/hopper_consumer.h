@@ -2,7 +2,7 @@
 #ifndef PF_GEMM_HOPPER_CONSUMER_H
 #define PF_GEMM_HOPPER_CONSUMER_H
 
-#include "hopper_output.h"
+#include "hopper_split.h"
 #include "wgmma.h"
 
 using Sums = int32_t[sums_per_thread];
@@ -160,48 +160,24 @@ struct Consumer {
         }
     }
 
-    /* Where this thread's four sums from number i on lie in the ring, once it holds partial sums. */
-    __device__ static uint32_t partial_offset(int i) {
-        return (i / 4 * consumer_threads + threadIdx.x) * sizeof(int4);
-    }
-
-    __device__ void add_partials(Chunk &values, int chunk) const {
-#pragma unroll
-        for (int i = 0; i < chunk_sums; i++)
-            values[i] = 0;
-#pragma unroll 2
-        for (int split = 0; split < schedule.k_splits; split++) {
-            const int rank = split * seat.peers + (cluster_rank() - seat.first_peer);
-            const uint32_t from = cluster_address(shared_base() + partial_offset(chunk * chunk_sums), rank);
-#pragma unroll
-            for (int i = 0; i < chunk_sums; i += 4) {
-                const int4 part = cluster_load(from + i / 4 * consumer_threads * sizeof(int4));
-                values[i] += part.x, values[i + 1] += part.y, values[i + 2] += part.z,
-                    values[i + 3] += part.w;
-            }
-        }
-    }
-
-    /* Split K: the blocks of a cluster leave their partial sums in their rings, and each adds up and stores
-     * a share of the chunks. That needs no workspace and no second kernel. */
     __device__ void reduce_and_store(Origin tile) {
-        warps_sync<1, consumer_threads>();
+        const Inbox inbox = {schedule, seat};
 #pragma unroll
-        for (int i = 0; i < sums_per_thread; i += 4)
-            *reinterpret_cast<int4 *>(shared_bytes + partial_offset(i)) =
-                make_int4(sums[i], sums[i + 1], sums[i + 2], sums[i + 3]);
-        cluster_arrive_releasing();
-        cluster_wait();
+        for (int chunk = 0; chunk < chunks; chunk++)
+            inbox.send_unless_owned(sums + chunk * chunk_sums, warp * chunks + chunk);
+        /* The slots lie in the ring, which the other warpgroup may still be reading. */
+        warps_sync<1, consumer_threads>();
+        barrier_wait(inbox.barrier(), 0);
 #pragma unroll 1
-        for (int chunk = (seat.split + warp) % schedule.k_splits; chunk < chunks;
-             chunk += schedule.k_splits) {
+        for (int chunk = 0; chunk < chunks; chunk++) {
+            const uint32_t number = warp * chunks + chunk;
+            if (number % schedule.k_splits != seat.split)
+                continue;
             Chunk values;
-            add_partials(values, chunk);
+            take_chunk(values, sums, chunk);
+            inbox.add_parts(values, number);
             output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
         }
-        /* No block may end while another still reads its sums. */
-        cluster_arrive();
-        cluster_wait();
     }
 
     __device__ void run() {
@@ -209,7 +185,7 @@ struct Consumer {
         await_previous_kernel();
         for (uint32_t patch = cluster_index();;) {
             const Origin tile = multiply(patch);
-            if (schedule.k_splits > 1) {
+            if (tile_columns <= PF_HOPPER_WIDEST_SPLIT && schedule.k_splits > 1) {
                 reduce_and_store(tile);
                 break;
             }

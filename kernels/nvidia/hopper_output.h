@@ -141,9 +141,15 @@ __device__ __forceinline__ void copy_slot(const pf_gemm_args &args, uint32_t slo
         return;
     Element *to = reinterpret_cast<Element *>(args.d) + at.row * args.ldd + at.column + lane_index();
     const int rows = min(PF_HOPPER_CHUNK_ROWS, args.m - at.row);
-#pragma unroll 4
-    for (int row = 0; row < rows; row++, to += args.ldd)
-        *to = *reinterpret_cast<Element *>(shared_bytes + slot + slot_offset(row, lane_index(), sizeof *to));
+    Element elements[PF_HOPPER_CHUNK_ROWS];
+#pragma unroll
+    for (int row = 0; row < PF_HOPPER_CHUNK_ROWS; row++)
+        elements[row] =
+            *reinterpret_cast<Element *>(shared_bytes + slot + slot_offset(row, lane_index(), sizeof *to));
+#pragma unroll
+    for (int row = 0; row < PF_HOPPER_CHUNK_ROWS; row++, to += args.ldd)
+        if (row < rows)
+            *to = elements[row];
 }
 
 /* The instruction takes its count as a constant. */
@@ -214,9 +220,12 @@ struct StagedOutput {
 
     __device__ void send(uint32_t slot, Origin at) const {
         const pf_gemm_args &args = problem.args;
-        tma_store_fence();
+        const bool by_tma = at.column < problem.schedule.tma_columns;
+        /* The fence would also wait for the warp's own stores of the previous chunk. */
+        if (by_tma)
+            tma_store_fence();
         __syncwarp();
-        if (at.column < problem.schedule.tma_columns) {
+        if (by_tma) {
             if (elect_one())
                 tma_store(problem.maps.of[PF_HOPPER_MAP_D], at.column, at.row, shared_base() + slot,
                           l2_policy(problem.schedule.streamed & PF_HOPPER_STREAM_D));

@@ -74,21 +74,17 @@ __device__ __forceinline__ void cluster_arrive() {
     asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
 }
 
-__device__ __forceinline__ void cluster_arrive_releasing() {
-    asm volatile("barrier.cluster.arrive.release;" ::: "memory");
-}
-
 __device__ __forceinline__ void cluster_wait() {
     asm volatile("barrier.cluster.wait;" ::: "memory");
 }
 
-__device__ __forceinline__ int4 cluster_load(uint32_t address) {
-    int4 value;
-    asm volatile("ld.shared::cluster.v4.b32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
-                 : "r"(address)
-                 : "memory");
-    return value;
+/* Writes 16 bytes to another block, and counts them on its barrier. Both come from cluster_address. */
+__device__ __forceinline__ void cluster_send(uint32_t to, const int32_t *words, uint32_t barrier) {
+    asm volatile(
+        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%1, %2, %3, %4}, [%5];" ::
+            "r"(to),
+        "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]), "r"(barrier)
+        : "memory");
 }
 
 /* Programmatic dependent launch: returns once the stream's earlier kernels have ended and their writes are

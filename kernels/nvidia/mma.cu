@@ -117,15 +117,17 @@ __device__ __forceinline__ void sum_through_registers(Sums &sums, const Fetcher 
 #if GEMM_ASYNC
 __device__ __forceinline__ void start_copy(const uint64_t (&rows)[passes], int32_t k, int step,
                                            uint4 *stage) {
-    /* cp.async fills what it does not read with zeros, which ends K. */
-    const int bytes = max(0, min(16, k - Fetcher::column(step)));
-    const int32_t column = bytes ? Fetcher::column(step) : 0;
+    const int32_t column = Fetcher::column(step);
 #pragma unroll
-    for (int pass = 0; pass < passes; pass++)
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(
-                         shared_address(stage + Fetcher::place(pass))),
-                     "l"(rows[pass] + column), "r"(bytes)
-                     : "memory");
+    for (int pass = 0; pass < passes; pass++) {
+        uint4 *to = stage + Fetcher::place(pass);
+        if (column + 16 <= k)
+            asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(shared_address(to)),
+                         "l"(rows[pass] + column)
+                         : "memory");
+        else
+            *to = pf_gemm_load_bytes(rows[pass] + column, k - column);
+    }
     asm volatile("cp.async.commit_group;" ::: "memory");
 }
 

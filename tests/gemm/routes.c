@@ -151,8 +151,9 @@ static void check_schedule(const pf_gemm_machine *machine, const pf_gemm_args *a
     require(!schedule->is_common || schedule->slots == (args->d_type == PF_GEMM_INT32 ? 2 : 4));
     require(schedule->k_splits <= schedule->k_steps);
     if (schedule->k_splits > 1)
-        require(schedule->clusters == patches &&
-                schedule->stages * (rows + columns) * PF_HOPPER_K_STEP >= 4 * rows * columns);
+        require(schedule->clusters == patches && columns <= PF_HOPPER_WIDEST_SPLIT &&
+                schedule->barriers - schedule->stages * (rows + columns) * PF_HOPPER_K_STEP >=
+                    4 * rows * columns * (schedule->k_splits - 1) / schedule->k_splits);
 }
 
 static void every_schedule_is_one_that_the_kernel_can_run(void **state) {

@@ -1,0 +1,60 @@
+/* Split K. Each chunk of the tile has an owner among the blocks that share it. The others send their partial
+ * sums to its inbox as they finish, and it adds them up and stores them. That needs no workspace, no atomics
+ * and no second kernel, and a block waits only for the data that it needs. */
+#ifndef PF_GEMM_HOPPER_SPLIT_H
+#define PF_GEMM_HOPPER_SPLIT_H
+
+#include "hopper_output.h"
+
+constexpr int chunk_bytes = 32 * chunk_sums * sizeof(int32_t);
+
+/* Chunks are numbered warp by warp, and dealt out to the splits in turn. */
+struct Inbox {
+    const pf_hopper_schedule &schedule;
+    const Seat &seat;
+
+    __device__ uint32_t barrier() const {
+        return shared_base() + schedule.barriers + 16 * PF_HOPPER_MAX_STAGES;
+    }
+
+    __device__ void open() const {
+        const int owned = (consumer_warps * chunks - 1 - seat.split + schedule.k_splits) / schedule.k_splits;
+        barrier_init(barrier(), 1);
+        barrier_expect(barrier(), owned * (schedule.k_splits - 1) * chunk_bytes);
+    }
+
+    /* Where this thread's first four sums lie, in one of the k_splits - 1 parts of a chunk. */
+    __device__ uint32_t offset(uint32_t number, int part) const {
+        const int place = number / schedule.k_splits * (schedule.k_splits - 1) + part;
+        return schedule.stages * stage_bytes + place * chunk_bytes + lane_index() * sizeof(int4);
+    }
+
+    __device__ void send_unless_owned(const int32_t *sums, uint32_t number) const {
+        const int owner = number % schedule.k_splits;
+        if (owner == seat.split)
+            return;
+        const int rank = owner * seat.peers + cluster_rank() - seat.first_peer;
+        const uint32_t to =
+            cluster_address(shared_base() + offset(number, seat.split - (seat.split > owner)), rank);
+#pragma unroll
+        for (int i = 0; i < chunk_sums; i += 4)
+            cluster_send(to + i / 4 * 32 * sizeof(int4), sums + i, cluster_address(barrier(), rank));
+    }
+
+    __device__ void add_parts(Chunk &values, uint32_t number) const {
+#pragma unroll 1
+        for (int part = 0; part < schedule.k_splits - 1; part++) {
+            const int4 *from = reinterpret_cast<const int4 *>(shared_bytes + offset(number, part));
+#pragma unroll
+            for (int i = 0; i < chunk_sums; i += 4) {
+                const int4 four = from[i / 4 * 32];
+                const int32_t words[4] = {four.x, four.y, four.z, four.w};
+#pragma unroll
+                for (int j = 0; j < 4; j++)
+                    values[i + j] = static_cast<uint32_t>(values[i + j]) + words[j];
+            }
+        }
+    }
+};
+
+#endif
