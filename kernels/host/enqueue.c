@@ -93,6 +93,22 @@ static pfat_status launch_hopper(pfat_stream *stream, pfat_kernel *loaded, const
     return pfat_launch(loaded, stream, &config, values, PF_COUNT(values));
 }
 
+static pfat_status enqueue_hopper(pfat_stream *stream, const pf_gemm_machine *machine,
+                                  const pf_gemm_route *route, const pf_gemm_loaded *kernels,
+                                  const pf_gemm_args *args, bool overlap) {
+    pf_gemm_args body = *args;
+    if (route->tail_kernel)
+        body.n = route->tail_n;
+    PF_TRY(launch_hopper(stream, kernels->product, route->kernel,
+                         pf_hopper_plan(machine, &body, route->kernel, &route->hopper), &body, overlap));
+    if (!route->tail_kernel)
+        return PFAT_OK;
+    const pf_gemm_args tail = pf_gemm_tail_args(args, route->tail_n);
+    return launch_hopper(stream, kernels->tail, route->tail_kernel,
+                         pf_hopper_plan(machine, &tail, route->tail_kernel, &route->tail_hopper), &tail,
+                         overlap);
+}
+
 pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_machine *machine, const pf_gemm_route *route,
                             const pf_gemm_loaded *kernels, const pf_gemm_args *args, pfat_ptr workspace,
                             bool overlap) {
@@ -101,8 +117,7 @@ pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_machine *machine,
         PF_TRY(pack(stream, kernels->pack, route, args, &packed, overlap));
     const pf_gemm_kernel *kernel = route->kernel;
     if (kernel->family->is_hopper)
-        return launch_hopper(stream, kernels->product, kernel,
-                             pf_hopper_plan(machine, args, kernel, &route->hopper), &packed, overlap);
+        return enqueue_hopper(stream, machine, route, kernels, &packed, overlap);
     return launch_blocks(stream, kernels->product,
                          pf_gemm_cover(args->m, kernel->tile_m) * pf_gemm_cover(args->n, kernel->tile_n),
                          kernel->threads, (pfat_arg){&packed, sizeof packed});

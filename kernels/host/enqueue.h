@@ -6,7 +6,7 @@
 
 typedef struct pf_gemm_loaded {
     pfat_kernel *product;
-    pfat_kernel *pack; /* NULL if the route packs nothing */
+    pfat_kernel *pack, *tail; /* NULL if the route has none */
 } pf_gemm_loaded;
 
 /* `overlap` lets a kernel that waits for its predecessor itself start early. */

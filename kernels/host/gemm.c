@@ -109,12 +109,17 @@ static pfat_status load(pfat_gemm *gemm, kernel_slot *slot, const char *name, pf
     return PFAT_OK;
 }
 
+static pfat_status load_product(pfat_gemm *gemm, const pf_gemm_kernel *kernel, pfat_kernel **out_kernel) {
+    return load(gemm, &gemm->products[pf_gemm_kernel_index(kernel)], kernel->name, out_kernel);
+}
+
 static pfat_status load_route(pfat_gemm *gemm, const pf_gemm_route *route, pf_gemm_loaded *out_kernels) {
     *out_kernels = (pf_gemm_loaded){0};
     if (route->workspace_size)
         PF_TRY(load(gemm, &gemm->pack, "pack", &out_kernels->pack));
-    kernel_slot *slot = &gemm->products[pf_gemm_kernel_index(route->kernel)];
-    return load(gemm, slot, route->kernel->name, &out_kernels->product);
+    if (route->tail_kernel)
+        PF_TRY(load_product(gemm, route->tail_kernel, &out_kernels->tail));
+    return load_product(gemm, route->kernel, &out_kernels->product);
 }
 
 static pfat_status prepare_product(pfat_gemm *gemm, const pfat_gemm_desc *desc, const pf_gemm_args *args,

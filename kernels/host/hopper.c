@@ -14,13 +14,12 @@ static const double l2_bytes_per_us = 6e6;
 static const double memory_bytes_per_us_per_sm = 25e3;
 static const double shortest_step_us = 0.1;
 static const double tile_change_us = 0.3;
-static const double cluster_us = 0.2;
-static const double split_us = 0.5;
+static const double cluster_us = 0.1;
+static const double split_us = 0.8;
 static const double partial_sum_bytes_per_us = 60e3;
 
 enum {
     LARGEST_CLUSTER = 8,
-    LONGEST_SHARED_ROWS = 256, /* rows times the blocks that share them: four pay only for a short tile */
     SUM_BYTES = 4,
     /* When B streams from memory: how much of it a block asks for at a time, and ahead of its start. */
     STREAM_RING_BYTES = 96 * 1024,
@@ -125,6 +124,14 @@ static double estimate_us(const job *work, const pf_hopper_choice *choice) {
     return total + split_us + work->tile_rows * work->tile_columns * SUM_BYTES / partial_sum_bytes_per_us;
 }
 
+/* Multicast pays only for an operand of some height, and among four blocks only for the shorter tile. */
+static bool can_share(const job *work, const pf_hopper_choice *choice) {
+    if (work->kernel->swapped)
+        return choice->cluster_rows * choice->cluster_columns == 1;
+    return choice->cluster_rows <= work->tiles_down && choice->cluster_columns <= work->tiles_across &&
+           work->tile_rows * choice->cluster_columns <= 256;
+}
+
 /* Splitting K fills SMs that would stand idle, so every cluster must be resident at once. */
 static bool can_split(const job *work, const pf_hopper_choice *choice) {
     const int32_t size = choice->cluster_rows * choice->cluster_columns * choice->k_splits;
@@ -138,8 +145,7 @@ double pf_hopper_choose(const pf_gemm_machine *machine, const pf_gemm_args *args
     double best_us = 0;
     for (size_t i = 0; i < PF_COUNT(cluster_shapes); i++) {
         pf_hopper_choice choice = {cluster_shapes[i].rows, cluster_shapes[i].columns, 1};
-        if (choice.cluster_rows > work.tiles_down || choice.cluster_columns > work.tiles_across ||
-            choice.cluster_columns * work.tile_rows > LONGEST_SHARED_ROWS)
+        if (!can_share(&work, &choice))
             continue;
         do {
             const double us = estimate_us(&work, &choice);
@@ -152,6 +158,21 @@ double pf_hopper_choose(const pf_gemm_machine *machine, const pf_gemm_args *args
     }
     /* A swapped kernel stores from registers, which is slow once M is more than its tile. */
     return kernel->swapped && work.tiles_across > 1 ? 2 * best_us : best_us;
+}
+
+int32_t pf_hopper_full_waves_n(const pf_gemm_machine *machine, const pf_gemm_args *args,
+                               const pf_gemm_kernel *kernel, const pf_hopper_choice *choice, double *out_us) {
+    const job work = describe(machine, args, kernel);
+    const int32_t wave = larger(1, resident_clusters(&work, choice->cluster_rows * choice->cluster_columns));
+    const int64_t patch_columns = (int64_t)(patch_count(&work, choice) / wave) * wave /
+                                  pf_gemm_cover(work.tiles_down, choice->cluster_rows);
+    pf_gemm_args body = *args;
+    body.n = smaller(patch_columns * choice->cluster_columns * work.tile_columns, args->n);
+    if (kernel->swapped || choice->k_splits > 1 || body.n == 0 || body.n == args->n)
+        return 0;
+    const job body_work = describe(machine, &body, kernel);
+    *out_us = estimate_us(&body_work, choice);
+    return body.n;
 }
 
 static void order_tiles(const job *work, const pf_hopper_choice *choice, pf_hopper_schedule *schedule) {

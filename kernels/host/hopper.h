@@ -21,6 +21,10 @@ typedef struct pf_hopper_choice {
 double pf_hopper_choose(const pf_gemm_machine *machine, const pf_gemm_args *args,
                         const pf_gemm_kernel *kernel, pf_hopper_choice *out_choice);
 
+/* How many of D's columns fill whole waves of this choice, and their estimated time. 0 if none or all do. */
+int32_t pf_hopper_full_waves_n(const pf_gemm_machine *machine, const pf_gemm_args *args,
+                               const pf_gemm_kernel *kernel, const pf_hopper_choice *choice, double *out_us);
+
 pf_hopper_launch pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args,
                                 const pf_gemm_kernel *kernel, const pf_hopper_choice *choice);
 

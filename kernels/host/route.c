@@ -57,18 +57,56 @@ static void consider(const pf_gemm_machine *machine, const pf_gemm_args *args, c
 
 /* The cheapest member of the first family that can run the product. */
 static pfat_status choose(const pf_gemm_machine *machine, const pf_gemm_args *args, bool has_workspace,
-                          pf_gemm_route *route) {
-    double best_cost = 0;
+                          pf_gemm_route *route, double *out_cost) {
     for (size_t i = 0; i < pf_gemm_kernels_count; i++) {
         const pf_gemm_kernel *kernel = &pf_gemm_kernels[i];
         if (route->kernel && kernel->family != route->kernel->family)
             break;
         if (pf_gemm_machine_has(machine, kernel) && can_run(kernel->family, args, has_workspace))
-            consider(machine, args, kernel, route, &best_cost);
+            consider(machine, args, kernel, route, out_cost);
     }
     if (!route->kernel)
         return pf_fail(PFAT_ERROR_NO_IMAGE, "GEMM: no kernel for this device reads these operands in place; "
                                             "pass the workspace that pfat_gemm_prepare asks for");
+    return PFAT_OK;
+}
+
+static pfat_ptr advanced(pfat_ptr address, int64_t bytes) {
+    return address ? address + (uint64_t)bytes : 0;
+}
+
+pf_gemm_args pf_gemm_tail_args(const pf_gemm_args *args, int32_t first) {
+    pf_gemm_args tail = *args;
+    tail.n -= first;
+    tail.b = advanced(args->b, first * args->ldb);
+    tail.d = advanced(args->d, first * (int64_t)pfat_gemm_type_size((pfat_gemm_type)args->d_type));
+    tail.scale_b = advanced(args->scale_b, 4L * first * args->scale_b_step);
+    tail.bias = advanced(args->bias, 4L * first);
+    tail.colsum = advanced(args->colsum, 4L * first);
+    return tail;
+}
+
+static pfat_status choose_with_tail(const pf_gemm_machine *machine, const pf_gemm_args *args,
+                                    bool has_workspace, pf_gemm_route *route) {
+    const double second_launch_us = 8; /* its start and end, and the doubt in two more estimates */
+    double whole_us = 0;
+    double body_us = 0;
+    double tail_us = 0;
+    PF_TRY(choose(machine, args, has_workspace, route, &whole_us));
+    if (!route->kernel->family->is_hopper)
+        return PFAT_OK;
+    const int32_t first = pf_hopper_full_waves_n(machine, args, route->kernel, &route->hopper, &body_us);
+    if (!first || body_us + second_launch_us >= whole_us)
+        return PFAT_OK;
+    pf_gemm_args rest = *args;
+    rest.n -= first;
+    pf_gemm_route tail = {0};
+    PF_TRY(choose(machine, &rest, has_workspace, &tail, &tail_us));
+    if (body_us + tail_us + second_launch_us < whole_us) {
+        route->tail_kernel = tail.kernel;
+        route->tail_hopper = tail.hopper;
+        route->tail_n = first;
+    }
     return PFAT_OK;
 }
 
@@ -83,14 +121,14 @@ static pfat_status force(const pf_gemm_machine *machine, const pf_gemm_args *arg
             PFAT_ERROR_NO_IMAGE,
             "GEMM: kernel '%s' has no image for this device; pfat_gemm_kernel_at lists those that do", name);
     /* With K of 0 nothing is multiplied, so it does not matter by what. */
+    double cost = 0;
     if (args->k == 0)
-        return choose(machine, args, has_workspace, route);
+        return choose(machine, args, has_workspace, route, &cost);
     if (!can_run(kernel->family, args, has_workspace))
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
                        "GEMM: kernel '%s' needs these operands repacked; pass the workspace that "
                        "pfat_gemm_prepare asks for",
                        name);
-    double cost = 0;
     consider(machine, args, kernel, route, &cost);
     return PFAT_OK;
 }
@@ -99,7 +137,7 @@ pfat_status pf_gemm_find_route(const pf_gemm_machine *machine, const pf_gemm_arg
                                bool has_workspace, pf_gemm_route *out_route) {
     *out_route = (pf_gemm_route){0};
     PF_TRY(forced ? force(machine, args, forced, has_workspace, out_route)
-                  : choose(machine, args, has_workspace, out_route));
+                  : choose_with_tail(machine, args, has_workspace, out_route));
     if (!has_workspace || out_route->kernel->family->reads_kn)
         return PFAT_OK;
     out_route->packs_a = a_is_awkward(args);

@@ -136,6 +136,18 @@ static void several_waves_of_tiles(void **state) {
     assert_exact_by_every_kernel(on, spec);
 }
 
+/* On 132 SMs this leaves a last wave so empty that its columns go to a second launch. */
+static void a_nearly_empty_last_wave(void **state) {
+    const gemm_device *on = *state;
+    if (on->work != WORK_GPU)
+        skip_because("only Hopper GPUs divide a product so");
+    pf_gemm_case_spec spec = shape(1024, 12700, 16001);
+    spec.desc.flags = ALL_VECTORS;
+    spec.desc.d_type = PFAT_GEMM_FP16;
+    spec.terms = ALL_TERMS;
+    assert_exact(on, spec);
+}
+
 static int64_t random_size(uint64_t *seed, int bits) {
     const uint64_t limit = (uint64_t)4 << next_random(seed) % (uint64_t)(bits - 1);
     return 1 + (int64_t)(next_random(seed) % limit);
@@ -244,6 +256,7 @@ int main(int argc, char **argv) {
         gemm_test(each_part_of_the_epilogue_is_optional),
         gemm_test(sums_are_exact_up_to_the_largest_k_and_wrap_past_it),
         gemm_test(several_waves_of_tiles),
+        gemm_test(a_nearly_empty_last_wave),
         gemm_test(random_products),
         gemm_test(operands_past_4_gib),
         gemm_test(kernels_from_the_jit_are_exact_and_then_cached),

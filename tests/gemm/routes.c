@@ -62,6 +62,15 @@ static void a_ragged_last_wave_gets_a_narrower_tile(void **state) {
     assert_string_equal(route_of(h100(), shape(512, 14336, 4096), true).kernel->name, "wgmma_128x224");
 }
 
+static void a_nearly_empty_last_wave_goes_to_a_second_kernel(void **state) {
+    (void)state;
+    /* 27 waves of 66 clusters, and 10 more. */
+    const pf_gemm_route route = route_of(h100(), shape(4096, 28672, 8192), true);
+    require(route.tail_kernel && route.tail_kernel->tile_m * route.tail_kernel->tile_n < 128 * 256);
+    assert_int_equal(route.tail_n, 28672 - 256);
+    assert_null(route_of(h100(), shape(4096, 4096, 4096), true).tail_kernel);
+}
+
 static void few_rows_swap_the_operands(void **state) {
     (void)state;
     for (int64_t m = 1; m <= 16; m++)
@@ -193,6 +202,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(large_products_take_the_widest_tile_and_multicast),
         cmocka_unit_test(a_ragged_last_wave_gets_a_narrower_tile),
+        cmocka_unit_test(a_nearly_empty_last_wave_goes_to_a_second_kernel),
         cmocka_unit_test(few_rows_swap_the_operands),
         cmocka_unit_test(few_tiles_with_a_long_k_split_it),
         cmocka_unit_test(each_device_gets_its_best_family),
