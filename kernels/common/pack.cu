@@ -63,10 +63,6 @@ __device__ __forceinline__ void transpose_tile(const pf_gemm_pack_args &args, ui
 /* One launch serves both operands, so that neither waits for the other's last blocks. */
 extern "C" __global__ void __launch_bounds__(PF_GEMM_PACK_THREADS)
     pack(pf_gemm_pack_args a, pf_gemm_pack_args b) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-    /* Ahead of a Hopper kernel, this one is launched early too. */
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
     const bool is_a = blockIdx.x < a.blocks;
     const pf_gemm_pack_args args = is_a ? a : b;
     const uint32_t index = is_a ? blockIdx.x : blockIdx.x - a.blocks;

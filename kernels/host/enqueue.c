@@ -18,7 +18,7 @@ static pf_gemm_pack_args with_blocks(pf_gemm_pack_args args, bool is_packed) {
 }
 
 static pfat_status pack(pfat_stream *stream, pfat_kernel *kernel, const pf_gemm_route *route,
-                        const pf_gemm_args *from, const pf_gemm_args *to, bool overlap) {
+                        const pf_gemm_args *from, const pf_gemm_args *to) {
     const pf_gemm_pack_args a = with_blocks(
         (pf_gemm_pack_args){from->a, to->a, from->lda, to->lda, from->m, from->k, .transposes = 0},
         route->packs_a);
@@ -26,10 +26,7 @@ static pfat_status pack(pfat_stream *stream, pfat_kernel *kernel, const pf_gemm_
                                                                 from->k, .transposes = from->b_is_kn},
                                             route->packs_b);
     const uint64_t threads = ((uint64_t)a.blocks + b.blocks) * PF_GEMM_PACK_THREADS;
-    pfat_launch_config config = pfat_cover(threads, PF_GEMM_PACK_THREADS);
-    /* Only native code for Hopper and later waits for its predecessor, and that comes with the wgmma kernels.
-     */
-    config.flags = overlap && route->kernel->family->is_hopper ? PFAT_LAUNCH_EARLY : 0;
+    const pfat_launch_config config = pfat_cover(threads, PF_GEMM_PACK_THREADS);
     const pfat_arg values[] = {{&a, sizeof a}, {&b, sizeof b}};
     return pfat_launch(kernel, stream, &config, values, PF_COUNT(values));
 }
@@ -114,10 +111,11 @@ pfat_status pf_gemm_enqueue(pfat_stream *stream, const pf_gemm_machine *machine,
                             bool overlap) {
     const pf_gemm_args packed = pf_gemm_packed_args(route, args, workspace);
     if (route->workspace_size)
-        PF_TRY(pack(stream, kernels->pack, route, args, &packed, overlap));
+        PF_TRY(pack(stream, kernels->pack, route, args, &packed));
     const pf_gemm_kernel *kernel = route->kernel;
+    /* Starting early behind the packing kernel costs a little more than it saves. */
     if (kernel->family->is_hopper)
-        return enqueue_hopper(stream, machine, route, kernels, &packed, overlap);
+        return enqueue_hopper(stream, machine, route, kernels, &packed, overlap && !route->workspace_size);
     return launch_blocks(stream, kernels->product,
                          pf_gemm_cover(args->m, kernel->tile_m) * pf_gemm_cover(args->n, kernel->tile_n),
                          kernel->threads, (pfat_arg){&packed, sizeof packed});

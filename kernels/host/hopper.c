@@ -21,9 +21,7 @@ static const double partial_sum_bytes_per_us = 60e3;
 enum {
     LARGEST_CLUSTER = 8,
     SUM_BYTES = 4,
-    /* When B streams from memory: how much of it a block asks for at a time, and ahead of its start. */
-    STREAM_RING_BYTES = 96 * 1024,
-    STREAM_PREFETCH_BYTES = 64 * 1024,
+    STREAM_STAGES = 10, /* when B streams from memory, a deeper ring only serves the blocks less evenly */
     SLOTS_BYTES = 4096, /* of one warp */
     BAND_ROWS = 1024    /* few enough to stay in L2 while the other operand streams past */
 };
@@ -192,14 +190,10 @@ static bool streams_b(const job *work) {
     return work->args->m <= work->kernel->tile_m;
 }
 
-static int32_t steps_of_b(const job *work, int32_t bytes) {
-    return bytes / (work->kernel->tile_n * PF_HOPPER_K_STEP);
-}
-
 static void plan_loads(const job *work, pf_hopper_schedule *schedule) {
     if (streams_b(work)) {
         schedule->stagger = 3;
-        schedule->prefetch_steps = steps_of_b(work, STREAM_PREFETCH_BYTES);
+        schedule->prefetch_steps = work->kernel->tile_n > 64 ? 12 : 8;
         /* The next kernel's prefetch should fill the pause between the two, not compete with these loads. */
         schedule->admit_step = larger(0, work->k_steps / schedule->k_splits - 8);
     } else if (schedule->patch_rows <= 2 && !work->kernel->swapped) {
@@ -240,9 +234,7 @@ static int32_t lay_out_memory(const job *work, pf_hopper_schedule *schedule) {
         splits ? inbox_bytes(work, schedule->k_splits) : warps * schedule->slots * schedule->slot_bytes;
     const int32_t fitting =
         smaller((work->machine->shared_bytes - tail - after_ring) / stage_bytes, PF_HOPPER_MAX_STAGES);
-    /* A deeper queue only makes memory serve the blocks less evenly. */
-    schedule->stages =
-        streams_b(work) ? smaller(fitting, larger(4, steps_of_b(work, STREAM_RING_BYTES))) : fitting;
+    schedule->stages = streams_b(work) ? smaller(fitting, STREAM_STAGES) : fitting;
     schedule->first_slot = splits ? 0 : schedule->stages * stage_bytes;
     schedule->barriers = schedule->stages * stage_bytes + after_ring;
     /* More than half of an SM's, so that no two blocks crowd onto one. */
@@ -257,7 +249,10 @@ static void plan_stores(const job *work, pf_hopper_schedule *schedule) {
         schedule->tma_columns = whole_units ? args->n : args->n - args->n % PF_HOPPER_CHUNK_COLUMNS;
     schedule->is_common = schedule->tma_columns == args->n && !args->zero_a &&
                           (!schedule->has_terms || work->element_bytes == 2);
-    schedule->store_interval = larger(1, smaller(3, work->k_steps / (work->kernel->held_chunks + 2)));
+    /* Stores that are not TMA's stall their warp when the link is busy, so those are spread the most. */
+    const int32_t longest_interval = larger(1, work->k_steps / (work->kernel->held_chunks + 2));
+    schedule->store_interval = smaller(longest_interval, schedule->tma_columns ? 3 : 4);
+    schedule->store_skew = schedule->tma_columns ? 0 : 3;
 }
 
 pf_hopper_launch pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args,

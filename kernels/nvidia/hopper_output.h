@@ -134,22 +134,26 @@ template <int Type> __device__ __forceinline__ void write_slot(uint32_t slot, co
 }
 
 /* For a D that TMA cannot address, or a last column that it would overrun (it writes whole units of 16
- * bytes): the warp copies the slot out, a row to an instruction. */
-template <typename Element>
+ * bytes): the warp copies the slot out, whole rows at a time. */
+template <typename Element, typename Unit = Element>
 __device__ __forceinline__ void copy_slot(const pf_gemm_args &args, uint32_t slot, Origin at) {
-    if (at.column + lane_index() >= args.n)
+    constexpr int per_unit = sizeof(Unit) / sizeof(Element);
+    constexpr int passes = PF_HOPPER_CHUNK_ROWS / per_unit;
+    const int first_row = lane_index() * per_unit / PF_HOPPER_CHUNK_COLUMNS;
+    const int column = lane_index() * per_unit % PF_HOPPER_CHUNK_COLUMNS;
+    if (at.column + column >= args.n)
         return;
-    Element *to = reinterpret_cast<Element *>(args.d) + at.row * args.ldd + at.column + lane_index();
-    const int rows = min(PF_HOPPER_CHUNK_ROWS, args.m - at.row);
-    Element elements[PF_HOPPER_CHUNK_ROWS];
+    Unit units[passes];
 #pragma unroll
-    for (int row = 0; row < PF_HOPPER_CHUNK_ROWS; row++)
-        elements[row] =
-            *reinterpret_cast<Element *>(shared_bytes + slot + slot_offset(row, lane_index(), sizeof *to));
+    for (int pass = 0; pass < passes; pass++)
+        units[pass] = *reinterpret_cast<Unit *>(
+            shared_bytes + slot + slot_offset(first_row + pass * per_unit, column, sizeof(Element)));
+    Element *to = reinterpret_cast<Element *>(args.d) + (at.row + first_row) * args.ldd + at.column + column;
+    const int rows_left = args.m - at.row - first_row;
 #pragma unroll
-    for (int row = 0; row < PF_HOPPER_CHUNK_ROWS; row++, to += args.ldd)
-        if (row < rows)
-            *to = elements[row];
+    for (int pass = 0; pass < passes; pass++, to += per_unit * args.ldd)
+        if (pass * per_unit < rows_left)
+            *reinterpret_cast<Unit *>(to) = units[pass];
 }
 
 /* The instruction takes its count as a constant. */
@@ -231,6 +235,8 @@ struct StagedOutput {
                           l2_policy(problem.schedule.streamed & PF_HOPPER_STREAM_D));
         } else if (pf_gemm_element_size(args.d_type) == 4) {
             copy_slot<uint32_t>(args, slot, at);
+        } else if (pf_gemm_element_size(args.d_type) == 2 && (args.d / 2 | args.ldd | args.n) % 4 == 0) {
+            copy_slot<uint16_t, uint2>(args, slot, at);
         } else if (pf_gemm_element_size(args.d_type) == 2) {
             copy_slot<uint16_t>(args, slot, at);
         } else {

@@ -118,15 +118,18 @@ __device__ __forceinline__ void sum_through_registers(Sums &sums, const Fetcher 
 __device__ __forceinline__ void start_copy(const uint64_t (&rows)[passes], int32_t k, int step,
                                            uint4 *stage) {
     const int32_t column = Fetcher::column(step);
+    if ((step + 1) * k_step <= k) {
 #pragma unroll
-    for (int pass = 0; pass < passes; pass++) {
-        uint4 *to = stage + Fetcher::place(pass);
-        if (column + 16 <= k)
-            asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(shared_address(to)),
+        for (int pass = 0; pass < passes; pass++)
+            asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(
+                             shared_address(stage + Fetcher::place(pass))),
                          "l"(rows[pass] + column)
                          : "memory");
-        else
-            *to = pf_gemm_load_bytes(rows[pass] + column, k - column);
+    } else if (step * k_step < k) {
+        /* A whole piece here might reach past the end of the matrix. */
+#pragma unroll
+        for (int pass = 0; pass < passes; pass++)
+            stage[Fetcher::place(pass)] = pf_gemm_load_bytes(rows[pass] + column, min(16, k - column));
     }
     asm volatile("cp.async.commit_group;" ::: "memory");
 }

@@ -134,6 +134,10 @@ static void several_waves_of_tiles(void **state) {
     spec.desc.flags = ALL_VECTORS;
     spec.terms = PF_GEMM_SCALES | PF_GEMM_BIAS;
     assert_exact_by_every_kernel(on, spec);
+    /* Rows of D that TMA cannot take. */
+    spec.desc.k = 4000;
+    spec.desc.m = spec.desc.n = 2300;
+    assert_exact_by_every_kernel(on, spec);
 }
 
 /* On 132 SMs this leaves a last wave so empty that its columns go to a second launch. */
