@@ -102,6 +102,24 @@ static void an_edit_keeps_the_format_or_refuses(void **state) {
     assert_string_equal(targets_in("out"), "sm_80 sm_90");
 }
 
+static void an_edit_never_drops_another_vendors_images(void **state) {
+    (void)state;
+    output_of("cat in/size.fatbin in/plain.bundle >both && cp both before");
+    expect_failure(1, "polyfat remove both --target sm_75", "no place for gfx");
+    expect_failure(1, "polyfat prune both --for sm_75 gfx1100", "no place for gfx11-generic");
+    output_of("cmp both before && polyfat remove both --kind hsaco");
+    assert_string_equal(targets_in("both"), "sm_75 sm_90a sm_100f compute_75");
+}
+
+static void naming_the_input_as_the_output_edits_in_place(void **state) {
+    (void)state;
+    output_of("cp in/size.fatbin nv && polyfat remove nv --target sm_100f -o ./nv");
+    assert_string_equal(listed("nv", "format"), "nvfatbin");
+    assert_string_equal(targets_in("nv"), "sm_75 sm_90a compute_75");
+    expect_failure(1, "cp in/compute_75.ptx ptx && polyfat add ptx in/sm_75.cubin -o ptx", "another file");
+    output_of("cmp ptx in/compute_75.ptx");
+}
+
 static void remove_takes_only_what_is_named(void **state) {
     (void)state;
     pack_sample();
@@ -194,6 +212,8 @@ int run_editing_tests(void) {
         CLI_TEST(add_joins_the_only_unit_and_replaces_when_asked),
         CLI_TEST(edits_at_the_same_time_lose_nothing),
         CLI_TEST(an_edit_keeps_the_format_or_refuses),
+        CLI_TEST(an_edit_never_drops_another_vendors_images),
+        CLI_TEST(naming_the_input_as_the_output_edits_in_place),
         CLI_TEST(remove_takes_only_what_is_named),
         CLI_TEST(prune_keeps_what_the_devices_would_choose),
         CLI_TEST(export_writes_each_vendors_part),

@@ -97,8 +97,13 @@ static int lock_file(const char *path) {
     }
 }
 
+static bool replaces_input(const invocation *call) {
+    const char *output = option_value(call, "output");
+    return !output || same_file(operand(call, 0), output);
+}
+
 pfat_status with_editable_input(invocation *call, pfat_status (*use)(invocation *call, pfat_fatbin *fatbin)) {
-    const int lock = has_option(call, "output") ? -1 : lock_file(operand(call, 0));
+    const int lock = replaces_input(call) ? lock_file(operand(call, 0)) : -1;
     const pfat_status status = with_input(call, use);
     if (lock >= 0)
         close(lock);
@@ -134,16 +139,17 @@ static pfat_status check_editable(const char *path, pfat_format format) {
         return pf_fail(PFAT_ERROR_UNSUPPORTED, "%s cannot be edited in place; give -o OUT", input_name(path));
     if (format != PFAT_FORMAT_PFAT && format != PFAT_FORMAT_NVFATBIN && format != PFAT_FORMAT_BUNDLE)
         return pf_fail(PFAT_ERROR_UNSUPPORTED,
-                       "%s: polyfat only reads this format (%s); give -o OUT to get the result as a .pfat",
+                       "%s: polyfat only reads this format (%s); give -o OUT, another file, to get a .pfat",
                        path, pfat_format_name(format));
     return PFAT_OK;
 }
 
-pfat_status read_edit_destination(invocation *call, const char *path, const pfat_fatbin *fatbin,
-                                  destination *to) {
+pfat_status read_edit_destination(invocation *call, const pfat_fatbin *fatbin, destination *to) {
+    const char *path = operand(call, 0);
     const char *output = option_value(call, "output");
     PF_TRY(read_write_options(call, output ? output : path, to));
-    if (!output) {
+    to->in_place = replaces_input(call);
+    if (to->in_place) {
         to->options.format = pfat_fatbin_format(fatbin);
         PF_TRY(check_editable(path, to->options.format));
     }
@@ -153,6 +159,17 @@ pfat_status read_edit_destination(invocation *call, const char *path, const pfat
     /* An edit must not shut out a driver that loaded the file before, and all of them take LZ4. */
     if (to->options.format == PFAT_FORMAT_NVFATBIN)
         to->options.compression = PFAT_COMPRESS_FAST;
+    return PFAT_OK;
+}
+
+/* Not only what was added may lack a place: a vendor's file can hold another vendor's container. */
+static pfat_status check_format_holds_all(const pfat_fatbin *fatbin, const destination *to) {
+    for (size_t image = 0; image < pfat_fatbin_image_count(fatbin); image++)
+        if (!pfat_fatbin_can_write(fatbin, image, to->options.format))
+            return pf_fail(PFAT_ERROR_UNSUPPORTED,
+                           "%s: its format (%s) has no place for %s, so nothing was changed; give -o OUT, "
+                           "another file, to get a .pfat with everything",
+                           to->path, pfat_format_name(to->options.format), image_at(fatbin, image).target);
     return PFAT_OK;
 }
 
@@ -178,6 +195,8 @@ static pfat_status write_to_stdout(pfat_fatbin *fatbin, const pfat_write_options
 }
 
 pfat_status write_fatbin(const invocation *call, pfat_fatbin *fatbin, destination *to) {
+    if (to->in_place)
+        PF_TRY(check_format_holds_all(fatbin, to));
     count_contents(fatbin, to);
     progress_bar bar = progress_start(call, "Writing");
     pfat_write_options options = to->options;

@@ -43,6 +43,7 @@ typedef struct destination {
     const char *path;
     pfat_write_options options;
     bool is_stdout;
+    bool in_place;
     size_t units;
     size_t images;
     uint64_t image_bytes;
@@ -52,11 +53,11 @@ typedef struct destination {
 /* From --output and the WRITE_OPTIONS. The format is .pfat. */
 pfat_status read_destination(invocation *call, destination *to);
 
-/* The same for a command that edits `path`: without --output it is replaced, in its own format. */
-pfat_status read_edit_destination(invocation *call, const char *path, const pfat_fatbin *fatbin,
-                                  destination *to);
+/* The same for a command that edits its first operand. Unless --output names another file, it is replaced in
+ * its own format. */
+pfat_status read_edit_destination(invocation *call, const pfat_fatbin *fatbin, destination *to);
 
-/* Writes atomically, with a progress bar. */
+/* Writes atomically, with a progress bar. Refuses an edit in place that would leave an image out. */
 pfat_status write_fatbin(const invocation *call, pfat_fatbin *fatbin, destination *to);
 
 /* What was written, as members of an open object, or as a line. */

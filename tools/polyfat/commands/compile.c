@@ -19,7 +19,7 @@ static pfat_status compile_file(session *work) {
     destination to;
     jit_counts counts = {0};
     PF_TRY(read_described_devices(call, work->fatbin, true, &targets));
-    PF_TRY(read_edit_destination(call, operand(call, 0), work->fatbin, &to));
+    PF_TRY(read_edit_destination(call, work->fatbin, &to));
     PF_TRY(add_native_code(work, &targets, &counts));
     PF_TRY(write_fatbin(call, work->fatbin, &to));
     if (has_option(call, "json")) {

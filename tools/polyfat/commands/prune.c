@@ -39,7 +39,7 @@ static pfat_status prune_images(invocation *call, pfat_fatbin *fatbin) {
     destination to;
     size_t removed = 0;
     const size_t units_before = pfat_fatbin_unit_count(fatbin);
-    PF_TRY(read_edit_destination(call, operand(call, 0), fatbin, &to));
+    PF_TRY(read_edit_destination(call, fatbin, &to));
     PF_TRY(remove_marked(call, fatbin, mark_unchosen, &removed));
     const size_t units_lost = units_before - pfat_fatbin_unit_count(fatbin);
     if (units_lost)

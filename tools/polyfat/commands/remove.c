@@ -34,7 +34,7 @@ static pfat_status mark_named(invocation *call, const pfat_fatbin *fatbin, bool 
 static pfat_status remove_from(invocation *call, pfat_fatbin *fatbin) {
     destination to;
     size_t removed = 0;
-    PF_TRY(read_edit_destination(call, operand(call, 0), fatbin, &to));
+    PF_TRY(read_edit_destination(call, fatbin, &to));
     PF_TRY(remove_marked(call, fatbin, mark_named, &removed));
     if (pfat_fatbin_image_count(fatbin) == 0)
         warn(call, "no images are left");
