@@ -63,6 +63,8 @@ static void wrong_usage_exits_with_2(void **state) {
         {"list k.pfat --kind elf", "takes cubin, ptx, hsaco, spirv, ltoir or other, not 'elf'"},
         {"pack k.pfat", "--output OUT is missing"},
         {"pack k.pfat -o", "needs a value"},
+        {"pack k.pfat -o --json", "--output needs a value"},
+        {"add k.pfat --unit --replace in/sm_75.cubin", "--unit needs a value"},
         {"pack k.pfat -o x --compress most", "none, fast, default or best"},
         {"pack k.pfat -o x --jobs 0", "from 1 to"},
         {"pack k.pfat -o - --json", "both go to stdout"},

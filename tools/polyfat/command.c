@@ -110,6 +110,13 @@ static const option_spec *find_option(const command *which, const char *word, co
     return NULL;
 }
 
+/* So that a forgotten value, as in "-o --json", does not swallow the next option. A short one is let through,
+ * since a compiler's flags look the same. */
+static bool is_long_option(const command *which, const char *word) {
+    const char *value = NULL;
+    return strncmp(word, "--", 2) == 0 && find_option(which, word, &value);
+}
+
 static pfat_status parse_option(const command *which, invocation *call, char **words, int count, int *at) {
     const char *value = NULL;
     const option_spec *option = find_option(which, words[*at], &value);
@@ -117,7 +124,7 @@ static pfat_status parse_option(const command *which, invocation *call, char **w
         return usage_error(call, "there is no option %s", words[*at]);
     if (!option->value && value)
         return usage_error(call, "--%s takes no value", option->name);
-    if (option->value && !value && *at + 1 < count)
+    if (option->value && !value && *at + 1 < count && !is_long_option(which, words[*at + 1]))
         value = words[++*at];
     if (option->value && (!value || !*value))
         return usage_error(call, "--%s needs a value: %s", option->name, option->value);
