@@ -1,6 +1,7 @@
 #include "tools/polyfat/kernel_args.h"
 
 #include "common/file.h"
+#include "tools/polyfat/files.h"
 #include "tools/polyfat/signature.h"
 #include "tools/polyfat/values.h"
 
@@ -132,6 +133,10 @@ static pfat_status request_output(invocation *call, const argument *given, kerne
     if (position < 1 || position > args->count || args->items[position - 1].form != ARG_BUFFER)
         return usage_error(call, "--%s: argument %" PRIu64 " is not a buffer; they count from 1",
                            given->option, position);
+    if (saving && strcmp(rest, "-") == 0)
+        return usage_error(call, "--save takes a file, since the report goes to stdout");
+    if (saving && same_file(rest, operand(call, 0)))
+        return usage_error(call, "--save would write over %s, which holds the kernel", rest);
     if (saving)
         args->items[position - 1].save_path = rest;
     else

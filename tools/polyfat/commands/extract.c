@@ -176,6 +176,8 @@ static pfat_status extract_images(invocation *call, pfat_fatbin *fatbin) {
 }
 
 static pfat_status extract(invocation *call) {
+    if (strcmp(option_value(call, "output"), "-") == 0)
+        return usage_error(call, "the images go to a folder, not to stdout");
     return with_input(call, extract_images);
 }
 
