@@ -164,6 +164,17 @@ static void export_writes_each_vendors_part(void **state) {
     assert_string_equal(targets_in("amd"), GFX942 " gfx11-generic");
 }
 
+static void the_limits_of_a_vendors_format_are_told(void **state) {
+    (void)state;
+    output_of("polyfat pack -o k.pfat --label fast in/gfx11-generic.hsaco in/gfx90a.hsaco");
+    assert_contains(expect_exit(0, "polyfat export k.pfat --format bundle -o amd").err,
+                    "label or compiler options of 1 image");
+
+    output_of("cp in/size.fatbin apart && cp apart joined");
+    assert_contains(expect_exit(0, "polyfat add apart in/relocatable.fatbin").err, "add --unit 0");
+    assert_json(output_of("polyfat add joined --unit 0 in/relocatable.fatbin --json"), "unit_count", "1");
+}
+
 static void compile_adds_native_code_through_the_cache(void **state) {
     (void)state;
     pack_sample();
@@ -217,6 +228,7 @@ int run_editing_tests(void) {
         CLI_TEST(remove_takes_only_what_is_named),
         CLI_TEST(prune_keeps_what_the_devices_would_choose),
         CLI_TEST(export_writes_each_vendors_part),
+        CLI_TEST(the_limits_of_a_vendors_format_are_told),
         CLI_TEST(compile_adds_native_code_through_the_cache),
         CLI_TEST(compile_and_explain_know_the_spirv_routes),
     };

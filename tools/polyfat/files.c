@@ -194,6 +194,21 @@ static pfat_status write_to_stdout(pfat_fatbin *fatbin, const pfat_write_options
     return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "stdout");
 }
 
+static void warn_of_vendor_limits(const invocation *call, const pfat_fatbin *fatbin, const destination *to) {
+    if (to->units > 1)
+        warn(call, "%zu units went in back to back, and a driver loads only the first; %s", to->units,
+             to->in_place ? "'polyfat add --unit 0' adds to that one" : "--unit names one");
+    size_t stripped = 0;
+    for (size_t image = 0; image < pfat_fatbin_image_count(fatbin); image++) {
+        const pfat_image_info info = image_at(fatbin, image);
+        stripped +=
+            (*info.label || *info.options) && pfat_fatbin_can_write(fatbin, image, PFAT_FORMAT_BUNDLE);
+    }
+    if (stripped && to->options.format == PFAT_FORMAT_BUNDLE)
+        warn(call, "left out the label or compiler options of %s, since a bundle holds none",
+             pf_count_text(stripped, "image").text);
+}
+
 pfat_status write_fatbin(const invocation *call, pfat_fatbin *fatbin, destination *to) {
     if (to->in_place)
         PF_TRY(check_format_holds_all(fatbin, to));
@@ -205,9 +220,8 @@ pfat_status write_fatbin(const invocation *call, pfat_fatbin *fatbin, destinatio
     const pfat_status status =
         to->is_stdout ? write_to_stdout(fatbin, &options) : pfat_fatbin_save(fatbin, to->path, &options);
     progress_clear(&bar);
-    if (status == PFAT_OK && options.format != PFAT_FORMAT_PFAT && to->units > 1)
-        warn(call, "%zu units went in back to back, and a driver loads only the first; --unit names one",
-             to->units);
+    if (status == PFAT_OK && options.format != PFAT_FORMAT_PFAT)
+        warn_of_vendor_limits(call, fatbin, to);
 
     struct stat file;
     if (status == PFAT_OK && !to->is_stdout && stat(to->path, &file) == 0)
