@@ -1,9 +1,9 @@
+#include "common/target_match.h"
 #include "common/util.h"
 #include "compat/builder.h"
 #include "compat/exports.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct hipFatbin {
     pf_builder builder;
@@ -57,11 +57,6 @@ hipFatbinResult hipFatbinDestroy(hipFatbinHandle handle) {
 }
 
 /* Callers often name the processor alone; the entry then gets the code's own features. */
-static bool target_agrees(const char *stated, const char *own) {
-    const size_t length = strlen(stated);
-    return strncmp(stated, own, length) == 0 && (own[length] == 0 || own[length] == ':');
-}
-
 static hipFatbinResult check_images(pfat_fatbin *input, const char *stated_target) {
     if (pfat_fatbin_unit_count(input) > 1)
         return pf_refuse(HIPFATBIN_ERROR_INVALID_INPUT, "the input holds several bundles; add one at a time");
@@ -69,7 +64,7 @@ static hipFatbinResult check_images(pfat_fatbin *input, const char *stated_targe
         const char *target = pf_image_info_of(input, image).target;
         if (!pfat_fatbin_can_write(input, image, PFAT_FORMAT_BUNDLE))
             return pf_refuse(HIPFATBIN_ERROR_INVALID_INPUT, "a HIP bundle has no place for %s", target);
-        if (stated_target && !target_agrees(stated_target, target))
+        if (stated_target && !pf_target_matches(stated_target, target))
             return pf_refuse(HIPFATBIN_ERROR_ARCH_MISMATCH, "the code is for %s, not for %s", target,
                              stated_target);
     }

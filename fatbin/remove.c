@@ -1,7 +1,6 @@
 /* Removing images. */
+#include "common/target_match.h"
 #include "fatbin/fatbin.h"
-
-#include <string.h>
 
 static void drop(pf_record **slot) {
     pf_record_release(*slot);
@@ -24,17 +23,6 @@ pfat_status pfat_fatbin_remove_images(pfat_fatbin *fatbin, const size_t *images,
     return PFAT_OK;
 }
 
-/* An image of an unknown kind may have a target that does not parse, so the spelling is tried first. */
-static bool matches(const char *spelling, const pf_target *wanted, const char *target) {
-    pf_target own;
-    if (strcmp(spelling, target) == 0)
-        return true;
-    return pf_target_try_parse(target, &own) && own.class == wanted->class && own.sm == wanted->sm &&
-           own.suffix == wanted->suffix && strcmp(own.processor, wanted->processor) == 0 &&
-           (wanted->xnack == PF_FEATURE_ANY || wanted->xnack == own.xnack) &&
-           (wanted->sramecc == PF_FEATURE_ANY || wanted->sramecc == own.sramecc);
-}
-
 pfat_status pfat_fatbin_remove_target(pfat_fatbin *fatbin, const char *unit, const char *target,
                                       size_t *out_removed) {
     if (out_removed)
@@ -44,22 +32,23 @@ pfat_status pfat_fatbin_remove_target(pfat_fatbin *fatbin, const char *unit, con
     const size_t first = unit ? pf_unit_number(fatbin, pf_slice_of_text(unit)) : 0;
     if (first == PFAT_NO_INDEX)
         return pf_no_such_unit(fatbin, unit);
-    pf_target wanted;
-    pf_target_try_parse(target, &wanted);
+    /* An image of an unknown kind may have a target that does not parse. */
+    char usual[PFAT_TARGET_SIZE];
+    const pfat_status parsed = pfat_target_normalize(target, usual);
+    const char *named = parsed == PFAT_OK ? usual : target;
 
     size_t removed = 0;
     for (size_t number = first; number < (unit ? first + 1 : fatbin->unit_count); number++) {
         const pf_unit *from = &fatbin->units[number];
         for (size_t i = 0; i < from->count; i++) {
-            if (matches(target, &wanted, from->records[i]->facts.target)) {
+            if (pf_target_matches(named, from->records[i]->facts.target)) {
                 drop(&from->records[i]);
                 removed++;
             }
         }
     }
     if (!removed) {
-        char usual[PFAT_TARGET_SIZE];
-        PF_TRY(pfat_target_normalize(target, usual));
+        PF_TRY(parsed);
         return pf_fail(PFAT_ERROR_NOT_FOUND, "no image has the target %s; `polyfat list` shows their targets",
                        usual);
     }

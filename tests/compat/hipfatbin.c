@@ -58,6 +58,9 @@ static void a_bundle_is_built_and_edited(void **state) {
     assert_string_equal(targets_of(handle), "gfx11-generic gfx90a amdgcnspirv");
     assert_int_equal(add(handle, "gfx942.hsaco", "gfx942"), HIPFATBIN_SUCCESS);
     assert_string_equal(targets_of(handle), "gfx11-generic gfx90a amdgcnspirv " GFX942);
+    assert_int_equal(hipFatbinRemoveArch(handle, "gfx942:xnack-"), HIPFATBIN_SUCCESS);
+    assert_int_equal(add(handle, "gfx942.hsaco", "gfx942:xnack+"), HIPFATBIN_ERROR_ARCH_MISMATCH);
+    assert_int_equal(add(handle, "gfx942.hsaco", "gfx942:xnack-"), HIPFATBIN_SUCCESS);
 }
 
 static void a_refused_call_changes_nothing(void **state) {

@@ -1,6 +1,7 @@
 #include "tools/polyfat/images.h"
 
 #include "common/buffer.h"
+#include "common/target_match.h"
 #include "tools/polyfat/values.h"
 
 #include <stdlib.h>
@@ -84,24 +85,10 @@ pfat_status read_filter(invocation *call, const pfat_fatbin *fatbin, image_filte
     return target ? parse_target(call, target, filter->target) : PFAT_OK;
 }
 
-/* A feature that is left out matches any: "gfx90a" stands for "gfx90a:xnack-" too. */
-static bool target_matches(const char *wanted, const char *target) {
-    const size_t processor = strcspn(wanted, ":");
-    if (strcspn(target, ":") != processor || strncmp(wanted, target, processor) != 0)
-        return false;
-    for (const char *feature = wanted + processor; *feature;) {
-        const size_t length = 1 + strcspn(feature + 1, ":");
-        if (!memmem(target, strlen(target), feature, length))
-            return false;
-        feature += length;
-    }
-    return true;
-}
-
 bool filter_passes(const image_filter *filter, const pfat_image_info *image) {
     return (filter->unit == PFAT_NO_INDEX || filter->unit == image->unit) &&
            (filter->kind == PFAT_IMAGE_ANY || filter->kind == image->kind) &&
-           (!*filter->target || target_matches(filter->target, image->target));
+           (!*filter->target || pf_target_matches(filter->target, image->target));
 }
 
 pfat_status remove_marked(invocation *call, pfat_fatbin *fatbin, image_marker *mark, size_t *out_removed) {
