@@ -58,7 +58,6 @@ typedef struct pf_hopper_schedule {
     int32_t is_common;
     int32_t tma_columns;    /* TMA stores the chunks that start below this column, and the warps the rest */
     int32_t store_interval; /* K steps from one held chunk's store to the next */
-    int32_t store_skew;     /* a mask of its number: the steps that a warp puts those stores off by */
     int32_t admit_step;     /* the step of a block's last tile at which the next kernel may start */
     int32_t prefetch_steps; /* K steps to bring into L2 while the previous kernel ends */
     int32_t stagger;        /* K steps from where one cluster starts to where the next does */

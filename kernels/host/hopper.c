@@ -249,10 +249,7 @@ static void plan_stores(const job *work, pf_hopper_schedule *schedule) {
         schedule->tma_columns = whole_units ? args->n : args->n - args->n % PF_HOPPER_CHUNK_COLUMNS;
     schedule->is_common = schedule->tma_columns == args->n && !args->zero_a &&
                           (!schedule->has_terms || work->element_bytes == 2);
-    /* Stores that are not TMA's stall their warp when the link is busy, so those are spread the most. */
-    const int32_t longest_interval = larger(1, work->k_steps / (work->kernel->held_chunks + 2));
-    schedule->store_interval = smaller(longest_interval, schedule->tma_columns ? 3 : 4);
-    schedule->store_skew = schedule->tma_columns ? 0 : 3;
+    schedule->store_interval = larger(1, smaller(3, work->k_steps / (work->kernel->held_chunks + 2)));
 }
 
 pf_hopper_launch pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args,

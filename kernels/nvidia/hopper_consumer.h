@@ -103,10 +103,9 @@ struct Consumer {
         /* Pinned here, the divisions run while the tensor cores are busy. */
         asm volatile("" : "+r"(tile.row), "+r"(tile.column));
 #pragma unroll 1
-        for (int step = 1, next_store = 1 + (warp & schedule.store_skew);;) {
+        for (int step = 1;;) {
             const bool storing = held_chunks && backlog.count;
-            next_store += schedule.store_interval;
-            const int pause = storing ? min(next_store, seat.steps) : seat.steps;
+            const int pause = storing ? min(step + schedule.store_interval, seat.steps) : seat.steps;
 #pragma unroll 1
             for (; step < pause; step++) {
                 const uint32_t started = start_step(true);

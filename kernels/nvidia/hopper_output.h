@@ -180,7 +180,8 @@ struct StagedOutput {
         if (schedule.has_terms)
             apply_terms(problem, values, place);
         const uint32_t slot = take_slot(schedule.slots);
-        await_free_slot(schedule.slots);
+        if (schedule.tma_columns)
+            await_free_slot(schedule.slots);
         __syncwarp();
         fill(slot, values);
         send(slot, at);
@@ -243,7 +244,8 @@ struct StagedOutput {
             copy_slot<uint8_t>(args, slot, at);
         }
         /* Even with no store to commit: await_free_slot counts one commit for each slot. */
-        tma_store_commit();
+        if (problem.schedule.tma_columns)
+            tma_store_commit();
         __syncwarp();
     }
 
