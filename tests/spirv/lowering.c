@@ -23,7 +23,7 @@ static const char *helper_path(void) {
 
 /* Frees the input. */
 static outcome run_helper(const char *target, pfat_bytes input) {
-    const char *const argv[] = {helper_path(), "--target", target, NULL};
+    const char *const argv[] = {helper_path(), "--target", target, "-o", "-", NULL};
     pf_buffer output = {0};
     pf_buffer errors = {0};
     pf_process_result result;

@@ -65,7 +65,7 @@ static request parse_arguments(int argc, char **argv) {
             wanted.target = optarg;
             break;
         case 'o':
-            wanted.output = optarg;
+            wanted.output = strcmp(optarg, "-") != 0 ? optarg : NULL;
             break;
         case 'r':
             wanted.receipt = true;
