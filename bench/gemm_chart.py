@@ -12,7 +12,7 @@ from typing import Any
 
 Result = dict[str, Any]
 
-WIDTH, LEFT, TOP, ROW = 760, 200, 70, 26
+WIDTH, LEFT, TOP, ROW = 790, 225, 70, 26
 FONT = 'font-family="sans-serif" font-size="13"'
 PIXELS_PER_UNIT = 320
 LONGEST_BAR = 1.6  # Longer ones are cut short, and keep their figure.
