@@ -140,6 +140,7 @@ function(_polyfat_launcher out)
 endfunction()
 
 # What clang needs to turn a .cu file into code for the target (for spirv64, into LLVM bitcode).
+# It reads `spirv_safe` from _polyfat_compile.
 function(_polyfat_clang_flags out target)
     # A compilation unit's ID is a hash of its path, which would make images differ between build folders.
     set(flags -std=c++17 -O3 --offload-device-only -nogpulib -nogpuinc -fuse-cuid=none -include polyfat/kernel.h)
@@ -150,8 +151,7 @@ function(_polyfat_clang_flags out target)
         list(APPEND flags -x cuda --offload-arch=${arch} --cuda-path=/nonexistent --cuda-feature=+ptx${version}
             -ffp-contract=fast-honor-pragmas -S)
     elseif(target STREQUAL "spirv64")
-        # The vectorisers make types and intrinsics that SPIR-V lacks.
-        list(APPEND flags -x hip --offload=spirv64 -fno-vectorize -fno-slp-vectorize -emit-llvm -c)
+        list(APPEND flags -x hip --offload=spirv64 ${spirv_safe} -emit-llvm -c)
     else()
         list(APPEND flags -x hip --offload-arch=${target} --no-gpu-bundle-output -c)
         if(target STREQUAL "amdgcnspirv")
@@ -192,6 +192,8 @@ function(_polyfat_compile out source target stem)
     string(REGEX REPLACE "([ #])" "\\\\\\1" rule "${image}") # as the depfile must spell it
     set(depfile_flags -MD -MF "${image}.d" -MT "${rule}")
     set(spirv_triple --target=spirv64v1.3-unknown-unknown) # the first version with shuffles
+    # Vectorising, and replacing a loop by its closed form, make types and intrinsics that SPIR-V lacks.
+    set(spirv_safe -fno-vectorize -fno-slp-vectorize -mllvm -replexitval=never)
     set(compiler "${POLYFAT_CLANG}")
     set(compiled "${image}")
     set(later_steps "")
@@ -200,7 +202,7 @@ function(_polyfat_compile out source target stem)
         # -c changes nothing for nvcc, but tells ccache that this is no link.
         set(flags -x cu -std=c++17 -arch=${target} -c --${extension} -include polyfat/kernel.h ${arg_NVCC_OPTIONS})
     elseif(source MATCHES "\\.cl$")
-        set(flags -x cl -cl-std=CL3.0 ${spirv_triple} -O2 -fno-vectorize -fno-slp-vectorize -c ${arg_CLANG_OPTIONS})
+        set(flags -x cl -cl-std=CL3.0 ${spirv_triple} -O2 ${spirv_safe} -c ${arg_CLANG_OPTIONS})
     else()
         _polyfat_clang_flags(flags ${target})
         list(APPEND flags ${arg_CLANG_OPTIONS})

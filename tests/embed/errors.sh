@@ -58,6 +58,9 @@ compile gfx942 "$dynamic" || fail_log "extern __shared__ for AMD"
 ! compile spirv64 "$dynamic" || fail_log "extern __shared__ was accepted for SPIR-V"
 expect_log "cannot be declared both 'extern' and"
 
+compile spirv64 'long long s = 0, n = *x; for (long long j = 0; j < n; j++) s += j; *x = s;' ||
+    fail_log "a sum whose closed form takes 65 bits"
+
 compile spirv64 '*x = sin(*x);' || fail_log "a double sine for SPIR-V"
 ! compile gfx1100 '*x = sin(*x);' || fail_log "a double sine was narrowed for AMD"
 expect_log "'sin'"
