@@ -30,7 +30,7 @@ _Static_assert(sizeof(header) == PF_ENTRY_HEADER_SIZE, "the header has no paddin
 static const char hex_digits[] = "0123456789abcdef";
 
 static header header_of(const pf_cache_key *key, const void *code, size_t size) {
-    return (header){"pfatjit1", *key, size, pf_digest_of(code, size)};
+    return (header){{'p', 'f', 'a', 't', 'j', 'i', 't', '1'}, *key, size, pf_digest_of(code, size)};
 }
 
 static void format_digest(pf_digest digest, char text[HEX_DIGITS]) {
