@@ -52,6 +52,7 @@ typedef struct gemm_suite {
 /* All that one shape needs. */
 typedef struct gemm_match {
     gemm_shape shape;
+    uint64_t start_ns;
     pf_gemm_case *bare, *fused;
     pf_gemm_run runs[FIRST_FINALIST + PF_PEER_MAX_ALGORITHMS];
     pf_contender contenders[FIRST_FINALIST + PF_PEER_MAX_ALGORITHMS];
@@ -132,6 +133,7 @@ static void report_json(pf_json *json, const gemm_match *match, const pf_contend
         pf_json_number(json, "speedup", peer->timing.median / ours->median);
     }
     pf_json_end(json);
+    (void)fflush(stdout);
 }
 
 static void report_row(gemm_suite *suite, const gemm_match *match, const pf_contender *peer) {
@@ -166,11 +168,22 @@ static void report(gemm_suite *suite, const gemm_match *match) {
     }
 }
 
+/* A run that is cut short still shows how far it came, and on whose side. */
+static void announce(const gemm_match *match, const char *stage) {
+    (void)fprintf(stderr, "%s: %s, after %.1f s\n", match->shape.size, stage,
+                  pf_ms_since(match->start_ns) / 1000);
+}
+
 static pfat_status play(gemm_suite *suite, gemm_match *match) {
+    announce(match, "setting up polyfat");
     PF_TRY(enter_ours(suite, match));
-    if (suite->peer)
+    if (suite->peer) {
+        announce(match, "the peer's heats");
         PF_TRY(enter_peer(suite, match));
+    }
+    announce(match, "timing");
     PF_TRY(pf_bench_alternate(match->contenders, match->count, WARM_UP_ROUNDS, FINAL_ROUNDS));
+    announce(match, "checking");
     for (size_t i = 0; i < match->count; i++)
         PF_TRY(pf_gemm_run_verify(match->contenders[i].context, match->contenders[i].name));
     rank_peers(match);
@@ -179,7 +192,7 @@ static pfat_status play(gemm_suite *suite, gemm_match *match) {
 }
 
 static pfat_status measure_shape(gemm_suite *suite, gemm_shape shape) {
-    gemm_match match = {.shape = shape};
+    gemm_match match = {.shape = shape, .start_ns = pf_now_ns()};
     const pfat_status status = play(suite, &match);
     for (size_t i = 0; i < PF_COUNT(match.runs); i++)
         pf_gemm_run_stop(&match.runs[i]);
@@ -190,6 +203,8 @@ static pfat_status measure_shape(gemm_suite *suite, gemm_shape shape) {
 
 static pfat_status measure_shapes(gemm_suite *suite) {
     const pf_bench *bench = suite->bench;
+    for (int i = 1; i < bench->argc; i++)
+        PF_TRY(pf_gemm_parse_shape(bench->argv[i], &(pfat_gemm_desc){0}));
     for (int i = 1; i < bench->argc; i++)
         PF_TRY(measure_shape(suite, (gemm_shape){"given", bench->argv[i]}));
     const bool is_cpu = bench->info.type == PFAT_DEVICE_CPU;
@@ -217,11 +232,12 @@ static pfat_status run_suite(gemm_suite *suite) {
         pf_json_array(json, "shapes");
     }
     const pfat_status status = measure_shapes(suite);
+    /* The shapes before a failure keep their results. */
     if (json)
         pf_json_end(json);
-    PF_TRY(status);
-    if (!json)
+    else
         PF_TRY(pf_table_print(&suite->table, stdout, ""));
+    PF_TRY(status);
     report_mean(suite, true, "square_and_prefill_speedup", "square and prefill");
     report_mean(suite, false, "decode_speedup", "decode");
     return PFAT_OK;
