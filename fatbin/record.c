@@ -196,6 +196,14 @@ static pfat_status check_structure(const pf_record *record, bool with_table, pf_
     return PFAT_OK;
 }
 
+static pfat_status trim_member(const pf_record *record, pfat_bytes *bytes) {
+    pf_source memory = {.fd = -1, .bytes = bytes->data};
+    pf_span image = {.source = &memory, .size = bytes->size};
+    PF_TRY(pf_trim_padding(pf_facts_kind(&record->facts), &image));
+    pf_bytes_shrink(bytes, image.size);
+    return PFAT_OK;
+}
+
 static pfat_status decode_payload(const pf_record *record, pfat_bytes *out_bytes) {
     pfat_bytes prefix = {0};
     if (record->prefix)
@@ -203,6 +211,8 @@ static pfat_status decode_payload(const pf_record *record, pfat_bytes *out_bytes
     const pfat_status status = pf_block_decode(&record->payload, pf_slice_of_bytes(prefix), out_bytes);
     pfat_bytes_free(&prefix);
     PF_TRY(status);
+    if (record->payload.part_size && pf_record_is_inspectable(record))
+        PF_TRY(trim_member(record, out_bytes));
     if (record->has_digest &&
         !pf_digest_equal(pf_digest_of(out_bytes->data, out_bytes->size), record->digest))
         return pf_damaged("the image does not match its digest");

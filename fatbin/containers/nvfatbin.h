@@ -37,6 +37,12 @@ typedef struct pf_nv_options {
 } pf_nv_options;
 
 enum {
+    /* A group (nvcc --concat) is an entry whose payload is several images, compressed as one. In place of
+     * options it has a table: a u32 count, the table's own size as a u32, and each member's header. There,
+     * `header_size` is where the image starts in the decoded payload, and a header ends with its texts. */
+    PF_NV_GROUP = 0x100,
+    PF_NV_GROUP_VERSION = 1, /* its `code_minor` */
+
     PF_NV_ALIGNMENT = 8,
     PF_NV_ENTRY_VERSION = 0x0101,
 

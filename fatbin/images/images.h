@@ -3,6 +3,7 @@
 #define POLYFAT_FATBIN_IMAGES_IMAGES_H
 
 #include "fatbin/image.h"
+#include "fatbin/util/source.h"
 
 enum {
     PF_MACHINE_CUDA = 190,
@@ -23,10 +24,15 @@ pfat_status pf_cubin_compat(pf_slice bytes, pf_slice *out_section);
 /* A code object's facts from its ELF header alone. False if its processor is newer than this release. */
 bool pf_hsaco_header_facts(const uint8_t header[PF_HEAD_SIZE], pf_facts *facts);
 
+/* NVIDIA's fatbins pad a cubin or PTX to 8 bytes, and may not store its length. This shortens the span to the
+ * image. Damage is left for the image's reader to report. */
+pfat_status pf_trim_padding(pfat_image_kind kind, pf_span *payload);
+
 /* Whether text that starts so may be PTX. */
 bool pf_ptx_sniff(pf_slice head);
 
-/* Removes, in place, what editors and packers add: a byte-order mark, carriage returns and final NULs. */
+/* Removes, in place, what editors and packers add: a byte-order mark, carriage returns and final NULs. In
+ * comments, bytes past ASCII become '?'. */
 void pf_ptx_clean(pfat_bytes *text);
 
 #endif

@@ -20,6 +20,8 @@ typedef enum pf_codec {
 typedef struct pf_block {
     pf_span stored;
     uint64_t size; /* once decoded */
+    uint64_t part_at;
+    uint64_t part_size; /* if not zero, decoding gives only this part, which lies within `size` */
     uint64_t checksum;
     bool has_checksum;
     pf_codec codec;
@@ -31,7 +33,7 @@ pfat_status pf_block_view(const pf_block *block, pf_view *view);
 /* `prefix` is what the block was compressed against, or empty. */
 pfat_status pf_block_decode(const pf_block *block, pf_slice prefix, pfat_bytes *out_bytes);
 
-/* Decodes only the first `size` bytes. */
+/* Gives the first `size` bytes, and where it can decodes no more. */
 pfat_status pf_block_peek(const pf_block *block, void *bytes, size_t size);
 
 /* The length of the zstd frame or zlib stream that `bytes` start with. */

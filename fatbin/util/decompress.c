@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <lz4.h>
 #include <stdlib.h>
+#include <string.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -134,8 +135,12 @@ pfat_status pf_block_decode(const pf_block *block, pf_slice prefix, pfat_bytes *
                                            "upgrade polyfat");
     const pfat_status status =
         block->codec == PF_CODEC_RAW ? read_raw(block, out_bytes) : read_compressed(block, prefix, out_bytes);
-    if (status != PFAT_OK)
+    if (status != PFAT_OK) {
         pfat_bytes_free(out_bytes);
+    } else if (block->part_size) {
+        memmove(out_bytes->data, (uint8_t *)out_bytes->data + block->part_at, block->part_size);
+        pf_bytes_shrink(out_bytes, block->part_size);
+    }
     return status;
 }
 
@@ -158,7 +163,19 @@ static pfat_status peek_lz4(pf_slice stored, void *bytes, size_t size) {
     return got == (int)size ? PFAT_OK : wrong_size(size);
 }
 
+static pfat_status peek_part(const pf_block *block, void *bytes, size_t size) {
+    pfat_bytes part;
+    if (size > block->part_size)
+        return wrong_size(size);
+    PF_TRY(pf_block_decode(block, (pf_slice){0}, &part));
+    memcpy(bytes, part.data, size);
+    pfat_bytes_free(&part);
+    return PFAT_OK;
+}
+
 pfat_status pf_block_peek(const pf_block *block, void *bytes, size_t size) {
+    if (block->part_at)
+        return peek_part(block, bytes, size);
     if (block->codec == PF_CODEC_RAW)
         return pf_span_read(block->stored, 0, bytes, size, "an image's header");
     pf_view view;

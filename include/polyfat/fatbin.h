@@ -90,7 +90,7 @@ typedef struct pfat_image_info {
     const char *target;  /* "sm_90a", "compute_80", "gfx942:xnack-", "amdgcnspirv", "spirv64" */
     const char *label;   /* "" if there is none */
     const char *options; /* for the JIT compiler; "" if there are none */
-    uint64_t size;
+    uint64_t size;       /* as its container lists it, which in a vendor's may count some padding */
     uint64_t stored_size;
     uint32_t flags;       /* PFAT_IMAGE_RELOCATABLE, PFAT_IMAGE_OPAQUE */
     uint32_t nvidia_kind; /* the kind of its entry in an NVIDIA fatbin; zero if it cannot go in one */

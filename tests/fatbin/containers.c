@@ -8,7 +8,11 @@ static const char amd_images[] = "0: gfx942:sramecc+:xnack- gfx11-generic";
 
 enum {
     FIRST_ENTRY = 16, /* in an NVIDIA fatbin */
-    ENTRY_FLAGS = 0x28
+    ENTRY_HEADER_SIZE = 0x04,
+    ENTRY_PAYLOAD_SIZE = 0x08,
+    ENTRY_MINOR = 0x18,
+    ENTRY_FLAGS = 0x28,
+    ENTRY_SIZE = 0x40
 };
 
 static pfat_bytes joined(pfat_bytes first, size_t zeros, pfat_bytes second) {
@@ -55,6 +59,49 @@ static void nvidia_fatbins_are_read_in_each_codec(void **state) {
         assert_image_is(fixture(files[i]), 2, "sm_100f.cubin");
         assert_same_bytes(plain_export(fixture(files[i]), PFAT_FORMAT_NVFATBIN), fixture("none.fatbin"));
     }
+}
+
+static void the_members_of_a_group_are_images_like_any_other(void **state) {
+    (void)state;
+    static const char *const cubins[] = {"sm_75.cubin", "sm_90a.cubin", "sm_100f.cubin", "sm_120-odd.cubin"};
+    const pfat_bytes grouped = fixture("concat.fatbin");
+    const pfat_bytes forms[] = {grouped, converted(grouped, NULL),
+                                plain_export(grouped, PFAT_FORMAT_NVFATBIN)};
+    assert_int_not_equal(fixture("sm_120-odd.cubin").size % 8, 0);
+    for (size_t form = 0; form < PF_COUNT(forms); form++) {
+        pfat_fatbin *fatbin = opened(forms[form]);
+        assert_string_equal(listing(fatbin), "0: compute_75[sample] compute_90[sample] sm_75[sample] "
+                                             "sm_90a[sample] sm_100f[sample] sm_120[sample]");
+        assert_string_equal(info_of(fatbin, 1).options, "-O2");
+        assert_contains(image_of(fatbin, 1).data, ".entry shaped");
+        for (size_t i = 0; i < PF_COUNT(cubins); i++)
+            assert_same_bytes(image_of(fatbin, 2 + i), fixture(cubins[i]));
+        assert_string_equal(choice_for(fatbin, 0, "sm_120"), "sm_120");
+        assert_string_equal(choice_for(fatbin, 0, "sm_80"), "compute_75");
+        pfat_fatbin_release(fatbin);
+    }
+}
+
+static void a_groups_table_is_checked_and_a_later_version_is_carried(void **state) {
+    (void)state;
+    const pfat_bytes grouped = fixture("concat.fatbin");
+    const size_t table = FIRST_ENTRY + ENTRY_SIZE;
+    const size_t member = table + 8;
+    const size_t second_member = member + 0x58;
+    const pfat_bytes damaged[] = {patched(grouped, table, 3, 4),
+                                  patched(grouped, table, 1, 4),
+                                  patched(grouped, table + 4, 8, 4),
+                                  patched(grouped, member + ENTRY_PAYLOAD_SIZE, 0, 8),
+                                  patched(grouped, second_member + ENTRY_PAYLOAD_SIZE, UINT64_MAX, 8),
+                                  patched(grouped, second_member + ENTRY_HEADER_SIZE, 8, 4)};
+    for (size_t i = 0; i < PF_COUNT(damaged); i++)
+        assert_error(try_open(damaged[i]), PFAT_ERROR_CORRUPT, "malformed");
+
+    const pfat_bytes later = patched(grouped, FIRST_ENTRY + ENTRY_MINOR, 2, 2);
+    const size_t entry_size = pf_u32((uint8_t *)later.data + FIRST_ENTRY + ENTRY_HEADER_SIZE) +
+                              pf_u64((uint8_t *)later.data + FIRST_ENTRY + ENTRY_PAYLOAD_SIZE);
+    assert_memory_equal((uint8_t *)plain_export(later, PFAT_FORMAT_NVFATBIN).data + FIRST_ENTRY,
+                        (uint8_t *)later.data + FIRST_ENTRY, entry_size);
 }
 
 static void a_raw_cubin_loses_its_padding(void **state) {
@@ -279,6 +326,8 @@ static void a_deep_search_finds_containers_anywhere(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nvidia_fatbins_are_read_in_each_codec),
+        cmocka_unit_test(the_members_of_a_group_are_images_like_any_other),
+        cmocka_unit_test(a_groups_table_is_checked_and_a_later_version_is_carried),
         cmocka_unit_test(a_raw_cubin_loses_its_padding),
         cmocka_unit_test(entries_that_polyfat_cannot_read_are_carried_unchanged),
         cmocka_unit_test(export_takes_the_options_of_nvidias_packer),
