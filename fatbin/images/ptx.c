@@ -351,6 +351,30 @@ pfat_status pf_ptx_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *ke
     return read_statements(&lex, kernels);
 }
 
+static bool is_ascii(pf_slice text) {
+    uint64_t bits = 0;
+    size_t at = 0;
+    for (; at + sizeof bits <= text.size; at += sizeof bits)
+        bits |= pf_u64(text.data + at);
+    for (; at < text.size; at++)
+        bits |= text.data[at];
+    return !(bits & UINT64_C(0x8080808080808080));
+}
+
+/* NVIDIA's compilers refuse a byte past ASCII even in a comment. Its packers hide that by dropping comments.
+ */
+static void make_comments_ascii(uint8_t *text, size_t size) {
+    lexer lex = {.start = text, .at = text, .end = text + size};
+    while (lex.at < lex.end) {
+        uint8_t *first = text + (lex.at - text);
+        if (skip_comment(&lex))
+            for (; first < lex.at; first++)
+                *first = *first < 0x80 ? *first : '?';
+        else if (*lex.at++ == '"')
+            skip_string(&lex);
+    }
+}
+
 void pf_ptx_clean(pfat_bytes *text) {
     char *start = text->data;
     const char *from = start;
@@ -370,4 +394,6 @@ void pf_ptx_clean(pfat_bytes *text) {
     }
     *to = 0;
     text->size = (size_t)(to - start);
+    if (!is_ascii(pf_slice_of_bytes(*text)))
+        make_comments_ascii(text->data, text->size);
 }

@@ -208,6 +208,16 @@ static void ptx_from_any_editor_packs_as_the_clean_file(void **state) {
     pfat_fatbin_release(clean);
 }
 
+static void only_comments_lose_their_bytes_past_ascii(void **state) {
+    (void)state;
+    static const char form[] =
+        "// %s 2026\n.version 8.0 /* %s */\n.target sm_80\n.file 1 \"//caf\xC3\xA9.cu\" // %s";
+    const char *sign = "\xC2\xA9";
+    pfat_fatbin *fatbin = opened(bytes_of_text(text_of(form, sign, sign, sign)));
+    assert_string_equal(image_of(fatbin, 0).data, text_of(form, "??", "??", "??"));
+    pfat_fatbin_release(fatbin);
+}
+
 static void ptx_with_debug_information_and_odd_spacing_is_read(void **state) {
     (void)state;
     pfat_fatbin *fatbin = opened(bytes_of_text(".version 7.8 .target texmode_independent,sm_86,debug\n"
@@ -342,6 +352,7 @@ int main(void) {
         cmocka_unit_test(line_numbers_in_spirv_hide_no_parameter),
         cmocka_unit_test(other_flavours_of_spirv_are_refused_by_name),
         cmocka_unit_test(ptx_from_any_editor_packs_as_the_clean_file),
+        cmocka_unit_test(only_comments_lose_their_bytes_past_ascii),
         cmocka_unit_test(ptx_with_debug_information_and_odd_spacing_is_read),
         cmocka_unit_test(bad_ptx_says_what_is_wrong),
         cmocka_unit_test(what_is_no_image_is_named),
