@@ -36,7 +36,7 @@ typedef enum {
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the tag is in the mangled names of C++ callers */
 typedef struct _nvFatbinHandle *nvFatbinHandle;
 
-/* The options are -32, -64, -c, -compress=true|false, -compress-all,
+/* The options are -32, -64, -c, -compress=true|false, -compress-all, -concat (which has no effect),
  * -compress-mode=default|size|speed|balance|none, -cuda, -opencl, -g and -host=linux|windows|mac. */
 nvFatbinResult nvFatbinCreate(nvFatbinHandle *out_handle, const char **options, size_t option_count);
 

@@ -243,6 +243,15 @@ static void a_harmless_claim_gets_the_images_own_target(void **state) {
     assert_string_equal(entries_of(handle), "2/90/100011 1/75/8011");
 }
 
+static void concat_is_accepted_and_groups_nothing(void **state) {
+    (void)state;
+    need_polyfat();
+    nvFatbinHandle handle = create("-concat", "-compress-all");
+    assert_int_equal(nvFatbinAddCubin(handle, cubin.data, cubin.size, "75", NULL), 0);
+    assert_int_equal(nvFatbinAddCubin(handle, hopper_cubin.data, hopper_cubin.size, "90a", NULL), 0);
+    assert_string_equal(entries_of(handle), "2/75/8011 2/90/108011");
+}
+
 static void tile_ir_is_carried_as_it_is(void **state) {
     (void)state;
     need_polyfat();
@@ -266,6 +275,7 @@ int main(void) {
         cmocka_unit_test(calls_out_of_order_or_with_null_are_refused),
         cmocka_unit_test(code_that_cannot_run_is_refused),
         cmocka_unit_test(a_harmless_claim_gets_the_images_own_target),
+        cmocka_unit_test(concat_is_accepted_and_groups_nothing),
         cmocka_unit_test(tile_ir_is_carried_as_it_is),
     };
     return cmocka_run_group_tests(tests, read_fixtures, NULL);
