@@ -189,6 +189,7 @@ static void compile_adds_native_code_through_the_cache(void **state) {
     assert_json(warm, "compiled", "0");
     assert_json(warm, "cache_hits", "2");
     assert_string_equal(targets_in("out"), text_of("%s sm_80 sm_86", targets_in("k.pfat")));
+    output_of("polyfat compile out --for sm_80 sm_86 --kind ptx -o again && cmp out again");
     assert_json(output_of("polyfat cache warm k.pfat --for sm_86 --json"), "cache_hits", "1");
 
     expect_failure(1, "sed s/cvta/oops/ in/compute_75.ptx | polyfat compile - --for sm_80 -o out", "oops");

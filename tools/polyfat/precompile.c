@@ -51,6 +51,32 @@ static pfat_status find_need(const pfat_fatbin *fatbin, size_t unit, const pfat_
     return PFAT_OK;
 }
 
+/* --kind and --image can ask again for what an earlier run has added. */
+static pfat_status unit_holds(pfat_fatbin *fatbin, size_t unit, pfat_bytes code, bool *holds) {
+    const pfat_unit_info info = unit_at(fatbin, unit);
+    *holds = false;
+    for (size_t image = info.first_image; !*holds && image < info.first_image + info.image_count; image++) {
+        if (image_at(fatbin, image).size != code.size)
+            continue;
+        pfat_bytes bytes = {0};
+        PF_TRY(pfat_fatbin_read_image(fatbin, image, &bytes));
+        *holds = bytes.size == code.size && memcmp(bytes.data, code.data, code.size) == 0;
+        pfat_bytes_free(&bytes);
+    }
+    return PFAT_OK;
+}
+
+static pfat_status keep_result(pfat_fatbin *fatbin, size_t unit, const pfat_compile_result *result,
+                               pfat_fatbin *results) {
+    bool held = false;
+    PF_TRY(unit_holds(fatbin, unit, result->code, &held));
+    const pfat_add_options options = {.struct_size = sizeof options,
+                                      .flags = PFAT_ADD_REPLACE,
+                                      .unit = unit_at(fatbin, unit).name,
+                                      .label = image_at(fatbin, result->image).label};
+    return held ? PFAT_OK : pfat_fatbin_add(results, result->code.data, result->code.size, &options);
+}
+
 static pfat_status compile_unit(session *work, size_t unit, const pfat_profile *profile, pfat_fatbin *results,
                                 jit_counts *counts) {
     unit_need need = CANNOT_FIT;
@@ -64,13 +90,8 @@ static pfat_status compile_unit(session *work, size_t unit, const pfat_profile *
     pfat_status status = pfat_runtime_compile(work->runtime, work->fatbin, unit, profile, &result);
     if (status == PFAT_OK)
         count_jit(counts, result.compilers, result.cache_hit);
-    if (status == PFAT_OK && results) {
-        const pfat_add_options options = {.struct_size = sizeof options,
-                                          .flags = PFAT_ADD_REPLACE,
-                                          .unit = unit_at(work->fatbin, unit).name,
-                                          .label = image_at(work->fatbin, result.image).label};
-        status = pfat_fatbin_add(results, result.code.data, result.code.size, &options);
-    }
+    if (status == PFAT_OK && results)
+        status = keep_result(work->fatbin, unit, &result, results);
     pfat_bytes_free(&result.code);
     pfat_bytes_free(&result.log);
     return status;
