@@ -69,6 +69,23 @@ static void run_covers_every_device_that_fits(void **state) {
     expect_failure(1, "polyfat run k.pfat empty -d cuda:7", "cuda:7");
 }
 
+/* Each option is shown to arrive by a launch that only it makes impossible. */
+static void run_passes_on_clusters_shared_memory_and_cooperation(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"--grid 4x3 --cluster 2x3", "--grid 4x4 --cluster 2x3", "no multiple of its cluster"},
+        {"--shared 100000", "--shared 1000000", "1000000 bytes of dynamic shared memory"},
+        {"--grid 20 --block 1024 --cooperative", "--grid 21 --block 1024 --cooperative", "cooperative"},
+    };
+    const char *run = "polyfat run in/sm_90a.cubin empty -n 1";
+    for (size_t i = 0; i < PF_COUNT(cases); i++) {
+        output_of(text_of("%s %s", run, cases[i][0]));
+        expect_failure(1, text_of("%s %s", run, cases[i][1]), cases[i][2]);
+    }
+    output_of(text_of("%s --grid 21 --block 1024", run));
+    expect_failure(1, "polyfat run in/compute_75.ptx empty -d cuda:1 --grid 2 --cluster 2", "CLUSTERS");
+}
+
 static void buffers_hold_what_was_asked_for(void **state) {
     (void)state;
     static const char *const cases[][3] = {
@@ -214,6 +231,7 @@ int run_running_tests(void) {
         CLI_TEST(devices_lists_both_vendors_and_absent_drivers),
         CLI_TEST(the_cache_is_warmed_counted_and_cleared),
         CLI_TEST(run_covers_every_device_that_fits),
+        CLI_TEST(run_passes_on_clusters_shared_memory_and_cooperation),
         CLI_TEST(buffers_hold_what_was_asked_for),
         CLI_TEST(random_buffers_follow_their_seed),
         CLI_TEST(malformed_arguments_are_wrong_usage),
