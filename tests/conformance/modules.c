@@ -16,12 +16,6 @@ static void step_once(pfat_module *module) {
     pfat_kernel_release(step);
 }
 
-static pfat_unit_report report_of(pfat_module *module, size_t unit) {
-    pfat_unit_report report = PFAT_SIZED(pfat_unit_report);
-    assert_ok(pfat_module_report(module, unit, &report));
-    return report;
-}
-
 static void the_device_describes_itself(void **state) {
     (void)state;
     const pfat_device_info *info = test_device_info();

@@ -78,9 +78,3 @@ pfat_kernel *fixture_ptx_kernel(const fixture *self, const char *name, const cha
     pfat_module_release(module);
     return kernel;
 }
-
-pfat_unit_report report_of(pfat_module *module, size_t unit) {
-    pfat_unit_report report = PFAT_SIZED(pfat_unit_report);
-    assert_ok(pfat_module_report(module, unit, &report));
-    return report;
-}

@@ -30,6 +30,4 @@ pfat_module *fixture_module(const fixture *self, const char *contents, const pfa
 /* A kernel of a module that holds this PTX, which follows the usual three directives. */
 pfat_kernel *fixture_ptx_kernel(const fixture *self, const char *name, const char *ptx);
 
-pfat_unit_report report_of(pfat_module *module, size_t unit);
-
 #endif

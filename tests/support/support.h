@@ -2,7 +2,7 @@
 #ifndef POLYFAT_TESTS_SUPPORT_H
 #define POLYFAT_TESTS_SUPPORT_H
 
-#include <polyfat/base.h>
+#include <polyfat.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -34,6 +34,12 @@ static inline void check_status(pfat_status got, pfat_status expected, const cha
 }
 
 void check_contains(const char *text, const char *part, const char *file, int line);
+
+static inline pfat_unit_report report_of(pfat_module *module, size_t unit) {
+    pfat_unit_report report = PFAT_SIZED(pfat_unit_report);
+    assert_ok(pfat_module_report(module, unit, &report));
+    return report;
+}
 
 /* Formatted text that lasts until the program ends. */
 const char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
