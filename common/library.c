@@ -28,6 +28,11 @@ void *pf_library_loaded(const char *name) {
     return dlopen(name, OPEN_FLAGS | RTLD_NOLOAD);
 }
 
+bool pf_library_is_named(const char *path, const char *prefix) {
+    const char *slash = strrchr(path, '/');
+    return strncmp(slash ? slash + 1 : path, prefix, strlen(prefix)) == 0;
+}
+
 typedef struct name_search {
     const char *prefix;
     char path[PATH_MAX];
@@ -36,8 +41,7 @@ typedef struct name_search {
 static int match_name(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
     name_search *search = context;
-    const char *slash = strrchr(object->dlpi_name, '/');
-    if (strncmp(slash ? slash + 1 : object->dlpi_name, search->prefix, strlen(search->prefix)) != 0)
+    if (!pf_library_is_named(object->dlpi_name, search->prefix))
         return 0;
     (void)snprintf(search->path, sizeof search->path, "%s", object->dlpi_name);
     return 1;

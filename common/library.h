@@ -10,6 +10,9 @@ void *pf_library_open(const char *name, pf_buffer *attempts);
 /* Gives a library that the process has already loaded, or NULL. */
 void *pf_library_loaded(const char *name);
 
+/* Whether the file name in this path or soname starts with `prefix`. */
+bool pf_library_is_named(const char *path, const char *prefix);
+
 /* Gives the first library in the process whose file name starts with `prefix`, or NULL. */
 void *pf_library_loaded_like(const char *prefix);
 

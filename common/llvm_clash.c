@@ -18,19 +18,14 @@ typedef struct llvm_use {
     bool shared_clang;
 } llvm_use;
 
-static bool is_named(const char *path, const char *prefix) {
-    const char *slash = strrchr(path, '/');
-    return strncmp(slash ? slash + 1 : path, prefix, strlen(prefix)) == 0;
-}
-
 static void read_needed(Elf *elf, Elf_Scn *section, size_t names, llvm_use *use) {
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Dyn entry;
     for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
         const char *needed = entry.d_tag == DT_NEEDED ? elf_strptr(elf, names, entry.d_un.d_val) : NULL;
-        if (needed && is_named(needed, "libLLVM") && !is_named(needed, "libLLVMSPIRV"))
+        if (needed && pf_library_is_named(needed, "libLLVM") && !pf_library_is_named(needed, "libLLVMSPIRV"))
             snprintf(use->llvm, sizeof use->llvm, "%s", needed);
-        use->shared_clang = use->shared_clang || (needed && is_named(needed, "libclang-cpp"));
+        use->shared_clang = use->shared_clang || (needed && pf_library_is_named(needed, "libclang-cpp"));
     }
 }
 
@@ -90,8 +85,8 @@ static llvm_use read_comgr_use(const char *hip_path) {
 }
 
 bool pf_llvm_would_clash(const char *name, pf_buffer *attempts) {
-    const bool is_pocl = is_named(name, "libpocl");
-    if (!is_pocl && !is_named(name, "libamdhip64"))
+    const bool is_pocl = pf_library_is_named(name, "libpocl");
+    if (!is_pocl && !pf_library_is_named(name, "libamdhip64"))
         return false;
     void *other = pf_library_loaded_like(is_pocl ? "libamd_comgr" : "libpocl.");
     char path[PATH_MAX];
