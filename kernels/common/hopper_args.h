@@ -11,10 +11,11 @@ enum {
     PF_HOPPER_K_STEP = 128,       /* bytes of K in one stage: the width of TMA's widest swizzle */
     PF_HOPPER_CHUNK_ROWS = 16,    /* a warp stores D in chunks of this many rows... */
     PF_HOPPER_CHUNK_COLUMNS = 32, /* ...and columns */
-    PF_HOPPER_MAX_STAGES = 24,
+    PF_HOPPER_MAX_STAGES = 16,
     PF_HOPPER_WIDEST_SPLIT = 160, /* a wider tile leaves no room for an inbox */
     PF_HOPPER_MAX_SLOTS = 4,
-    PF_HOPPER_BARRIER_BYTES = 2 * 8 * (PF_HOPPER_MAX_STAGES + 2)
+    /* A pair for each stage, for each slot of two warpgroups, for the inbox and for the terms. */
+    PF_HOPPER_BARRIER_BYTES = 2 * 8 * (PF_HOPPER_MAX_STAGES + 2 * PF_HOPPER_MAX_SLOTS + 2)
 };
 
 /* TMA is several times slower at rows outside the matrix than at real ones. So each operand has a second
@@ -28,40 +29,40 @@ enum {
     PF_HOPPER_MAPS
 };
 
-/* Bits of pf_hopper_schedule.streamed: data that is touched once, and should be the first to leave L2. */
+/* The three matrices, as bits of a set. */
 enum {
-    PF_HOPPER_STREAM_ROWS = 1,
-    PF_HOPPER_STREAM_COLUMNS = 2,
-    PF_HOPPER_STREAM_D = 4
+    PF_HOPPER_ROWS = 1,
+    PF_HOPPER_COLUMNS = 2,
+    PF_HOPPER_D = 4
 };
 
 /* A cluster is cluster_rows x cluster_columns neighbouring tiles (a "patch"), times k_splits. Clusters take
  * patches in turn; with k_splits above 1 there must be a cluster for every patch.
  *
  * Dynamic shared memory holds the ring of stages, each consumer warp's slots, the barriers, and then a tile's
- * epilogue terms: 4 bytes for each m and 8 for each n, and with a zero point 4 more for each of both. With
- * k_splits above 1, the inbox of partial sums follows the ring, and the slots reuse the ring. */
+ * epilogue terms: 4 bytes for each m and 8 for each n, and with a zero point 4 more for each of both. Where
+ * a block has only one tile, the slots reuse the ring, and the inbox of a split K's partial sums follows it.
+ */
 typedef struct pf_hopper_schedule {
     int32_t patch_rows, patch_columns; /* how many patches cover D */
     int32_t cluster_rows, cluster_columns, k_splits;
     int32_t clusters;
-    int32_t band;       /* patches are walked in bands of this many rows, so that a wave shares L2 */
-    int32_t k_steps;    /* in the whole of K */
-    int32_t stages;     /* of the ring */
-    int32_t slots;      /* chunks of D that a warp can have on their way out */
-    int32_t slot_bytes; /* of one such chunk */
-    int32_t first_slot; /* its offset in shared memory */
-    int32_t barriers;   /* their offset in shared memory */
-    int32_t has_terms;  /* 0 if D is the bare sums */
-    /* TMA stores all of D, there is no zero point, and either bare sums go through 2 slots or 16-bit floats
-     * through 4. */
+    int32_t band;         /* patches are walked in bands of this many rows, so that a wave shares L2 */
+    int32_t k_steps;      /* in the whole of K */
+    int32_t stages;       /* of the ring */
+    int32_t slots;        /* chunks of D that a warp can have on their way out */
+    int32_t slot_bytes;   /* of one such chunk */
+    int32_t first_slot;   /* its offset in shared memory */
+    int32_t barriers;     /* their offset in shared memory */
+    int32_t has_terms;    /* 0 if D is the bare sums */
+    int32_t has_couriers; /* see hopper_slots.h */
+    /* TMA or the couriers store all of D, there is no zero point, and either bare sums go through 2 slots or
+     * 16-bit floats through 4. */
     int32_t is_common;
     int32_t tma_columns;    /* TMA stores the chunks that start below this column, and the warps the rest */
     int32_t store_interval; /* K steps from one held chunk's store to the next */
-    int32_t admit_step;     /* the step of a block's last tile at which the next kernel may start */
-    int32_t prefetch_steps; /* K steps to bring into L2 while the previous kernel ends */
-    int32_t stagger;        /* K steps from where one cluster starts to where the next does */
-    int32_t streamed;       /* PF_HOPPER_STREAM_* */
+    int32_t prefetched; /* the operand whose first steps come into L2 while the previous kernel ends, or 0 */
+    int32_t streamed;   /* the matrices that are touched once, and should be the first to leave L2 */
 } pf_hopper_schedule;
 
 #endif

@@ -17,11 +17,13 @@ static const double tile_change_us = 0.3;
 static const double cluster_us = 0.1;
 static const double split_us = 0.8;
 static const double partial_sum_bytes_per_us = 60e3;
+static const double largest_kept_d_bytes = 32e6; /* a larger D would push the operands out of L2 */
 
 enum {
     LARGEST_CLUSTER = 8,
     SUM_BYTES = 4,
-    STREAM_STAGES = 10, /* when B streams from memory, a deeper ring only serves the blocks less evenly */
+    STREAM_STAGES =
+        10, /* when an operand streams from memory, a deeper ring only serves the blocks less evenly */
     SLOTS_BYTES = 4096, /* of one warp */
     BAND_ROWS = 1024    /* few enough to stay in L2 while the other operand streams past */
 };
@@ -185,22 +187,23 @@ static void order_tiles(const job *work, const pf_hopper_choice *choice, pf_hopp
     schedule->band = smaller(schedule->patch_rows, BAND_ROWS / (work->tile_rows * choice->cluster_rows));
 }
 
-/* With few rows of A, each byte of B is read once, and the time goes into waiting for memory. */
-static bool streams_b(const job *work) {
-    return work->args->m <= work->kernel->tile_m;
+/* With a single tile one way, the other way's operand is read once, and the time goes into waiting for
+ * memory. */
+static bool streams(const job *work) {
+    return work->tiles_down == 1 || work->tiles_across == 1;
 }
 
 static void plan_loads(const job *work, pf_hopper_schedule *schedule) {
-    if (streams_b(work)) {
-        schedule->stagger = 3;
-        schedule->prefetch_steps = work->kernel->tile_n > 64 ? 12 : 8;
-        /* The next kernel's prefetch should fill the pause between the two, not compete with these loads. */
-        schedule->admit_step = larger(0, work->k_steps / schedule->k_splits - 8);
-    } else if (schedule->patch_rows <= 2 && !work->kernel->swapped) {
-        schedule->streamed = PF_HOPPER_STREAM_COLUMNS | PF_HOPPER_STREAM_D;
-    } else if (work->kernel->held_chunks) {
-        schedule->prefetch_steps = 4;
-    }
+    const pf_gemm_args *args = work->args;
+    const int32_t taller = work->rows > work->columns ? PF_HOPPER_ROWS : PF_HOPPER_COLUMNS;
+    const uint64_t row_starts =
+        args->m > args->n ? args->a | (uint64_t)args->lda : args->b | (uint64_t)args->ldb;
+    schedule->prefetched = taller;
+    /* Where K steps straddle the lines of L2, each line is needed twice. */
+    if (streams(work) && row_starts % PF_HOPPER_K_STEP == 0)
+        schedule->streamed = taller;
+    if ((double)work->rows * work->columns * work->element_bytes > largest_kept_d_bytes)
+        schedule->streamed |= PF_HOPPER_D;
 }
 
 /* Room for the other splits' parts of the chunks that a block owns. */
@@ -229,13 +232,13 @@ static int32_t lay_out_memory(const job *work, pf_hopper_schedule *schedule) {
     const int32_t slots_bytes = args->zero_a ? SLOTS_BYTES / 2 : SLOTS_BYTES;
     schedule->slot_bytes = PF_HOPPER_CHUNK_ROWS * PF_HOPPER_CHUNK_COLUMNS * work->element_bytes;
     schedule->slots = smaller(slots_bytes / schedule->slot_bytes, PF_HOPPER_MAX_SLOTS);
-    const bool splits = schedule->k_splits > 1;
+    const bool has_one_tile = schedule->clusters == schedule->patch_rows * schedule->patch_columns;
     const int32_t after_ring =
-        splits ? inbox_bytes(work, schedule->k_splits) : warps * schedule->slots * schedule->slot_bytes;
+        has_one_tile ? inbox_bytes(work, schedule->k_splits) : warps * schedule->slots * schedule->slot_bytes;
     const int32_t fitting =
         smaller((work->machine->shared_bytes - tail - after_ring) / stage_bytes, PF_HOPPER_MAX_STAGES);
-    schedule->stages = streams_b(work) ? smaller(fitting, STREAM_STAGES) : fitting;
-    schedule->first_slot = splits ? 0 : schedule->stages * stage_bytes;
+    schedule->stages = streams(work) ? smaller(fitting, STREAM_STAGES) : fitting;
+    schedule->first_slot = has_one_tile ? 0 : schedule->stages * stage_bytes;
     schedule->barriers = schedule->stages * stage_bytes + after_ring;
     /* More than half of an SM's, so that no two blocks crowd onto one. */
     return larger(schedule->barriers + tail, work->machine->shared_bytes / 2 + 1024);
@@ -247,9 +250,11 @@ static void plan_stores(const job *work, pf_hopper_schedule *schedule) {
     const bool whole_units = (int64_t)args->n * work->element_bytes % 16 == 0;
     if (aligned && !work->kernel->swapped)
         schedule->tma_columns = whole_units ? args->n : args->n - args->n % PF_HOPPER_CHUNK_COLUMNS;
-    schedule->is_common = schedule->tma_columns == args->n && !args->zero_a &&
+    schedule->has_couriers =
+        !schedule->tma_columns && work->kernel->held_chunks && schedule->first_slot && work->k_steps >= 16;
+    schedule->is_common = (schedule->tma_columns == args->n || schedule->has_couriers) && !args->zero_a &&
                           (!schedule->has_terms || work->element_bytes == 2);
-    schedule->store_interval = larger(1, smaller(3, work->k_steps / (work->kernel->held_chunks + 2)));
+    schedule->store_interval = larger(1, smaller(4, work->k_steps / (work->kernel->held_chunks + 2)));
 }
 
 pf_hopper_launch pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args,

@@ -22,6 +22,11 @@ __device__ __forceinline__ void set_up(const Problem &problem, int warp) {
         barrier_publish_inits();
         if (schedule.tma_columns)
             tma_prefetch_map(problem.maps.of[PF_HOPPER_MAP_D]);
+    } else if (held_chunks && schedule.has_couriers && warp >= first_courier &&
+               lane_index() < schedule.slots) {
+        const SlotRing ring = {schedule, static_cast<uint32_t>(lane_index())};
+        barrier_init(ring.full(warp - first_courier), 128);
+        barrier_init(ring.empty(warp - first_courier), 32);
     }
     __syncthreads();
     cluster_arrive();
@@ -38,7 +43,9 @@ extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_sm)
     if (warp >= consumer_warps) {
         if constexpr (moves_registers)
             registers_shrink_to<40>();
-        if (warp == consumer_warps + 1 && schedule.has_terms)
+        if (held_chunks && schedule.has_couriers && warp >= first_courier)
+            carry_tiles(problem, warp - first_courier);
+        else if (warp == consumer_warps + 1 && schedule.has_terms)
             fetch_terms(problem);
         else if (warp == consumer_warps && elect_one())
             produce(problem);

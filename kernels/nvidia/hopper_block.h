@@ -26,6 +26,7 @@ constexpr int stage_bytes = (tile_rows + tile_columns) * PF_HOPPER_K_STEP;
  * leave room for a second block instead: the next kernel's, which then starts early. */
 constexpr bool moves_registers = held_chunks > 0;
 constexpr int block_threads = consumer_threads + (moves_registers ? 128 : 64);
+constexpr int first_courier = consumer_warps + 2; /* the rest of the producer's warpgroup, if it is whole */
 constexpr int blocks_per_sm = moves_registers ? 1 : 2;
 
 extern __shared__ __align__(1024) uint8_t shared_bytes[];
@@ -46,10 +47,6 @@ __device__ __forceinline__ int lane_index() {
 
 __device__ __forceinline__ uint32_t shared_base() {
     return static_cast<uint32_t>(__cvta_generic_to_shared(shared_bytes));
-}
-
-__device__ __forceinline__ uint32_t slots_offset(const pf_hopper_schedule &schedule, int warp) {
-    return schedule.first_slot + warp * schedule.slots * schedule.slot_bytes;
 }
 
 /* A position in the ring of stages. A stage's "full" barrier says that its bytes have landed; its "empty"

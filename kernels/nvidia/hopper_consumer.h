@@ -37,8 +37,7 @@ struct Backlog {
         count = held_chunks;
     }
 
-    __device__ void store_one(Output &output, int row) {
-        output.store(held[0], {tile, row, (chunks - count) * PF_HOPPER_CHUNK_COLUMNS});
+    __device__ void drop() {
 #pragma unroll
         for (int i = 0; i < (held_chunks - 1) * chunk_sums; i++)
             held[i / chunk_sums][i % chunk_sums] = held[i / chunk_sums + 1][i % chunk_sums];
@@ -96,6 +95,13 @@ struct Consumer {
             barrier_arrive(terms_empty(schedule));
     }
 
+    __device__ void store_held_chunk() {
+        const Place at = {backlog.tile, first_row(), (chunks - backlog.count) * PF_HOPPER_CHUNK_COLUMNS};
+        if (!with_common_path(output, schedule.has_couriers, [&](auto store) { store(backlog.held[0], at); }))
+            output.store(backlog.held[0], at, schedule.has_couriers);
+        backlog.drop();
+    }
+
     /* Computes a tile's sums, storing the backlog on the way, and returns where the tile lies. */
     __device__ Origin multiply(uint32_t patch) {
         uint32_t running = start_step(false);
@@ -115,7 +121,7 @@ struct Consumer {
             }
             if (!storing)
                 break;
-            backlog.store_one(output, first_row());
+            store_held_chunk();
             if (!backlog.count)
                 release_terms();
         }
@@ -126,38 +132,37 @@ struct Consumer {
         return tile;
     }
 
-    template <int Type, typename Staged>
-    __device__ void store_common(Staged &staged, Origin tile, int count) {
-        const uint64_t policy = l2_policy(schedule.streamed & PF_HOPPER_STREAM_D);
+    /* Stores the tile's first chunks: all of them, or all but the held ones. */
+    __device__ void store_chunks(Origin tile, bool all) {
+        const bool carried = held_chunks && schedule.has_couriers && !all;
+        const auto store_unrolled = [&](auto store) {
 #pragma unroll
-        for (int chunk = 0; chunk < chunks; chunk++) {
-            if (chunk == chunks - held_chunks && count == chunk)
-                return;
+            for (int chunk = 0; chunk < chunks; chunk++) {
+                if (chunk == chunks - held_chunks && !all)
+                    return;
+                Chunk values;
+#pragma unroll
+                for (int i = 0; i < chunk_sums; i++)
+                    values[i] = sums[chunk * chunk_sums + i];
+                store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
+            }
+        };
+        if (with_common_path(output, carried, store_unrolled))
+            return;
+        if (held_chunks && schedule.has_couriers && all)
+            output.dismiss_courier();
+#pragma unroll 1
+        for (int chunk = 0; chunk < (all ? chunks : chunks - held_chunks); chunk++) {
             Chunk values;
-#pragma unroll
-            for (int i = 0; i < chunk_sums; i++)
-                values[i] = sums[chunk * chunk_sums + i];
-            staged.template store_common<Type>(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS},
-                                               policy);
+            take_chunk(values, sums, chunk);
+            output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS}, carried);
         }
     }
 
-    /* Stores the tile's first chunks: all of them, or all but the held ones. */
-    __device__ void store_chunks(Origin tile, int count) {
-#if !GEMM_SWAPPED
-        if (schedule.is_common && problem.args.d_type == PF_GEMM_INT32)
-            return store_common<PF_GEMM_INT32>(output, tile, count);
-        if (schedule.is_common && problem.args.d_type == PF_GEMM_BF16)
-            return store_common<PF_GEMM_BF16>(output, tile, count);
-        if (schedule.is_common)
-            return store_common<PF_GEMM_FP16>(output, tile, count);
-#endif
-#pragma unroll 1
-        for (int chunk = 0; chunk < count; chunk++) {
-            Chunk values;
-            take_chunk(values, sums, chunk);
-            output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
-        }
+    /* Slots that lie in the ring are free once no warp reads it. */
+    __device__ void await_slots() const {
+        if (!swapped && schedule.first_slot == 0)
+            warps_sync<1, consumer_threads>();
     }
 
     __device__ void reduce_and_store(Origin tile) {
@@ -165,8 +170,7 @@ struct Consumer {
 #pragma unroll
         for (int chunk = 0; chunk < chunks; chunk++)
             inbox.send_unless_owned(sums + chunk * chunk_sums, warp * chunks + chunk);
-        /* The slots lie in the ring, which the other warpgroup may still be reading. */
-        warps_sync<1, consumer_threads>();
+        await_slots();
         barrier_wait(inbox.barrier(), 0);
 #pragma unroll 1
         for (int chunk = 0; chunk < chunks; chunk++) {
@@ -176,7 +180,7 @@ struct Consumer {
             Chunk values;
             take_chunk(values, sums, chunk);
             inbox.add_parts(values, number);
-            output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
+            output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS}, false);
         }
     }
 
@@ -191,7 +195,8 @@ struct Consumer {
             }
             patch += schedule.clusters;
             const bool last = patch >= patches;
-            store_chunks(tile, last ? chunks : chunks - held_chunks);
+            await_slots();
+            store_chunks(tile, last);
             if (last)
                 break;
             if (held_chunks)

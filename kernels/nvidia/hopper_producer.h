@@ -4,6 +4,11 @@
 
 #include "hopper_block.h"
 
+/* The next kernel may start this many K steps before a block's last load, and then prefetches this many of
+ * its own. Any sooner or any more, and it competes with this kernel's loads instead of filling the pause. */
+constexpr int admit_steps = 8;
+constexpr int prefetch_steps = 2;
+
 /* This block's slice of an operand's tile. Blocks that need the same tile each fetch a slice for all. */
 struct Slice {
     const TensorMap *map; /* NULL if the slice lies outside the matrix */
@@ -46,23 +51,17 @@ __device__ __forceinline__ Slice slice_of(const Problem &problem, const Seat &se
             tile_row + first,
             static_cast<uint32_t>(((Rows ? 0 : tile_rows) + first) * PF_HOPPER_K_STEP),
             static_cast<uint16_t>(ranks),
-            l2_policy(schedule.streamed & (Rows ? PF_HOPPER_STREAM_ROWS : PF_HOPPER_STREAM_COLUMNS)),
+            l2_policy(schedule.streamed & (Rows ? PF_HOPPER_ROWS : PF_HOPPER_COLUMNS)),
             max(0, min(side, left)) * PF_HOPPER_K_STEP};
 }
 
 /* Integer sums are exact in any order, so a block may take its K steps in whichever suits L2. */
 struct Walk {
     int first_step, steps;
-    int start;              /* blocks that share an operand may start apart, not to queue at the same lines */
     bool backwards = false; /* every other tile is, to begin with what the previous wave left in L2 */
 
-    __device__ Walk(const pf_hopper_schedule &schedule, const Seat &seat)
-        : first_step(seat.first_step), steps(seat.steps),
-          start(schedule.stagger ? cluster_index() * schedule.stagger % seat.steps : 0) {}
-
     __device__ int step(int i) const {
-        const int turned = start + i < steps ? start + i : start + i - steps;
-        return first_step + (backwards ? steps - 1 - turned : turned);
+        return first_step + (backwards ? steps - 1 - i : i);
     }
 };
 
@@ -74,9 +73,11 @@ __device__ __forceinline__ void start_up(const pf_hopper_schedule &schedule, con
     if (columns.map)
         tma_prefetch_map(*columns.map);
 #pragma unroll 1
-    for (int i = 0; i < min(schedule.prefetch_steps, walk.steps); i++) {
-        rows.prefetch(walk.step(i));
-        columns.prefetch(walk.step(i));
+    for (int i = 0; i < min(prefetch_steps, walk.steps); i++) {
+        if (schedule.prefetched == PF_HOPPER_ROWS)
+            rows.prefetch(walk.step(i));
+        if (schedule.prefetched == PF_HOPPER_COLUMNS)
+            columns.prefetch(walk.step(i));
     }
     await_previous_kernel();
 }
@@ -86,14 +87,14 @@ __device__ __forceinline__ void produce(const Problem &problem) {
     const Seat seat(schedule);
     const uint32_t patches = schedule.patch_rows * schedule.patch_columns;
     Ring ring(schedule);
-    Walk walk(schedule, seat);
+    Walk walk = {seat.first_step, seat.steps};
     for (uint32_t patch = cluster_index(); patch < patches; patch += schedule.clusters) {
         const Origin origin = tile_origin(schedule, seat, patch);
         const Slice rows = slice_of<true>(problem, seat, origin);
         const Slice columns = slice_of<false>(problem, seat, origin);
         if (patch == cluster_index())
             start_up(schedule, walk, rows, columns);
-        const int admit_step = patch + schedule.clusters < patches ? -1 : schedule.admit_step;
+        const int admit_step = patch + schedule.clusters < patches ? -1 : max(0, walk.steps - admit_steps);
 #pragma unroll 1
         for (int i = 0; i < walk.steps; i++) {
             if (i == admit_step)

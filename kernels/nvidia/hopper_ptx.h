@@ -105,19 +105,12 @@ template <int Registers> __device__ __forceinline__ void registers_grow_to() {
     asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
 }
 
+/* evict_normal is not the absence of a hint: it makes loads that several SMs share up to a third slower. */
 __device__ __forceinline__ uint64_t l2_policy(bool streamed) {
-    uint64_t first, normal;
+    uint64_t first, unchanged;
     asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
-    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
-    return streamed ? first : normal;
-}
-
-__device__ __forceinline__ void copy_word_async(uint32_t to, uint64_t from) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
-}
-
-__device__ __forceinline__ void await_words() {
-    asm volatile("cp.async.wait_all;" ::: "memory");
+    asm("createpolicy.fractional.L2::evict_unchanged.b64 %0;" : "=l"(unchanged));
+    return streamed ? first : unchanged;
 }
 
 __device__ __forceinline__ void tma_prefetch_map(const TensorMap &map) {

@@ -14,7 +14,7 @@ struct Inbox {
     const Seat &seat;
 
     __device__ uint32_t barrier() const {
-        return shared_base() + schedule.barriers + 16 * PF_HOPPER_MAX_STAGES;
+        return shared_base() + schedule.barriers + 16 * (PF_HOPPER_MAX_STAGES + 2 * PF_HOPPER_MAX_SLOTS);
     }
 
     __device__ void open() const {

@@ -34,33 +34,23 @@ __device__ __forceinline__ uint32_t terms_empty(const pf_hopper_schedule &schedu
     return shared_base() + terms_offset(schedule) + offsetof(Terms, empty);
 }
 
-/* Starts to copy one value, or writes what stands for an absent one. */
-template <typename T>
-__device__ __forceinline__ void fetch_term(T &to, uint64_t vector, int32_t index, T absent) {
-    if (vector)
-        copy_word_async(static_cast<uint32_t>(__cvta_generic_to_shared(&to)), vector + sizeof(T) * index);
-    else
-        to = absent;
-}
+/* A lane's share of one vector's values for a tile. */
+template <typename T, int Count> struct Share {
+    T values[(Count + 31) / 32];
 
-__device__ __forceinline__ void fetch_tile_terms(const pf_gemm_args &args, Terms &terms, Origin origin) {
-#pragma unroll 1
-    for (int i = lane_index(); i < tile_n; i += 32) {
-        const int32_t n = min((swapped ? origin.row : origin.column) + i, args.n - 1);
-        fetch_term(terms.of_n[i].scale, args.scale_b, n * args.scale_b_step, 1.0f);
-        fetch_term(terms.of_n[i].bias, args.bias, n, 0.0f);
-        if (args.zero_a)
-            fetch_term(terms.sum_of_n[i], args.colsum, n, 0);
+    __device__ Share(uint64_t vector, int32_t step, int32_t first, int32_t length, T absent) {
+#pragma unroll
+        for (int i = 0; i < Count; i += 32)
+            values[i / 32] = pf_gemm_term(vector, min(first + i + lane_index(), length - 1) * step, absent);
     }
-#pragma unroll 1
-    for (int i = lane_index(); i < tile_m; i += 32) {
-        const int32_t m = min((swapped ? origin.column : origin.row) + i, args.m - 1);
-        fetch_term(terms.scale_of_m[i], args.scale_a, m * args.scale_a_step, 1.0f);
-        if (args.zero_a)
-            fetch_term(terms.zero_of_m[i], args.zero_a, m * args.zero_a_step, 0);
+
+    __device__ void put(T *to, int stride = 1) const {
+#pragma unroll
+        for (int i = 0; i < Count; i += 32)
+            if (Count % 32 == 0 || i + lane_index() < Count)
+                to[(i + lane_index()) * stride] = values[i / 32];
     }
-    await_words();
-}
+};
 
 __device__ __forceinline__ void fetch_terms(const Problem &problem) {
     const pf_hopper_schedule &schedule = problem.schedule;
@@ -70,8 +60,22 @@ __device__ __forceinline__ void fetch_terms(const Problem &problem) {
     uint32_t parity = 0;
     for (uint32_t patch = cluster_index(); patch < patches; patch += schedule.clusters, parity ^= 1) {
         const Origin origin = tile_origin(schedule, seat, patch);
+        const pf_gemm_args &args = problem.args;
+        Terms &terms = shared_terms(schedule);
+        const int m = swapped ? origin.column : origin.row, n = swapped ? origin.row : origin.column;
+        const Share<float, tile_m> scale_a(args.scale_a, args.scale_a_step, m, args.m, 1.0f);
+        const Share<float, tile_n> scale_b(args.scale_b, args.scale_b_step, n, args.n, 1.0f);
+        const Share<float, tile_n> bias(args.bias, 1, n, args.n, 0.0f);
         barrier_wait(terms_empty(schedule), parity ^ 1);
-        fetch_tile_terms(problem.args, shared_terms(schedule), origin);
+        scale_a.put(terms.scale_of_m);
+        scale_b.put(&terms.of_n[0].scale, 2);
+        bias.put(&terms.of_n[0].bias, 2);
+        if (args.zero_a) {
+            const Share<int32_t, tile_m> zeros(args.zero_a, args.zero_a_step, m, args.m, 0);
+            const Share<int32_t, tile_n> sums(args.colsum, 1, n, args.n, 0);
+            zeros.put(terms.zero_of_m);
+            sums.put(terms.sum_of_n);
+        }
         barrier_arrive(terms_full(schedule));
     }
 }
