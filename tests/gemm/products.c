@@ -134,9 +134,26 @@ static void several_waves_of_tiles(void **state) {
     spec.desc.flags = ALL_VECTORS;
     spec.terms = PF_GEMM_SCALES | PF_GEMM_BIAS;
     assert_exact_by_every_kernel(on, spec);
-    /* Rows of D that TMA cannot take. */
-    spec.desc.k = 4000;
-    spec.desc.m = spec.desc.n = 2300;
+}
+
+/* With a long K, spare warps store such rows while the next tile is multiplied. */
+static void several_waves_into_rows_that_tma_cannot_take(void **state) {
+    const gemm_device *on = *state;
+    if (on->work != WORK_GPU)
+        skip_because("only Hopper GPUs store these rows in a way of their own");
+    const unsigned terms[] = {0, PF_GEMM_SCALES | PF_GEMM_BIAS, ALL_TERMS};
+    pf_gemm_case_spec spec = shape(2300, 2301, 2064);
+    spec.desc.flags = ALL_VECTORS;
+    for (spec.desc.d_type = PFAT_GEMM_INT32; spec.desc.d_type <= PFAT_GEMM_INT8; spec.desc.d_type++) {
+        for (size_t i = 0; i < PF_COUNT(terms); i++) {
+            spec.terms = terms[i];
+            assert_exact(on, spec);
+        }
+    }
+    /* These rows can be copied 8 bytes at a time. */
+    spec.desc.n = 2300;
+    spec.desc.d_type = PFAT_GEMM_BF16;
+    spec.terms = PF_GEMM_SCALES | PF_GEMM_BIAS;
     assert_exact_by_every_kernel(on, spec);
 }
 
@@ -260,6 +277,7 @@ int main(int argc, char **argv) {
         gemm_test(each_part_of_the_epilogue_is_optional),
         gemm_test(sums_are_exact_up_to_the_largest_k_and_wrap_past_it),
         gemm_test(several_waves_of_tiles),
+        gemm_test(several_waves_into_rows_that_tma_cannot_take),
         gemm_test(a_nearly_empty_last_wave),
         gemm_test(random_products),
         gemm_test(operands_past_4_gib),
