@@ -22,6 +22,7 @@ static const double largest_kept_d_bytes = 32e6; /* a larger D would push the op
 enum {
     LARGEST_CLUSTER = 8,
     SUM_BYTES = 4,
+    LONGEST_STORE_INTERVAL = 4,
     STREAM_STAGES =
         10, /* when an operand streams from memory, a deeper ring only serves the blocks less evenly */
     SLOTS_BYTES = 4096, /* of one warp */
@@ -187,6 +188,11 @@ static void order_tiles(const job *work, const pf_hopper_choice *choice, pf_hopp
     schedule->band = smaller(schedule->patch_rows, BAND_ROWS / (work->tile_rows * choice->cluster_rows));
 }
 
+/* For each block. */
+static bool has_one_tile(const pf_hopper_schedule *schedule) {
+    return schedule->clusters == schedule->patch_rows * schedule->patch_columns;
+}
+
 /* With a single tile one way, the other way's operand is read once, and the time goes into waiting for
  * memory. */
 static bool streams(const job *work) {
@@ -232,13 +238,15 @@ static int32_t lay_out_memory(const job *work, pf_hopper_schedule *schedule) {
     const int32_t slots_bytes = args->zero_a ? SLOTS_BYTES / 2 : SLOTS_BYTES;
     schedule->slot_bytes = PF_HOPPER_CHUNK_ROWS * PF_HOPPER_CHUNK_COLUMNS * work->element_bytes;
     schedule->slots = smaller(slots_bytes / schedule->slot_bytes, PF_HOPPER_MAX_SLOTS);
-    const bool has_one_tile = schedule->clusters == schedule->patch_rows * schedule->patch_columns;
-    const int32_t after_ring =
-        has_one_tile ? inbox_bytes(work, schedule->k_splits) : warps * schedule->slots * schedule->slot_bytes;
+    /* Warpgroups that take turns store while the ring is in use. */
+    const bool slots_in_ring =
+        has_one_tile(schedule) && (schedule->k_splits > 1 || !work->kernel->held_chunks);
+    const int32_t after_ring = slots_in_ring ? inbox_bytes(work, schedule->k_splits)
+                                             : warps * schedule->slots * schedule->slot_bytes;
     const int32_t fitting =
         smaller((work->machine->shared_bytes - tail - after_ring) / stage_bytes, PF_HOPPER_MAX_STAGES);
     schedule->stages = streams(work) ? smaller(fitting, STREAM_STAGES) : fitting;
-    schedule->first_slot = has_one_tile ? 0 : schedule->stages * stage_bytes;
+    schedule->first_slot = slots_in_ring ? 0 : schedule->stages * stage_bytes;
     schedule->barriers = schedule->stages * stage_bytes + after_ring;
     /* More than half of an SM's, so that no two blocks crowd onto one. */
     return larger(schedule->barriers + tail, work->machine->shared_bytes / 2 + 1024);
@@ -251,10 +259,22 @@ static void plan_stores(const job *work, pf_hopper_schedule *schedule) {
     if (aligned && !work->kernel->swapped)
         schedule->tma_columns = whole_units ? args->n : args->n - args->n % PF_HOPPER_CHUNK_COLUMNS;
     schedule->has_couriers =
-        !schedule->tma_columns && work->kernel->held_chunks && schedule->first_slot && work->k_steps >= 16;
+        !schedule->tma_columns && work->kernel->held_chunks && !has_one_tile(schedule) && work->k_steps >= 16;
     schedule->is_common = (schedule->tma_columns == args->n || schedule->has_couriers) && !args->zero_a &&
                           (!schedule->has_terms || work->element_bytes == 2);
-    schedule->store_interval = larger(1, smaller(4, work->k_steps / (work->kernel->held_chunks + 2)));
+}
+
+static void pace_stores(const job *work, pf_hopper_schedule *schedule) {
+    const int32_t held_chunks = work->kernel->held_chunks;
+    if (!held_chunks || schedule->k_splits > 1)
+        return;
+    /* The next tile's terms can arrive only when the last held chunk has left. */
+    const int32_t steps = work->k_steps - 1 - schedule->has_terms;
+    schedule->store_interval = larger(1, smaller(steps / held_chunks, LONGEST_STORE_INTERVAL));
+    /* With a shorter K, one warpgroup could get a whole tile ahead of the other. A lead borrows stages from
+     * the loads, which need more of them while wide elements of D compete. */
+    if (work->k_steps > schedule->stages)
+        schedule->lead_steps = work->element_bytes == 4 && !has_one_tile(schedule) ? 2 : 3;
 }
 
 pf_hopper_launch pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_args *args,
@@ -265,5 +285,6 @@ pf_hopper_launch pf_hopper_plan(const pf_gemm_machine *machine, const pf_gemm_ar
     launch.shared_bytes = (uint32_t)lay_out_memory(&work, &launch.schedule);
     plan_loads(&work, &launch.schedule);
     plan_stores(&work, &launch.schedule);
+    pace_stores(&work, &launch.schedule);
     return launch;
 }

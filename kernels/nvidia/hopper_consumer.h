@@ -5,6 +5,11 @@
 #include "hopper_split.h"
 #include "wgmma.h"
 
+enum {
+    SLOTS_BARRIER = 1,
+    TURN_BARRIER = 2
+};
+
 using Sums = int32_t[sums_per_thread];
 
 /* Registers cannot be indexed at run time. This branches instead, so that the bulky code that stores a chunk
@@ -27,21 +32,18 @@ __device__ __forceinline__ void take_chunk(Chunk &to, const Sums &sums, int chun
 struct Backlog {
     Chunk held[held_chunks ? held_chunks : 1];
     Origin tile;
-    int count = 0;
 
     __device__ void hold(const Sums &sums, Origin finished) {
 #pragma unroll
         for (int i = 0; i < held_chunks * chunk_sums; i++)
             held[i / chunk_sums][i % chunk_sums] = sums[(chunks - held_chunks) * chunk_sums + i];
         tile = finished;
-        count = held_chunks;
     }
 
     __device__ void drop() {
 #pragma unroll
         for (int i = 0; i < (held_chunks - 1) * chunk_sums; i++)
             held[i / chunk_sums][i % chunk_sums] = held[i / chunk_sums + 1][i % chunk_sums];
-        count--;
     }
 };
 
@@ -54,6 +56,8 @@ struct Consumer {
     Output output;
     Backlog backlog;
     uint32_t terms_parity = 0;
+    int step;         /* the next one of this tile */
+    uint32_t running; /* the barrier to release when the latest step ends */
     Sums sums;
 
     __device__ Consumer(const Problem &problem, int warp)
@@ -95,41 +99,77 @@ struct Consumer {
             barrier_arrive(terms_empty(schedule));
     }
 
-    __device__ void store_held_chunk() {
-        const Place at = {backlog.tile, first_row(), (chunks - backlog.count) * PF_HOPPER_CHUNK_COLUMNS};
-        if (!with_common_path(output, schedule.has_couriers, [&](auto store) { store(backlog.held[0], at); }))
-            output.store(backlog.held[0], at, schedule.has_couriers);
-        backlog.drop();
+    /* Starts the K steps before `end`, and leaves the last of them running. */
+    __device__ void step_until(int end) {
+#pragma unroll 1
+        for (; step < end; step++) {
+            const uint32_t started = start_step(true);
+            wgmma_wait<1>();
+            release(running);
+            running = started;
+        }
     }
 
-    /* Computes a tile's sums, storing the backlog on the way, and returns where the tile lies. */
-    __device__ Origin multiply(uint32_t patch) {
-        uint32_t running = start_step(false);
+    /* The step before which this warpgroup calls take_turns. */
+    __device__ int turn_step() const {
+        return seat.steps - (held_chunks ? warp / 4 * schedule.lead_steps : 0);
+    }
+
+    /* Steps to where a held chunk is due, and returns its place. A store outlasts the running step, so the
+     * two warpgroups store at different steps. */
+    __device__ Place step_to_held_chunk(int held) {
+        step_until(min(turn_step(), 1 + (held + 1) * schedule.store_interval + warp / 4));
+        return {backlog.tile, first_row(), (chunks - held_chunks + held) * PF_HOPPER_CHUNK_COLUMNS};
+    }
+
+    __device__ void store_backlog() {
+        const auto store_unrolled = [&](auto store) {
+#pragma unroll
+            for (int held = 0; held < held_chunks; held++)
+                store(backlog.held[held], step_to_held_chunk(held));
+        };
+        if (!with_common_path(output, schedule.has_couriers, store_unrolled)) {
+#pragma unroll 1
+            for (int held = 0; held < held_chunks; held++) {
+                output.store(backlog.held[0], step_to_held_chunk(held), schedule.has_couriers);
+                backlog.drop();
+            }
+        }
+    }
+
+    /* The second warpgroup stands back until the first has started its last step. The first then stores while
+     * the second has the tensor cores, and is into its next tile when the second stores. */
+    __device__ void take_turns() {
+        if (warp < 4) {
+            warps_arrive<TURN_BARRIER, consumer_threads>();
+            return;
+        }
+        wgmma_wait<0>();
+        release(running);
+        warps_sync<TURN_BARRIER, consumer_threads>();
+        running = start_step(true);
+        step++;
+        step_until(seat.steps);
+    }
+
+    /* Starts a tile's first step, and returns where the tile lies. */
+    __device__ Origin start_tile(uint32_t patch) {
+        running = start_step(false);
+        step = 1;
         Origin tile = tile_origin(schedule, seat, patch);
         /* Pinned here, the divisions run while the tensor cores are busy. */
         asm volatile("" : "+r"(tile.row), "+r"(tile.column));
-#pragma unroll 1
-        for (int step = 1;;) {
-            const bool storing = held_chunks && backlog.count;
-            const int pause = storing ? min(step + schedule.store_interval, seat.steps) : seat.steps;
-#pragma unroll 1
-            for (; step < pause; step++) {
-                const uint32_t started = start_step(true);
-                wgmma_wait<1>();
-                release(running);
-                running = started;
-            }
-            if (!storing)
-                break;
-            store_held_chunk();
-            if (!backlog.count)
-                release_terms();
-        }
+        return tile;
+    }
+
+    __device__ void finish_sums() {
+        step_until(turn_step());
+        if (held_chunks && schedule.lead_steps)
+            take_turns();
         await_terms();
         wgmma_wait<0>();
         wgmma_settle(sums);
         release(running);
-        return tile;
     }
 
     /* Stores the tile's first chunks: all of them, or all but the held ones. */
@@ -162,7 +202,7 @@ struct Consumer {
     /* Slots that lie in the ring are free once no warp reads it. */
     __device__ void await_slots() const {
         if (!swapped && schedule.first_slot == 0)
-            warps_sync<1, consumer_threads>();
+            warps_sync<SLOTS_BARRIER, consumer_threads>();
     }
 
     __device__ void reduce_and_store(Origin tile) {
@@ -187,8 +227,10 @@ struct Consumer {
     __device__ void run() {
         const uint32_t patches = schedule.patch_rows * schedule.patch_columns;
         await_previous_kernel();
-        for (uint32_t patch = cluster_index();;) {
-            const Origin tile = multiply(patch);
+        uint32_t patch = cluster_index();
+        Origin tile = start_tile(patch);
+        for (;;) {
+            finish_sums();
             if (tile_columns <= PF_HOPPER_WIDEST_SPLIT && schedule.k_splits > 1) {
                 reduce_and_store(tile);
                 break;
@@ -199,10 +241,11 @@ struct Consumer {
             store_chunks(tile, last);
             if (last)
                 break;
+            backlog.hold(sums, tile);
+            tile = start_tile(patch);
             if (held_chunks)
-                backlog.hold(sums, tile);
-            else
-                release_terms();
+                store_backlog();
+            release_terms();
         }
         output.finish();
     }

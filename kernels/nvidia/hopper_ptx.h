@@ -20,6 +20,10 @@ template <int Number, int Threads> __device__ __forceinline__ void warps_sync() 
     asm volatile("bar.sync %0, %1;" ::"n"(Number), "n"(Threads) : "memory");
 }
 
+template <int Number, int Threads> __device__ __forceinline__ void warps_arrive() {
+    asm volatile("bar.arrive %0, %1;" ::"n"(Number), "n"(Threads) : "memory");
+}
+
 __device__ __forceinline__ void barrier_init(uint32_t barrier, uint32_t arrivals) {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
