@@ -29,8 +29,8 @@ list(REMOVE_ITEM helper_targets sm_90a compute_80)
 gemm_unit(pack SOURCE common/pack.cu TARGETS ${helper_targets})
 gemm_unit(column_sums SOURCE common/column_sums.cu TARGETS ${helper_targets})
 
-set(sources host/enqueue.c host/gemm.c host/hopper.c host/route.c host/table.c host/validate.c
-    ${PROJECT_SOURCE_DIR}/common/sized.c)
+set(sources host/enqueue.c host/gemm.c host/hopper_choose.c host/hopper_plan.c host/route.c host/route_memo.c
+    host/table.c host/validate.c ${PROJECT_SOURCE_DIR}/common/sized.c)
 get_property(units DIRECTORY PROPERTY gemm_units)
 add_library(polyfat_gemm_fatbin OBJECT)
 polyfat_embed(polyfat_gemm_fatbin NAME pf_gemm_fatbin ${units})

@@ -62,8 +62,9 @@ typedef struct pf_hopper_schedule {
     int32_t tma_columns;    /* TMA stores the chunks that start below this column, and the warps the rest */
     int32_t store_interval; /* K steps from one held chunk's store to the next */
     int32_t lead_steps;     /* by which the first warpgroup ends a tile before the second; at most `stages` */
-    int32_t prefetched; /* the operand whose first steps come into L2 while the previous kernel ends, or 0 */
-    int32_t streamed;   /* the matrices that are touched once, and should be the first to leave L2 */
+    int32_t prefetch_steps; /* K steps to bring into L2 while the previous kernel ends... */
+    int32_t prefetched;     /* ...and of which operand */
+    int32_t streamed;       /* the matrices that are touched once, and should be the first to leave L2 */
 } pf_hopper_schedule;
 
 #endif

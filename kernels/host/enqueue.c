@@ -69,7 +69,7 @@ static pfat_status launch_hopper(pfat_stream *stream, pfat_kernel *loaded, const
     pfat_device *device = pfat_stream_device(stream);
     pf_hopper_schedule schedule = launch.schedule;
     if (!overlap)
-        schedule.prefetched = 0;
+        schedule.prefetch_steps = 0;
 
     pfat_tensor_map maps[PF_HOPPER_MAPS] = {0};
     PF_TRY(map_operand(device, args, !kernel->swapped, pf_hopper_tile_rows(kernel) / schedule.cluster_columns,

@@ -3,6 +3,7 @@
 #include "common/sized.h"
 #include "common/util.h"
 #include "kernels/host/enqueue.h"
+#include "kernels/host/route_memo.h"
 #include "kernels/host/validate.h"
 #include "pf_gemm_fatbin.h"
 
@@ -175,7 +176,7 @@ pfat_status pfat_gemm_i8(pfat_gemm *gemm, pfat_stream *stream, const pfat_gemm_d
     PF_TRY(pf_gemm_require_addresses(&args));
 
     pf_gemm_route route;
-    PF_TRY(pf_gemm_find_route(&gemm->machine, &args, product.kernel, product.workspace != 0, &route));
+    PF_TRY(pf_gemm_recall_route(&gemm->machine, &args, product.kernel, product.workspace != 0, &route));
     if (product.workspace_size < route.workspace_size)
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
                        "GEMM: workspace_size is %" PRIu64 ", and this product needs %" PRIu64

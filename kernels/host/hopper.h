@@ -1,4 +1,5 @@
-/* Scheduling the Hopper family: the cluster, the split of K, the ring and the order of the tiles. Pure. */
+/* Scheduling the Hopper family: the cluster, the split of K, the ring and the order of the tiles. Pure.
+ * hopper_choose.c and hopper_plan.c implement it. */
 #ifndef PF_GEMM_HOPPER_H
 #define PF_GEMM_HOPPER_H
 
@@ -17,7 +18,7 @@ typedef struct pf_hopper_choice {
 } pf_hopper_choice;
 
 /* Finds the best way to run a product on one kernel, and returns its estimated time in microseconds. Only the
- * sizes and D's type count. M, N and K are at least 1. */
+ * sizes, the operands' strides and D's type count. M, N and K are at least 1. */
 double pf_hopper_choose(const pf_gemm_machine *machine, const pf_gemm_args *args,
                         const pf_gemm_kernel *kernel, pf_hopper_choice *out_choice);
 

@@ -4,10 +4,9 @@
 
 #include "hopper_block.h"
 
-/* The next kernel may start this many K steps before a block's last load, and then prefetches this many of
- * its own. Any sooner or any more, and it competes with this kernel's loads instead of filling the pause. */
+/* The next kernel may start this many K steps before a block's last load. Any sooner, and its prefetch
+ * competes with this kernel's loads instead of filling the pause between the two. */
 constexpr int admit_steps = 8;
-constexpr int prefetch_steps = 2;
 
 /* This block's slice of an operand's tile. Blocks that need the same tile each fetch a slice for all. */
 struct Slice {
@@ -73,10 +72,10 @@ __device__ __forceinline__ void start_up(const pf_hopper_schedule &schedule, con
     if (columns.map)
         tma_prefetch_map(*columns.map);
 #pragma unroll 1
-    for (int i = 0; i < min(prefetch_steps, walk.steps); i++) {
+    for (int i = 0; i < min(schedule.prefetch_steps, walk.steps); i++) {
         if (schedule.prefetched == PF_HOPPER_ROWS)
             rows.prefetch(walk.step(i));
-        if (schedule.prefetched == PF_HOPPER_COLUMNS)
+        else
             columns.prefetch(walk.step(i));
     }
     await_previous_kernel();

@@ -11,11 +11,10 @@ hopper_unit(wgmma_128x160 128 160 5 0)
 hopper_unit(wgmma_128x128 128 128 3 0)
 hopper_unit(wgmma_128x96 128 96 3 0)
 hopper_unit(wgmma_128x64 128 64 0 0)
-hopper_unit(wgmma_64x160 64 160 0 0)
 hopper_unit(wgmma_64x128 64 128 0 0)
 hopper_unit(wgmma_64x96 64 96 0 0)
 hopper_unit(wgmma_64x64 64 64 0 0)
-hopper_unit(wgmma_16x128_swapped 128 16 0 1)
+hopper_unit(wgmma_16x64_swapped 64 16 0 1)
 
 function(mma_units m n)
     gemm_unit(mma_async_${m}x${n} SOURCE nvidia/mma.cu TARGETS sm_80 sm_90 sm_100 sm_120 compute_80

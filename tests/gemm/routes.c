@@ -1,6 +1,6 @@
 /* The choice of kernel and schedule, for described devices: no GPU is needed. */
 #include "common/util.h"
-#include "kernels/host/route.h"
+#include "kernels/host/route_memo.h"
 #include "kernels/host/validate.h"
 #include "tests/support/support.h"
 
@@ -138,6 +138,24 @@ static int64_t random_size(uint64_t *seed) {
     return 1 + (int64_t)(next_random(seed) % limit);
 }
 
+static void check_stores(const pf_gemm_kernel *kernel, const pf_hopper_schedule *schedule) {
+    const bool has_one_tile = schedule->clusters == (int64_t)schedule->patch_rows * schedule->patch_columns;
+    const int32_t ring_bytes = schedule->stages * (kernel->tile_m + kernel->tile_n) * PF_HOPPER_K_STEP;
+    const int32_t warps = kernel->swapped ? 0 : kernel->tile_m / PF_HOPPER_CHUNK_ROWS;
+    const int32_t slots_end = schedule->first_slot + warps * schedule->slots * schedule->slot_bytes;
+
+    if (schedule->first_slot == 0)
+        require(has_one_tile && !schedule->lead_steps && slots_end <= ring_bytes);
+    else
+        require(schedule->first_slot >= ring_bytes && slots_end <= schedule->barriers);
+    if (schedule->has_couriers)
+        require(kernel->held_chunks && !schedule->tma_columns && schedule->first_slot);
+    /* Outside these limits the warpgroups would wait for each other for ever. */
+    if (schedule->lead_steps)
+        require(schedule->k_splits == 1 && schedule->lead_steps <= schedule->stages &&
+                schedule->stages < schedule->k_steps);
+}
+
 static void check_schedule(const pf_gemm_machine *machine, const pf_gemm_args *args,
                            const pf_gemm_route *route) {
     const pf_hopper_launch launch = pf_hopper_plan(machine, args, route->kernel, &route->hopper);
@@ -153,11 +171,12 @@ static void check_schedule(const pf_gemm_machine *machine, const pf_gemm_args *a
     require(rows % (8L * schedule->cluster_columns) == 0 && columns % (8L * schedule->cluster_rows) == 0);
     require(pf_hopper_cluster_size(schedule) <= 8);
     require(schedule->clusters >= 1 && schedule->clusters <= patches);
-    require(schedule->band >= 1 && schedule->store_interval >= 1);
+    require(schedule->band >= 1);
     require(schedule->stages >= 3 && schedule->stages <= PF_HOPPER_MAX_STAGES);
     require(schedule->slots >= 1 && schedule->slots <= PF_HOPPER_MAX_SLOTS);
     require(launch.shared_bytes <= HOPPER_SHARED_BYTES);
     require(!schedule->is_common || schedule->slots == (args->d_type == PF_GEMM_INT32 ? 2 : 4));
+    check_stores(route->kernel, schedule);
     require(schedule->k_splits <= schedule->k_steps);
     if (schedule->k_splits > 1)
         require(schedule->clusters == patches && columns <= PF_HOPPER_WIDEST_SPLIT &&
@@ -182,6 +201,41 @@ static void every_schedule_is_one_that_the_kernel_can_run(void **state) {
         const pf_gemm_args args = args_of(desc);
         const pf_gemm_route route = route_of(machine, desc, true);
         check_schedule(&machine, &args, &route);
+    }
+}
+
+static bool same_choice(pf_hopper_choice a, pf_hopper_choice b) {
+    return a.cluster_rows == b.cluster_rows && a.cluster_columns == b.cluster_columns &&
+           a.k_splits == b.k_splits;
+}
+
+/* Each product differs from the one before in one thing, and most were seen lately. */
+static void a_remembered_route_is_the_one_that_would_be_found(void **state) {
+    (void)state;
+    uint64_t seed = 1;
+    uint64_t traits = 0;
+    for (size_t i = 0; i < 20000; i++) {
+        traits ^= (uint64_t)1 << next_random(&seed) % 12;
+        const pf_gemm_machine machine =
+            machine_with(traits & 1 ? 132 : 78, traits & 2 ? "wgmma" : "mma_", "mma_");
+        const pf_gemm_args args =
+            args_of((pfat_gemm_desc){.m = traits & 4 ? 4096 : 96,
+                                     .n = traits & 8 ? 28672 : 1536,
+                                     .k = traits & 16 ? 8192 : 512,
+                                     .lda = traits & 32 ? 32768 : 32776,
+                                     .ldb = traits & 64 ? 32768 : 32776,
+                                     .a = traits & 128 ? BASE : BASE + 8,
+                                     .b = traits & 256 ? BASE : BASE + 1,
+                                     .b_layout = traits & 512 ? PFAT_GEMM_B_NK : PFAT_GEMM_B_KN,
+                                     .d_type = traits & 1024 ? PFAT_GEMM_INT32 : PFAT_GEMM_INT8});
+        pf_gemm_route found;
+        pf_gemm_route recalled;
+        assert_ok(pf_gemm_find_route(&machine, &args, NULL, traits & 2048, &found));
+        assert_ok(pf_gemm_recall_route(&machine, &args, NULL, traits & 2048, &recalled));
+        require(recalled.kernel == found.kernel && same_choice(recalled.hopper, found.hopper));
+        require(recalled.packs_a == found.packs_a && recalled.packs_b == found.packs_b);
+        require(recalled.workspace_size == found.workspace_size);
+        require(recalled.tail_kernel == found.tail_kernel && recalled.tail_n == found.tail_n);
     }
 }
 
@@ -210,6 +264,7 @@ int main(void) {
         cmocka_unit_test(packed_operands_fit_a_workspace_at_any_address),
         cmocka_unit_test(without_a_workspace_the_kernel_reads_in_place),
         cmocka_unit_test(every_schedule_is_one_that_the_kernel_can_run),
+        cmocka_unit_test(a_remembered_route_is_the_one_that_would_be_found),
         cmocka_unit_test(the_largest_sizes_overflow_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
