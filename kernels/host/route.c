@@ -88,7 +88,7 @@ pf_gemm_args pf_gemm_tail_args(const pf_gemm_args *args, int32_t first) {
 
 static pfat_status choose_with_tail(const pf_gemm_machine *machine, const pf_gemm_args *args,
                                     bool has_workspace, pf_gemm_route *route) {
-    const double second_launch_us = 8; /* its start and end, and the doubt in two more estimates */
+    const double second_launch_us = 8; /* the doubt in two more estimates */
     double whole_us = 0;
     double body_us = 0;
     double tail_us = 0;

@@ -157,12 +157,12 @@ static void several_waves_into_rows_that_tma_cannot_take(void **state) {
     assert_exact_by_every_kernel(on, spec);
 }
 
-/* On 132 SMs this leaves a last wave so empty that its columns go to a second launch. */
+/* On 132 SMs this leaves a last wave so empty that its columns go to a second launch, as routes.c checks. */
 static void a_nearly_empty_last_wave(void **state) {
     const gemm_device *on = *state;
     if (on->work != WORK_GPU)
         skip_because("only Hopper GPUs divide a product so");
-    pf_gemm_case_spec spec = shape(1024, 12700, 16001);
+    pf_gemm_case_spec spec = shape(2048, 8500, 16001);
     spec.desc.flags = ALL_VECTORS;
     spec.desc.d_type = PFAT_GEMM_FP16;
     spec.terms = ALL_TERMS;

@@ -71,6 +71,22 @@ static void a_nearly_empty_last_wave_goes_to_a_second_kernel(void **state) {
     assert_null(route_of(h100(), shape(4096, 4096, 4096), true).tail_kernel);
 }
 
+/* Only a GPU can run these paths, and a change to the estimates must not lead its tests past them. */
+static void the_shapes_of_products_c_take_the_paths_that_they_are_for(void **state) {
+    (void)state;
+    const pf_gemm_machine machine = h100();
+    pfat_gemm_desc desc = {.m = 2048, .n = 8500, .k = 16001, .d_type = PFAT_GEMM_FP16};
+    assert_non_null(route_of(machine, desc, true).tail_kernel);
+
+    desc = shape(2300, 2301, 2064);
+    for (desc.d_type = PFAT_GEMM_INT32; desc.d_type <= PFAT_GEMM_INT8; desc.d_type++) {
+        const pf_gemm_args args = args_of(desc);
+        const pf_gemm_route route = route_of(machine, desc, true);
+        const pf_hopper_launch launch = pf_hopper_plan(&machine, &args, route.kernel, &route.hopper);
+        assert_true(launch.schedule.has_couriers && launch.schedule.lead_steps);
+    }
+}
+
 static void few_rows_swap_the_operands(void **state) {
     (void)state;
     for (int64_t m = 1; m <= 16; m++)
@@ -257,6 +273,7 @@ int main(void) {
         cmocka_unit_test(large_products_take_the_widest_tile_and_multicast),
         cmocka_unit_test(a_ragged_last_wave_gets_a_narrower_tile),
         cmocka_unit_test(a_nearly_empty_last_wave_goes_to_a_second_kernel),
+        cmocka_unit_test(the_shapes_of_products_c_take_the_paths_that_they_are_for),
         cmocka_unit_test(few_rows_swap_the_operands),
         cmocka_unit_test(few_tiles_with_a_long_k_split_it),
         cmocka_unit_test(each_device_gets_its_best_family),
