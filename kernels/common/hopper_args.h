@@ -41,8 +41,8 @@ enum {
  *
  * Dynamic shared memory holds the ring of stages, each consumer warp's slots, the barriers, and then a tile's
  * epilogue terms: 4 bytes for each m and 8 for each n, and with a zero point 4 more for each of both. Where
- * a block has only one tile, the slots reuse the ring, and the inbox of a split K's partial sums follows it.
- */
+ * a block has only one tile and no lead_steps, the slots may reuse the ring. With k_splits above 1 they do,
+ * and the inbox of partial sums follows the ring. */
 typedef struct pf_hopper_schedule {
     int32_t patch_rows, patch_columns; /* how many patches cover D */
     int32_t cluster_rows, cluster_columns, k_splits;
