@@ -33,6 +33,10 @@ typedef struct cluster_shape {
 
 static const cluster_shape cluster_shapes[] = {{1, 1}, {2, 1}, {1, 2}, {1, 4}};
 
+static int32_t patch_tiles(const pf_hopper_choice *choice) {
+    return choice->cluster_rows * choice->cluster_columns;
+}
+
 /* How a choice spreads over the chip. */
 typedef struct spread {
     int32_t patches, resident, waves;
@@ -41,8 +45,7 @@ typedef struct spread {
 
 static spread spread_of(const job *work, const pf_hopper_choice *choice) {
     const int32_t patches = patch_count(work, choice);
-    const int32_t resident =
-        resident_clusters(work, choice->cluster_rows * choice->cluster_columns * choice->k_splits);
+    const int32_t resident = resident_clusters(work, patch_tiles(choice) * choice->k_splits);
     return (spread){patches, resident, (int32_t)pf_gemm_cover(patches, resident), patches > resident / 2};
 }
 
@@ -70,7 +73,7 @@ static double step_us(const job *work, const pf_hopper_choice *choice, bool is_c
         is_crowded ? row_copies * rows + (shares_columns ? 1 : 2) * columns : rows + columns;
     const double us = overlapped(multiplying > moving ? multiplying : moving,
                                  PF_HOPPER_K_STEP * linked / link_bytes_per_us);
-    return warpgroups == 1 && choice->cluster_rows * choice->cluster_columns > 1 ? us * (1 + lockstep) : us;
+    return warpgroups == 1 && patch_tiles(choice) > 1 ? us * (1 + lockstep) : us;
 }
 
 /* Rows that are not aligned to 16 bytes are repacked into whole lines. */
@@ -121,14 +124,14 @@ static double estimate_us(const job *work, const pf_hopper_choice *choice) {
 /* Multicast pays only for an operand of some height, and among four blocks only for the shorter tile. */
 static bool can_share(const job *work, const pf_hopper_choice *choice) {
     if (work->kernel->swapped)
-        return choice->cluster_rows * choice->cluster_columns == 1;
+        return patch_tiles(choice) == 1;
     return choice->cluster_rows <= work->tiles_down && choice->cluster_columns <= work->tiles_across &&
            work->tile_rows * choice->cluster_columns <= 256;
 }
 
 /* Splitting K fills SMs that would stand idle, so every cluster must be resident at once. */
 static bool can_split(const job *work, const pf_hopper_choice *choice) {
-    const int32_t size = choice->cluster_rows * choice->cluster_columns * choice->k_splits;
+    const int32_t size = patch_tiles(choice) * choice->k_splits;
     return size <= smaller(LARGEST_CLUSTER, work->machine->compute_units) &&
            work->tile_columns <= PF_HOPPER_WIDEST_SPLIT && choice->k_splits <= work->k_steps &&
            patch_count(work, choice) <= resident_clusters(work, size);
@@ -158,7 +161,7 @@ double pf_hopper_choose(const pf_gemm_machine *machine, const pf_gemm_args *args
 int32_t pf_hopper_full_waves_n(const pf_gemm_machine *machine, const pf_gemm_args *args,
                                const pf_gemm_kernel *kernel, const pf_hopper_choice *choice, double *out_us) {
     const job work = describe(machine, args, kernel);
-    const int32_t wave = resident_clusters(&work, choice->cluster_rows * choice->cluster_columns);
+    const int32_t wave = resident_clusters(&work, patch_tiles(choice));
     const int64_t patch_columns = (int64_t)(patch_count(&work, choice) / wave) * wave /
                                   pf_gemm_cover(work.tiles_down, choice->cluster_rows);
     pf_gemm_args body = *args;

@@ -3,8 +3,7 @@
 #include "kernels/host/hopper_job.h"
 
 enum {
-    STREAM_STAGES =
-        10, /* when an operand streams from memory, a deeper ring only serves the blocks less evenly */
+    STREAM_STAGES = 10,    /* a deeper ring only serves the blocks of a streamed operand less evenly */
     SLOTS_BYTES = 4096,    /* of one warp */
     BAND_ROWS = 1024,      /* few enough to stay in L2 while the other operand streams past */
     KEPT_BYTES = 32000000, /* L2 can keep a matrix of this size beside the others */
@@ -105,6 +104,7 @@ static void plan_stores(const job *work, pf_hopper_schedule *schedule) {
 
 static void pace_stores(const job *work, pf_hopper_schedule *schedule) {
     const int32_t held_chunks = work->kernel->held_chunks;
+    schedule->store_interval = 1;
     if (!held_chunks || schedule->k_splits > 1)
         return;
     /* The next tile's terms can arrive only when the last held chunk has left. */

@@ -187,7 +187,7 @@ static void check_schedule(const pf_gemm_machine *machine, const pf_gemm_args *a
     require(rows % (8L * schedule->cluster_columns) == 0 && columns % (8L * schedule->cluster_rows) == 0);
     require(pf_hopper_cluster_size(schedule) <= 8);
     require(schedule->clusters >= 1 && schedule->clusters <= patches);
-    require(schedule->band >= 1);
+    require(schedule->band >= 1 && schedule->store_interval >= 1);
     require(schedule->stages >= 3 && schedule->stages <= PF_HOPPER_MAX_STAGES);
     require(schedule->slots >= 1 && schedule->slots <= PF_HOPPER_MAX_SLOTS);
     require(launch.shared_bytes <= HOPPER_SHARED_BYTES);
@@ -225,7 +225,7 @@ static bool same_choice(pf_hopper_choice a, pf_hopper_choice b) {
            a.k_splits == b.k_splits;
 }
 
-/* Each product differs from the one before in one thing, and most were seen lately. */
+/* Each product differs from the one before in one thing, which a careless memo would overlook. */
 static void a_remembered_route_is_the_one_that_would_be_found(void **state) {
     (void)state;
     uint64_t seed = 1;
