@@ -9,7 +9,7 @@ typedef struct tally {
     atomic_int started;
     atomic_int compiles;
     atomic_int compiling;
-    atomic_int most_at_once;
+    atomic_bool four_at_once;
     int expected;
     uint64_t seed;
 } tally;
@@ -26,13 +26,9 @@ static void start_counting(fixture *self, int expected, void (*while_compiling)(
 static void slow_compile(fixture *self) {
     (void)self;
     counts->compiles++;
-    const int now = ++counts->compiling;
-    if (now > counts->most_at_once)
-        counts->most_at_once = now;
     while (counts->started < counts->expected)
         sleep_us(1000);
     sleep_us(200000);
-    counts->compiling--;
 }
 
 static const char *load_on_thread(void *context, int index) {
@@ -94,13 +90,23 @@ static void one_waiter_takes_over_from_a_killed_compiler(void **state) {
     assert_int_equal(counts->compiles, 1);
 }
 
+/* It gives three others two seconds to join it, so that a busy machine does not look like a queue. */
+static void compile_until_joined(fixture *self) {
+    if (++counts->compiling >= 4)
+        counts->four_at_once = true;
+    slow_compile(self);
+    for (int tries = 0; tries < 200 && !counts->four_at_once; tries++)
+        sleep_us(10000);
+    counts->compiling--;
+}
+
 static void waiters_do_not_queue_for_code_that_cannot_be_stored(void **state) {
     fixture *self = *state;
     self->settings.cache_max_size = 1;
-    start_counting(self, 16, slow_compile);
+    start_counting(self, 16, compile_until_joined);
     run_threads(16, load_on_thread, self);
     assert_int_equal(counts->compiles, 16);
-    assert_in_range(counts->most_at_once, 4, 16);
+    assert_true(counts->four_at_once);
 }
 
 static void wait_for_ever(void *context) {

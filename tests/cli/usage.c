@@ -173,16 +173,25 @@ static const char *slow_extract(const char *stderr_path) {
                    stderr_path);
 }
 
+/* All that was written to a pseudo-terminal whose other end is closed. The kernel passes writes on in its own
+ * time, so one read may give only some of them. EIO comes after the last. */
+static const char *text_shown_on(int terminal) {
+    const char *shown = "";
+    char part[256];
+    for (ssize_t size; (size = read(terminal, part, sizeof part)) > 0;)
+        shown = text_of("%s%.*s", shown, (int)size, part);
+    return shown;
+}
+
 static void the_progress_bar_is_for_terminals_only(void **state) {
     (void)state;
-    const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
     if (terminal < 0 || grantpt(terminal) != 0 || unlockpt(terminal) != 0)
         skip_because("there are no pseudo-terminals here");
     pack_sample();
     output_of(text_of("%s && test ! -s log", slow_extract("log")));
-    char shown[1024] = "";
     output_of(slow_extract(ptsname(terminal)));
-    require(read(terminal, shown, sizeof shown - 1) > 0);
+    const char *shown = text_shown_on(terminal);
     close(terminal);
     assert_contains(shown, "\rExtracting [#");
     assert_string_equal(strrchr(shown, '\r'), "\r\033[K");

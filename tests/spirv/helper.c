@@ -168,10 +168,14 @@ static bool is_running(long pid) {
 
 static void a_hang_ends_with_the_helpers_children(void **state) {
     (void)state;
-    const char *script = make_script("sleep 100 & echo $! >\"$0.child\"; wait");
-    const pfat_runtime_options options = {.lower_program = script, .lower_timeout_ms = 700};
-    assert_error(compile_with(options, NULL), PFAT_ERROR_COMPILE, "did not finish in 700 ms");
-    pfat_bytes text = read_file(text_of("%s.child", script));
+    const char *script = make_script("sleep 100 & echo $! >\"$0.new\"; mv \"$0.new\" \"$0.child\"; wait");
+    const char *child_file = text_of("%s.child", script);
+    /* On a busy machine the time can be up before the script has named its child. */
+    for (uint32_t ms = 200; ms < 60000 && access(child_file, F_OK) != 0; ms *= 4) {
+        const pfat_runtime_options options = {.lower_program = script, .lower_timeout_ms = ms};
+        assert_error(compile_with(options, NULL), PFAT_ERROR_COMPILE, text_of("did not finish in %u ms", ms));
+    }
+    pfat_bytes text = read_file(child_file);
     const long child = strtol(text.data, NULL, 10);
     pfat_bytes_free(&text);
     for (int tries = 0; tries < 500 && is_running(child); tries++)
