@@ -24,7 +24,7 @@ enum {
 
 /* Past the standard streams, whose numbers a daemon may have left free. */
 static pfat_status open_memory_file(int *out_fd) {
-    const int fd = memfd_create("polyfat", MFD_CLOEXEC);
+    const int fd = memfd_create("polyfat", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     *out_fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, STREAM_COUNT);
     const pfat_status status = *out_fd < 0 ? pf_fail_errno("cannot create a file in memory") : PFAT_OK;
     if (fd >= 0)
@@ -108,6 +108,12 @@ static pf_process_result await(const pf_process_job *job, pid_t child, const int
     }
 }
 
+/* A child of the program may outlive it, and nothing would watch what that one writes. */
+static void forbid_growth(const int streams[STREAM_COUNT]) {
+    for (int i = 0; i < STREAM_COUNT; i++)
+        (void)fcntl(streams[i], F_ADD_SEALS, F_SEAL_GROW);
+}
+
 static pfat_status collect(int fd, size_t limit, pf_buffer *out) {
     PF_TRY(rewind_file(fd));
     return pf_read_rest(fd, limit, out);
@@ -122,6 +128,7 @@ static pfat_status run_with(const pf_process_job *job, int streams[STREAM_COUNT]
     pid_t child = 0;
     PF_TRY(spawn(job, streams, &child));
     *result = await(job, child, streams);
+    forbid_growth(streams);
     if (is_flooded(streams)) {
         result->end = PF_PROCESS_FLOODED;
         return PFAT_OK;

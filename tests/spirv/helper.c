@@ -166,6 +166,21 @@ static bool is_running(long pid) {
     return running;
 }
 
+/* The file holds the process's number. One that goes on is killed, so that a failure leaves nothing running.
+ */
+static void expect_to_end(const char *pid_file) {
+    pfat_bytes text = read_file(pid_file);
+    const long pid = strtol(text.data, NULL, 10);
+    pfat_bytes_free(&text);
+    require(pid > 1);
+    for (int tries = 0; tries < 1000 && is_running(pid); tries++)
+        usleep(10000);
+    const bool goes_on = is_running(pid);
+    if (goes_on)
+        kill((pid_t)pid, SIGKILL);
+    assert_false(goes_on);
+}
+
 static void a_hang_ends_with_the_helpers_children(void **state) {
     (void)state;
     const char *script = make_script("sleep 100 & echo $! >\"$0.new\"; mv \"$0.new\" \"$0.child\"; wait");
@@ -175,12 +190,19 @@ static void a_hang_ends_with_the_helpers_children(void **state) {
         const pfat_runtime_options options = {.lower_program = script, .lower_timeout_ms = ms};
         assert_error(compile_with(options, NULL), PFAT_ERROR_COMPILE, text_of("did not finish in %u ms", ms));
     }
-    pfat_bytes text = read_file(child_file);
-    const long child = strtol(text.data, NULL, 10);
-    pfat_bytes_free(&text);
-    for (int tries = 0; tries < 500 && is_running(child); tries++)
-        usleep(10000);
-    assert_false(is_running(child));
+    expect_to_end(child_file);
+}
+
+/* The child writes for as long as it can. */
+static void a_child_left_behind_cannot_fill_memory(void **state) {
+    (void)state;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        const char *script = make_script(
+            text_of("while echo more >&%d; do sleep 0.01; done & echo $! >\"$0.child\"; exit 1", stream));
+        assert_status(compile_with((pfat_runtime_options){.lower_program = script}, NULL),
+                      PFAT_ERROR_COMPILE);
+        expect_to_end(text_of("%s.child", script));
+    }
 }
 
 static void as_a_daemon(void *good_script) {
@@ -239,6 +261,7 @@ int main(void) {
         cmocka_unit_test(failures_are_explained),
         cmocka_unit_test(bad_output_is_not_used),
         cmocka_unit_test(a_hang_ends_with_the_helpers_children),
+        cmocka_unit_test(a_child_left_behind_cannot_fill_memory),
         cmocka_unit_test(the_hosts_signals_and_streams_do_not_matter),
         cmocka_unit_test(threads_run_helpers_side_by_side),
     };
