@@ -18,8 +18,7 @@ include(cmake/Optional.cmake)
 include(cmake/Libraries.cmake)
 include(cmake/PolyfatEmbed.cmake)
 
-foreach(folder common fatbin loader loader/cache backends/gpu backends/cuda backends/hip backends/spirv
-               backends/opencl backends/lower tools/support tools/polyfat-pack compat)
+foreach(folder common fatbin compilers loader loader/cache backends tools/support tools/polyfat-pack compat)
   add_subdirectory(${folder})
 endforeach()
 if(POLYFAT_LOWER)

@@ -1,7 +1,5 @@
 #include "common/library.h"
 
-#include "common/llvm_clash.h"
-
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -14,8 +12,6 @@ enum {
 };
 
 void *pf_library_open(const char *name, pf_buffer *attempts) {
-    if (pf_llvm_would_clash(name, attempts))
-        return NULL;
     void *library = dlopen(name, OPEN_FLAGS);
     if (!library) {
         const char *reason = dlerror(); /* NOLINT(concurrency-mt-unsafe): glibc keeps it per thread */

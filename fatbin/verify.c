@@ -1,14 +1,14 @@
 /* The full check of a fatbin. */
 #include "common/sized.h"
 #include "fatbin/pfat/pfat.h"
-#include "fatbin/util/crew.h"
 #include "fatbin/util/damage.h"
+#include "fatbin/util/workers.h"
 
 #include <stdlib.h>
 
 typedef struct verification {
     const pfat_fatbin *fatbin;
-    pf_crew crew;
+    pf_workers workers;
 } verification;
 
 /* Only names are compared, since a later release may learn more of a signature than the writer knew. */
@@ -53,7 +53,7 @@ static pfat_status verify_image(void *context, size_t image, pf_compressor *comp
     verification *work = context;
     const pf_record *record = *pf_record_slot(work->fatbin, image);
     const pfat_status status = verify_record(record);
-    pf_crew_advance(&work->crew, record->listed_size);
+    pf_workers_advance(&work->workers, record->listed_size);
     return pf_about_image(status, &work->fatbin->units[pf_unit_of_image(work->fatbin, image)], record);
 }
 
@@ -63,9 +63,10 @@ pfat_status pfat_fatbin_verify(pfat_fatbin *fatbin, const pfat_verify_options *o
     PF_TRY(PF_READ_SIZED(&settings, options));
     verification work = {fatbin, {.progress = settings.progress, .context = settings.context}};
     for (size_t image = 0; image < fatbin->image_count; image++)
-        work.crew.total += (*pf_record_slot(fatbin, image))->listed_size;
-    pfat_status status = pf_crew_run(&work.crew, fatbin->image_count, work.crew.total, verify_image, &work);
+        work.workers.total += (*pf_record_slot(fatbin, image))->listed_size;
+    pfat_status status =
+        pf_workers_run(&work.workers, fatbin->image_count, work.workers.total, verify_image, &work);
     if (status == PFAT_OK && fatbin->file.source)
         status = pf_pfat_verify_layout(fatbin);
-    return pf_crew_finish(&work.crew, status);
+    return pf_workers_finish(&work.workers, status);
 }

@@ -49,7 +49,7 @@ static pfat_status prepare(pf_writer *writer, const pfat_fatbin *fatbin, const p
         .units = fatbin->units,
         .unit_count = fatbin->unit_count,
         .options = *options,
-        .crew = {.threads = options->threads, .progress = options->progress, .context = options->context},
+        .workers = {.threads = options->threads, .progress = options->progress, .context = options->context},
         .sink.fd = -1};
     if (options->unit) {
         const size_t unit = pf_unit_number(fatbin, pf_slice_of_text(options->unit));
@@ -60,7 +60,7 @@ static pfat_status prepare(pf_writer *writer, const pfat_fatbin *fatbin, const p
     }
     size_t held = 0;
     for (size_t i = 0; i < writer->unit_count; i++)
-        held += pf_count_held(&writer->units[i], options->format, &writer->crew.total);
+        held += pf_count_held(&writer->units[i], options->format, &writer->workers.total);
     if (held || !writer->unit_count)
         return PFAT_OK;
     return pf_fail(PFAT_ERROR_NO_IMAGE, "no image can go in %s; add some, or choose another format",
@@ -97,7 +97,7 @@ pfat_status pfat_fatbin_write(pfat_fatbin *fatbin, const pfat_write_options *opt
     if (status == PFAT_OK)
         *out_bytes = pf_buffer_take(&writer.sink.pending);
     pf_buffer_free(&writer.sink.pending);
-    return pf_crew_finish(&writer.crew, status);
+    return pf_workers_finish(&writer.workers, status);
 }
 
 pfat_status pfat_fatbin_save(pfat_fatbin *fatbin, const char *path, const pfat_write_options *options) {
@@ -114,5 +114,5 @@ pfat_status pfat_fatbin_save(pfat_fatbin *fatbin, const char *path, const pfat_w
     if (status == PFAT_OK)
         status = pf_sink_flush(&writer.sink);
     pf_buffer_free(&writer.sink.pending);
-    return pf_crew_finish(&writer.crew, pf_output_close(&output, status));
+    return pf_workers_finish(&writer.workers, pf_output_close(&output, status));
 }

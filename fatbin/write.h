@@ -3,15 +3,15 @@
 #define POLYFAT_FATBIN_WRITE_H
 
 #include "fatbin/fatbin.h"
-#include "fatbin/util/crew.h"
 #include "fatbin/util/sink.h"
+#include "fatbin/util/workers.h"
 
 typedef struct pf_writer {
     const pfat_fatbin *fatbin;
     const pf_unit *units; /* those to write */
     size_t unit_count;
     pfat_write_options options;
-    pf_crew crew; /* its total is the size of the images to write */
+    pf_workers workers; /* its total is the size of the images to write */
     pf_sink sink;
 } pf_writer;
 

@@ -9,7 +9,7 @@ typedef struct jit {
     pf_build *build;
     const pfat_choice *choice;
     pfat_image_info image;
-    const pf_tool *chain[PF_MAX_COMPILERS];
+    const pf_tool *chain[PF_COMPILER_COUNT];
     size_t length;
     const pf_tool *absent; /* a link of the chain that this machine lacks */
     pf_cache_key key;
@@ -21,11 +21,11 @@ typedef struct jit {
 
 static pfat_status find_chain(jit *job) {
     const pf_plan *plan = job->build->plan;
-    for (size_t i = 0; pf_compilers[i]; i++) {
-        if (!(job->choice->compilers & pf_compilers[i]->id))
+    for (size_t i = 0; i < PF_COMPILER_COUNT; i++) {
+        if (!(job->choice->compilers & pf_compiler_list[i].id))
             continue;
         const pf_toolset *tools = NULL;
-        if (pf_compilers[i]->driver)
+        if (pf_compiler_list[i].driver)
             tools = &plan->device->tools;
         else
             PF_TRY(pf_runtime_tools(plan->runtime, &tools));
@@ -50,7 +50,7 @@ static pfat_status make_key(jit *job) {
     for (size_t i = 0; i < job->length; i++)
         key->compiler = chain_text(key->compiler, job->chain[i]->facts.identity);
     /* A driver's private binary means nothing to another driver, even from a read-only folder. */
-    if (job->chain[job->length - 1]->compiler->to == PFAT_IMAGE_OTHER)
+    if (job->chain[job->length - 1]->info->output == PFAT_IMAGE_OTHER)
         key->work = pf_digest_chain(key->work, &key->compiler, sizeof key->compiler);
     return PFAT_OK;
 }
@@ -58,7 +58,7 @@ static pfat_status make_key(jit *job) {
 static bool offer_entry(void *context, pf_buffer *code) {
     jit *job = context;
     /* With no driver to judge it: a read-only folder may hold what only a driver can load. */
-    const pfat_image_kind kind = job->chain[job->length - 1]->compiler->to;
+    const pfat_image_kind kind = job->chain[job->length - 1]->info->output;
     if (!job->build->plan->device && pf_image_check(code->data, code->size, kind) != PFAT_OK)
         return false;
     job->outcome = job->build->accept(job->build, job->choice->image, code);
@@ -84,8 +84,8 @@ static bool search_cache(jit *job, int *out_lock) {
 
 /* Replaces `code` with the compiler's output. */
 static pfat_status run_compiler(jit *job, const pf_tool *tool, const char *options, pf_buffer *code) {
-    const pf_compile_job request = {code->data, code->size, job->choice->build_target, options,
-                                    job->choice->ptx_version};
+    const pf_compile_input input = {code->data, code->size, pf_image_sniff(pf_slice_of_buffer(code))};
+    const pf_compile_job request = {&input, 1, job->choice->build_target, options};
     pf_buffer output = {0};
     pfat_status status = tool->compiler->compile(tool->state, &request, &output, &job->build->log);
     pf_buffer_free(code);
@@ -93,13 +93,13 @@ static pfat_status run_compiler(jit *job, const pf_tool *tool, const char *optio
     if (status == PFAT_OK)
         status = pf_buffer_status(code);
     /* What a driver makes for itself is its own business, and need not be in a form that we read. */
-    if (status != PFAT_OK || tool->compiler->driver)
+    if (status != PFAT_OK || tool->info->driver)
         return status;
-    status = pf_image_check(code->data, code->size, tool->compiler->to);
+    status = pf_image_check(code->data, code->size, tool->info->output);
     if (status == PFAT_OK || status == PFAT_ERROR_OUT_OF_MEMORY)
         return status;
-    return pf_fail_within(PFAT_ERROR_COMPILE, "%s gave an unusable %s",
-                          pfat_compiler_name(tool->compiler->id), pfat_image_kind_name(tool->compiler->to));
+    return pf_fail_within(PFAT_ERROR_COMPILE, "%s gave an unusable %s", pfat_compiler_name(tool->info->id),
+                          pfat_image_kind_name(tool->info->output));
 }
 
 static pfat_status compile_and_store(jit *job, pf_buffer *code) {

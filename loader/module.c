@@ -46,7 +46,7 @@ pfat_status pfat_module_load_fatbin(pfat_device *device, pfat_fatbin *fatbin,
     PF_REQUIRE(fatbin);
     pfat_module_options ours;
     PF_TRY(read_options(options, &ours));
-    pfat_module *module = calloc(1, sizeof *module + pfat_fatbin_unit_count(fatbin) * sizeof(pf_unit));
+    pfat_module *module = calloc(1, sizeof *module + pfat_fatbin_unit_count(fatbin) * sizeof(pf_module_unit));
     if (!module)
         return pf_out_of_memory();
     atomic_init(&module->refs, 1);

@@ -20,7 +20,7 @@ typedef struct pf_kept_text {
     char text[];
 } pf_kept_text;
 
-typedef struct pf_unit {
+typedef struct pf_module_unit {
     pfat_selection *selection;
 
     pthread_mutex_t lock; /* for the rest; held while the unit loads */
@@ -33,7 +33,7 @@ typedef struct pf_unit {
     const pfat_signature *const *signatures;
     pfat_kernel **kernels; /* one slot for each signature, filled on lookup */
     size_t kernel_count;
-} pf_unit;
+} pf_module_unit;
 
 struct pfat_module {
     pf_refs refs;
@@ -48,7 +48,7 @@ struct pfat_module {
     size_t graphs;
 
     size_t unit_count;
-    pf_unit units[];
+    pf_module_unit units[];
 };
 
 pfat_status pf_unit_init(pfat_module *module, size_t unit);

@@ -48,6 +48,15 @@ pfat_status pfat_runtime_profile(pfat_runtime *runtime, const char *target, pfat
     return PF_WRITE_SIZED(profile, &ours);
 }
 
+/* The compilers that could play a part in making an image run on the device. */
+static uint32_t candidates_for(const pf_plan *plan, size_t image) {
+    pf_target from;
+    pf_target to;
+    pf_target_try_parse(pf_image_info(plan->fatbin, image).target, &from);
+    pf_target_try_parse(plan->profile.target, &to);
+    return pf_chain_candidates(from.class, to.class);
+}
+
 static bool misses_a_compiler(const pfat_selection *selection) {
     const pfat_choice *choice = NULL;
     for (size_t position = 0; (choice = pfat_selection_choice(selection, position)); position++)
@@ -101,11 +110,11 @@ void pf_plan_explain(const pf_plan *plan, const pfat_selection *selection, size_
         pf_buffer_printf(text, ": %s", choice->reason);
         if (!choice->lacks_compiler)
             continue;
-        const pfat_image_kind kind = pf_image_info(plan->fatbin, choice->image).kind;
+        const uint32_t wanted = candidates_for(plan, choice->image);
         if (plan->device)
-            pf_toolset_explain_absent(&plan->device->tools, kind, text);
+            pf_toolset_explain_absent(&plan->device->tools, wanted, text);
         if (atomic_load(&plan->runtime->has_tools))
-            pf_toolset_explain_absent(&plan->runtime->tools, kind, text);
+            pf_toolset_explain_absent(&plan->runtime->tools, wanted, text);
     }
 }
 

@@ -6,6 +6,7 @@
 
 typedef struct pf_tool {
     const pf_compiler *compiler; /* NULL if this slot belongs to another toolset */
+    const pf_compiler_info *info;
     bool available;
     void *state;
     pf_compiler_facts facts;
@@ -14,7 +15,7 @@ typedef struct pf_tool {
 
 /* Slots are numbered as pf_compilers is. It does not change once it is open. */
 typedef struct pf_toolset {
-    pf_tool tools[PF_MAX_COMPILERS];
+    pf_tool tools[PF_COMPILER_COUNT];
 } pf_toolset;
 
 /* Looks for the compilers of one driver, or with NULL for those that need none. An absent one is no error. */
@@ -25,8 +26,8 @@ void pf_toolset_close(pf_toolset *set);
 /* Adds the available compilers to a profile. */
 void pf_toolset_describe(const pf_toolset *set, pfat_profile *profile);
 
-/* Adds a line for each absent compiler that would take this kind of image. */
-void pf_toolset_explain_absent(const pf_toolset *set, pfat_image_kind kind, pf_buffer *text);
+/* Adds a line for each of these compilers that is absent. */
+void pf_toolset_explain_absent(const pf_toolset *set, uint32_t compilers, pf_buffer *text);
 
 /* The PFAT_COMPILER_* bits of all that belong to the set, available or not. */
 uint32_t pf_toolset_members(const pf_toolset *set);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 pfat_status pf_unit_init(pfat_module *module, size_t unit) {
-    pf_unit *self = &module->units[unit];
+    pf_module_unit *self = &module->units[unit];
     PF_TRY(pf_plan_select(&module->plan, unit, &self->selection));
     pthread_mutex_init(&self->lock, NULL);
     const pfat_choice *best = pf_fitting_choice(self->selection, 0);
@@ -24,7 +24,7 @@ pfat_status pf_unit_init(pfat_module *module, size_t unit) {
 }
 
 void pf_unit_destroy(pfat_module *module, size_t unit) {
-    pf_unit *self = &module->units[unit];
+    pf_module_unit *self = &module->units[unit];
     const pfat_device *device = module->device;
     for (size_t i = 0; i < self->kernel_count; i++) {
         if (self->kernels[i] && device->ops->kernel_close)
@@ -44,7 +44,7 @@ void pf_unit_destroy(pfat_module *module, size_t unit) {
 }
 
 /* A copy that lasts as long as the module, or NULL. Equal texts are shared, so retries do not add up. */
-static const char *keep_text(pf_unit *self, const pf_buffer *buffer) {
+static const char *keep_text(pf_module_unit *self, const pf_buffer *buffer) {
     const char *text = pf_buffer_text(buffer);
     if (buffer->failed || !*text)
         return buffer->failed ? NULL : "";
@@ -62,7 +62,7 @@ static const char *keep_text(pf_unit *self, const pf_buffer *buffer) {
 
 static pfat_status give_to_driver(pf_build *build, size_t image, pf_buffer *code) {
     pfat_module *module = build->context;
-    pf_unit *self = &module->units[build->unit];
+    pf_module_unit *self = &module->units[build->unit];
     size_t count = 0;
     PF_TRY(pfat_fatbin_image_kernels(module->fatbin, image, &self->signatures, &count));
     pfat_kernel **kernels = (pfat_kernel **)calloc(count + 1, sizeof(pfat_kernel *));
@@ -84,7 +84,7 @@ static pfat_status give_to_driver(pf_build *build, size_t image, pf_buffer *code
 }
 
 static pfat_status load_locked(pfat_module *module, size_t unit) {
-    pf_unit *self = &module->units[unit];
+    pf_module_unit *self = &module->units[unit];
     if (self->report.state == PFAT_UNIT_LOADED)
         return PFAT_OK;
     pf_build build = {.plan = &module->plan,
@@ -118,7 +118,7 @@ pfat_status pfat_module_report(pfat_module *module, size_t unit, pfat_unit_repor
     if (unit >= module->unit_count)
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT, "there is no unit %zu, only %zu", unit,
                        module->unit_count);
-    pf_unit *self = &module->units[unit];
+    pf_module_unit *self = &module->units[unit];
     pthread_mutex_lock(&self->lock);
     if (!self->report.reasons) {
         pf_buffer reasons = {0};
@@ -131,7 +131,7 @@ pfat_status pfat_module_report(pfat_module *module, size_t unit, pfat_unit_repor
     return ours.reasons ? PF_WRITE_SIZED(report, &ours) : pf_out_of_memory();
 }
 
-static pfat_status check_launchable(const pf_unit *self, const pfat_signature *signature,
+static pfat_status check_launchable(const pf_module_unit *self, const pfat_signature *signature,
                                     bool *out_has_local) {
     for (uint32_t i = 0; i < signature->param_count; i++)
         *out_has_local |= signature->params[i].kind == PFAT_PARAM_LOCAL;
@@ -145,7 +145,7 @@ static pfat_status check_launchable(const pf_unit *self, const pfat_signature *s
 }
 
 static pfat_status open_kernel(pfat_module *module, size_t unit, size_t slot) {
-    pf_unit *self = &module->units[unit];
+    pf_module_unit *self = &module->units[unit];
     const pfat_signature *signature = self->signatures[slot];
     pfat_kernel draft = {.module = module, .device = module->device, .info = PFAT_SIZED(pfat_kernel_info)};
     PF_TRY(check_launchable(self, signature, &draft.has_local_params));
@@ -174,7 +174,7 @@ static int compare_name(const void *name, const void *signature) {
 }
 
 pfat_status pf_unit_kernel(pfat_module *module, size_t unit, const char *name, pfat_kernel **out_kernel) {
-    pf_unit *self = &module->units[unit];
+    pf_module_unit *self = &module->units[unit];
     const pfat_signature *const *found = NULL;
     if (self->kernel_count)
         found = (const pfat_signature *const *)bsearch(

@@ -87,7 +87,7 @@
     X(CU_COMPUTE_FAMILY_TARGET_BASE, 0x20000)
 
 enum {
-    PF_CUDA_CONSTANTS(PF_GPU_DEFINE_VENDOR_CONSTANT)
+    PF_CUDA_CONSTANTS(PF_DEFINE_VENDOR_CONSTANT)
 };
 
 /* CUlaunchAttribute. Every value that we set is one to three 32-bit numbers. */

@@ -4,11 +4,10 @@
 
 #include "backends/cuda/api.h"
 #include "backends/gpu/gpu.h"
-#include "loader/compiler.h"
+#include "compilers/compiler.h"
 
 extern const pf_driver pf_cuda_driver;
 extern const pf_compiler pf_cuda_compiler;
-extern const pf_compiler pf_nvjitlink_compiler;
 
 static inline const pf_cuda_api *pf_cuda(const void *device) {
     return (const pf_cuda_api *)pf_gpu(device);

@@ -1,6 +1,6 @@
 /* PTX to cubin, by the driver's own compiler. */
 #include "backends/cuda/cuda.h"
-#include "backends/cuda/ptx.h"
+#include "compilers/ptx/text.h"
 
 #include "common/util.h"
 
@@ -146,8 +146,8 @@ static pfat_status link_ptx(void *device, const pf_compile_job *job, pf_buffer *
     if (!request)
         return pf_out_of_memory();
     set_target(request, job->target);
-    const pf_gpu_link_job link = {PF_CU_JIT_INPUT_PTX, job->source,      job->source_size + 1, "image.ptx",
-                                  request->count,      request->options, request->values};
+    const pf_gpu_link_job link = {PF_CU_JIT_INPUT_PTX, job->inputs->bytes, job->inputs->size + 1, "image.ptx",
+                                  request->count,      request->options,   request->values};
     const pfat_status status = add_errors(pf_gpu_link(device, &link, code), request);
     pf_ptx_append_log(log, request->errors);
     pf_ptx_append_log(log, request->info);
@@ -161,7 +161,7 @@ static pfat_status link_ptx(void *device, const pf_compile_job *job, pf_buffer *
 static const char deferred_mark[] = "// polyfat: compile on load with ";
 
 static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
-    if (!pf_ptx_find_setmaxnreg(job->source))
+    if (!pf_ptx_find_setmaxnreg(job->inputs->bytes))
         return link_ptx(device, job, code, log);
     pf_buffer_printf(code, "%s", deferred_mark);
     const char *options = job->options;
@@ -169,7 +169,7 @@ static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *c
     for (const char *word; (word = pf_ptx_next_option(&options, &length));)
         pf_buffer_printf(code, " %.*s", (int)length, word);
     pf_buffer_append(code, "\n", 1);
-    pf_buffer_append(code, job->source, job->source_size + 1);
+    pf_buffer_append(code, job->inputs->bytes, job->inputs->size + 1);
     pf_buffer_printf(log, "to keep its setmaxnreg, the driver compiles and caches this PTX as it loads it\n");
     return pf_buffer_status(code);
 }
@@ -216,10 +216,6 @@ static pfat_status open_compiler(const pfat_runtime_options *settings, void *dev
 }
 
 const pf_compiler pf_cuda_compiler = {
-    .id = PFAT_COMPILER_CUDA_DRIVER,
-    .from = PFAT_IMAGE_PTX,
-    .to = PFAT_IMAGE_CUBIN,
-    .driver = "cuda",
     .open = open_compiler,
     .compile = compile,
 };

@@ -5,6 +5,8 @@
 #ifndef POLYFAT_BACKENDS_GPU_API_H
 #define POLYFAT_BACKENDS_GPU_API_H
 
+#include "common/symbols.h"
+
 #include <polyfat.h>
 
 /* X(our name, value, CUDA's name, HIP's name) */
@@ -63,9 +65,6 @@
 enum {
     PF_GPU_CONSTANTS(PF_GPU_DEFINE_CONSTANT)
 };
-
-/* For each vendor's own list of X(the vendor's name, value). */
-#define PF_GPU_DEFINE_VENDOR_CONSTANT(name, value) PF_##name = (value),
 
 typedef struct pf_gpu_uuid {
     uint8_t bytes[16];

@@ -4,7 +4,7 @@
 #define POLYFAT_BACKENDS_GPU_GPU_H
 
 #include "backends/gpu/api.h"
-#include "backends/gpu/symbols.h"
+#include "common/symbols.h"
 #include "loader/driver.h"
 
 typedef struct pf_gpu_device pf_gpu_device;

@@ -34,7 +34,7 @@
 #define PF_HIP_6_4_CONSTANTS(X) X(hipJitInputSpirv, 103)
 
 enum {
-    PF_HIP_CONSTANTS(PF_GPU_DEFINE_VENDOR_CONSTANT) PF_HIP_6_4_CONSTANTS(PF_GPU_DEFINE_VENDOR_CONSTANT)
+    PF_HIP_CONSTANTS(PF_DEFINE_VENDOR_CONSTANT) PF_HIP_6_4_CONSTANTS(PF_DEFINE_VENDOR_CONSTANT)
 };
 
 /* The two layouts of hipDeviceProp_t. Only the target comes from it; the rest comes from attributes. */

@@ -4,7 +4,7 @@
 
 #include "backends/gpu/gpu.h"
 #include "backends/hip/api.h"
-#include "loader/compiler.h"
+#include "compilers/compiler.h"
 
 extern const pf_driver pf_hip_driver;
 extern const pf_compiler pf_hip_compiler;

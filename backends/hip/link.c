@@ -6,8 +6,10 @@
 #include <stdio.h>
 
 static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
-    const pf_gpu_link_job link = {
-        .type = PF_hipJitInputSpirv, .data = job->source, .size = job->source_size, .name = "image.spv"};
+    const pf_gpu_link_job link = {.type = PF_hipJitInputSpirv,
+                                  .data = job->inputs->bytes,
+                                  .size = job->inputs->size,
+                                  .name = "image.spv"};
     if (*job->options)
         pf_buffer_printf(log, "HIP's linker takes no options: \"%s\" ignored\n", job->options);
     /* It builds for the current device, and hands out no log. */
@@ -46,10 +48,6 @@ static pfat_status open_compiler(const pfat_runtime_options *settings, void *dev
 }
 
 const pf_compiler pf_hip_compiler = {
-    .id = PFAT_COMPILER_HIP_LINK,
-    .from = PFAT_IMAGE_SPIRV,
-    .to = PFAT_IMAGE_HSACO,
-    .driver = "hip",
     .open = open_compiler,
     .compile = compile,
 };

@@ -1,10 +1,12 @@
 /* Finding the HIP runtime. The first that loads is the one: two in a process would fight over the GPU. */
 #include "backends/hip/hip.h"
 
+#include "backends/llvm_clash.h"
 #include "common/library.h"
 #include "common/util.h"
 
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,9 +23,9 @@ static void *open_in_rocm(const char *root, pf_buffer *attempts) {
     }
     void *library = NULL;
     for (size_t i = 0; i < PF_COUNT(sonames) && !library; i++) {
-        char relative[32];
-        (void)snprintf(relative, sizeof relative, "lib/%s", sonames[i]);
-        library = pf_library_open_in(root, relative, attempts);
+        char path[PATH_MAX];
+        if (snprintf(path, sizeof path, "%s/lib/%s", root, sonames[i]) < PATH_MAX)
+            library = pf_library_open_unless_clash(path, attempts);
     }
     return library;
 }
@@ -50,7 +52,7 @@ static void *search(pf_buffer *attempts) {
     /* By prefix, because Python wheels rename their copies. */
     void *library = pf_library_loaded_like("libamdhip64");
     for (size_t i = 0; i < PF_COUNT(sonames) && !library; i++)
-        library = pf_library_open(sonames[i], attempts);
+        library = pf_library_open_unless_clash(sonames[i], attempts);
     for (size_t i = 0; i < PF_COUNT(roots) && !library; i++)
         library = open_in_rocm(roots[i], attempts);
     return library ? library : open_in_versioned_rocm(attempts);
@@ -59,7 +61,7 @@ static void *search(pf_buffer *attempts) {
 pfat_status pf_hip_find_library(const char *chosen, void **out_library) {
     const bool is_chosen = chosen && *chosen;
     pf_buffer attempts = {0};
-    *out_library = is_chosen ? pf_library_open(chosen, &attempts) : search(&attempts);
+    *out_library = is_chosen ? pf_library_open_unless_clash(chosen, &attempts) : search(&attempts);
     const pfat_status status =
         *out_library
             ? PFAT_OK

@@ -1,14 +1,8 @@
 /* Each struct parameter gets a new id, and its old one becomes a variable, so no use of it has to change. */
-#include "backends/opencl/pocl_cures.h"
+#include "backends/opencl/pocl_workarounds.h"
 #include "backends/spirv/emit.h"
 
 #include <stdlib.h>
-
-enum {
-    DECORATION_PARAMETER_ATTRIBUTE = 38,
-    DECORATION_ALIGNMENT = 44,
-    ATTRIBUTE_BY_VALUE = 2
-};
 
 typedef struct id_facts {
     bool is_kernel;
@@ -35,8 +29,9 @@ static void survey(rewriter *state, const uint32_t *instruction) {
     const uint32_t opcode = pf_spirv_opcode(instruction);
     if (opcode == PF_OP_ENTRY_POINT)
         facts_of(state, instruction, 2)->is_kernel = true;
-    else if (opcode == PF_OP_DECORATE && pf_spirv_operand(instruction, 2) == DECORATION_PARAMETER_ATTRIBUTE &&
-             pf_spirv_operand(instruction, 3) == ATTRIBUTE_BY_VALUE)
+    else if (opcode == PF_OP_DECORATE &&
+             pf_spirv_operand(instruction, 2) == PF_DECORATION_PARAMETER_ATTRIBUTE &&
+             pf_spirv_operand(instruction, 3) == PF_ATTRIBUTE_BY_VALUE)
         facts_of(state, instruction, 1)->by_value = true;
     else if (opcode == PF_OP_FUNCTION)
         state->in_kernel = facts_of(state, instruction, 2)->is_kernel;
@@ -66,7 +61,7 @@ static void rewrite(rewriter *state, const uint32_t *instruction) {
     }
     if (opcode == PF_OP_DECORATE && length > 2 && facts_of(state, instruction, 1)->new_id) {
         pf_spirv_emit_changed(&state->out, instruction, 1, facts_of(state, instruction, 1)->new_id);
-        if (instruction[2] != DECORATION_ALIGNMENT)
+        if (instruction[2] != PF_DECORATION_ALIGNMENT)
             return;
     }
     if (state->variables.size == 0 && opcode != PF_OP_VARIABLE && opcode != PF_OP_LINE &&

@@ -3,7 +3,7 @@
 #define POLYFAT_BACKENDS_OPENCL_DEVICE_H
 
 #include "backends/opencl/traits.h"
-#include "loader/compiler.h"
+#include "compilers/compiler.h"
 #include "loader/driver.h"
 
 #include <pthread.h>

@@ -1,5 +1,6 @@
 #include "backends/opencl/libraries.h"
 
+#include "backends/llvm_clash.h"
 #include "common/library.h"
 
 #include <glob.h>
@@ -22,7 +23,7 @@ static void open_library(pf_cl_libraries *found, const char *name) {
     const bool is_pocl = strncmp(slash ? slash + 1 : name, "libpocl.", 8) == 0;
     if (name[0] == '\0' || (is_pocl && found->has_pocl))
         return;
-    void *library = pf_library_open(name, &found->attempts);
+    void *library = pf_library_open_unless_clash(name, &found->attempts);
     found->has_pocl = found->has_pocl || (is_pocl && library);
     keep(found, library);
 }

@@ -1,14 +1,10 @@
-#include "backends/opencl/pocl_cures.h"
+#include "backends/opencl/pocl_workarounds.h"
 #include "backends/spirv/emit.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    ACCESS_VOLATILE = 1,
-    OP_ACCESS_CHAIN = 65,
-    OP_IN_BOUNDS_PTR_ACCESS_CHAIN = 70,
-    OP_BITCAST = 124,
     /* In OpenCL.std. */
     VLOADN = 171,
     VLOAD_HALF = 173,
@@ -54,8 +50,8 @@ static void survey(rewriter *state, const uint32_t *instruction) {
         set_unshared(state, first,
                      second == PF_STORAGE_CONSTANT || second == PF_STORAGE_INPUT ||
                          second == PF_STORAGE_FUNCTION);
-    else if (opcode == PF_OP_VARIABLE || opcode == OP_BITCAST ||
-             (opcode >= OP_ACCESS_CHAIN && opcode <= OP_IN_BOUNDS_PTR_ACCESS_CHAIN))
+    else if (opcode == PF_OP_VARIABLE || opcode == PF_OP_BITCAST ||
+             (opcode >= PF_OP_ACCESS_CHAIN && opcode <= PF_OP_IN_BOUNDS_PTR_ACCESS_CHAIN))
         set_unshared(state, second, is_unshared(state, first));
     else if (opcode == PF_OP_TYPE_INT && second == 64)
         state->size_type = first;
@@ -78,7 +74,7 @@ static void declare_zero(rewriter *state) {
 static void pin_vector_load(rewriter *state, const uint32_t *instruction) {
     const uint32_t zero = state->next_id++;
     const uint32_t offset = state->next_id++;
-    PF_SPIRV_EMIT(state->out, PF_OP_LOAD, state->size_type, zero, state->zero, ACCESS_VOLATILE);
+    PF_SPIRV_EMIT(state->out, PF_OP_LOAD, state->size_type, zero, state->zero, PF_ACCESS_VOLATILE);
     PF_SPIRV_EMIT(state->out, PF_OP_IADD, state->size_type, offset, instruction[VLOAD_OFFSET_WORD], zero);
     pf_spirv_emit_changed(state->out, instruction, VLOAD_OFFSET_WORD, offset);
 }
@@ -104,7 +100,7 @@ static void rewrite(rewriter *state, const uint32_t *instruction) {
     const uint32_t mask = access_mask_word(state, instruction);
     if (mask && mask <= length)
         pf_spirv_emit_changed(state->out, instruction, mask,
-                              pf_spirv_operand(instruction, mask) | ACCESS_VOLATILE);
+                              pf_spirv_operand(instruction, mask) | PF_ACCESS_VOLATILE);
     else if (state->zero && is_vector_load(state, instruction))
         pin_vector_load(state, instruction);
     else

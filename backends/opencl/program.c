@@ -1,8 +1,8 @@
 /* The device's own compiler, from SPIR-V to its binary, and loading such binaries. */
 #include "backends/opencl/device.h"
-#include "backends/opencl/pocl_cures.h"
+#include "backends/opencl/pocl_workarounds.h"
 #include "backends/spirv/divergence.h"
-#include "backends/spirv/screen.h"
+#include "compilers/spirv/screen.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -86,7 +86,7 @@ static pfat_status prepare_spirv(const pf_cl_traits *traits, const pf_compile_jo
         .doubles = traits->doubles,
         .atomics_64 = traits->atomics_64,
     };
-    PF_TRY(pf_spirv_read(job->source, job->source_size, module));
+    PF_TRY(pf_spirv_read(job->inputs->bytes, job->inputs->size, module));
     PF_TRY(pf_spirv_screen(module, &support));
     if (!traits->is_pocl)
         return PFAT_OK;
@@ -131,10 +131,6 @@ static void close_compiler(void *compiler) {
 }
 
 const pf_compiler pf_opencl_compiler = {
-    .id = PFAT_COMPILER_OPENCL,
-    .from = PFAT_IMAGE_SPIRV,
-    .to = PFAT_IMAGE_OTHER,
-    .driver = "opencl",
     .open = open_compiler,
     .close = close_compiler,
     .compile = compile,

@@ -1,8 +1,8 @@
 #include "backends/opencl/traits.h"
 
-#include "backends/spirv/screen.h"
 #include "common/library.h"
 #include "common/util.h"
+#include "compilers/spirv/screen.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,1 +1,1 @@
-target_sources(polyfat_runtime PRIVATE divergence.c emit.c flow.c screen.c words.c)
+target_sources(polyfat_runtime PRIVATE divergence.c emit.c flow.c)

@@ -6,20 +6,6 @@
 #include <stdlib.h>
 
 enum {
-    OP_NAME = 5,
-    OP_CONSTANT = 43,
-    OP_FUNCTION_END = 56,
-    OP_FUNCTION_CALL = 57,
-    OP_CONTROL_BARRIER = 224,
-    OP_ATOMIC_EXCHANGE = 229,
-    OP_ATOMIC_XOR = 242,
-    OP_BRANCH = 249,
-    OP_BRANCH_CONDITIONAL = 250,
-    OP_SWITCH = 251,
-    OP_RETURN = 253,
-    OP_RETURN_VALUE = 254,
-    DECORATION_BUILT_IN = 11,
-    SCOPE_SUBGROUP = 3,
     ALL_WORDS = 0xffff
 };
 
@@ -50,20 +36,21 @@ static void mark(analysis *state, bool *fact, bool holds) {
 }
 
 static bool is_thread_index(uint32_t built_in) {
-    /* LocalInvocationId to LocalInvocationIndex, GlobalLinearId, SubgroupId and SubgroupLocalInvocationId. */
-    return (built_in >= 27 && built_in <= 29) || built_in == 34 || built_in == 40 || built_in == 41;
+    return (built_in >= PF_BUILT_IN_LOCAL_INVOCATION_ID && built_in <= PF_BUILT_IN_LOCAL_INVOCATION_INDEX) ||
+           built_in == PF_BUILT_IN_GLOBAL_LINEAR_ID || built_in == PF_BUILT_IN_SUBGROUP_ID ||
+           built_in == PF_BUILT_IN_SUBGROUP_LOCAL_INVOCATION_ID;
 }
 
 static bool uses_subgroup(const analysis *state, const uint32_t *instruction) {
     const uint32_t opcode = pf_spirv_opcode(instruction);
-    if (opcode == OP_CONTROL_BARRIER)
+    if (opcode == PF_OP_CONTROL_BARRIER)
         return facts_of(state, instruction, 1)->is_subgroup_scope;
-    if (opcode == OP_FUNCTION_CALL)
+    if (opcode == PF_OP_FUNCTION_CALL)
         return facts_of(state, instruction, 3)->uses_subgroup;
-    /* OpGroupAll to OpGroupSMax, and OpGroupNonUniform*; then OpSubgroupShuffle*INTEL. */
-    if ((opcode >= 261 && opcode <= 271) || (opcode >= 333 && opcode <= 366))
+    if ((opcode >= PF_OP_GROUP_ALL && opcode <= PF_OP_GROUP_SMAX) ||
+        (opcode >= PF_OP_GROUP_NON_UNIFORM_ELECT && opcode <= PF_OP_GROUP_NON_UNIFORM_QUAD_SWAP))
         return facts_of(state, instruction, 3)->is_subgroup_scope;
-    return opcode >= 5571 && opcode <= 5574;
+    return opcode >= PF_OP_SUBGROUP_SHUFFLE_INTEL && opcode <= PF_OP_SUBGROUP_SHUFFLE_XOR_INTEL;
 }
 
 static bool result_varies(const analysis *state, const uint32_t *instruction) {
@@ -73,21 +60,21 @@ static bool result_varies(const analysis *state, const uint32_t *instruction) {
         uint32_t first_word, last_word;
     } inputs[] = {
         {PF_OP_EXT_INST, PF_OP_EXT_INST, 5, ALL_WORDS},
-        {OP_FUNCTION_CALL, OP_FUNCTION_CALL, 3, 3},
+        {PF_OP_FUNCTION_CALL, PF_OP_FUNCTION_CALL, 3, 3},
         {PF_OP_LOAD, PF_OP_LOAD, 3, 3},
-        {65, 67, 3, ALL_WORDS},   /* access chains */
-        {70, 70, 3, ALL_WORDS},   /* OpInBoundsPtrAccessChain */
-        {77, 79, 3, 4},           /* vector operations */
-        {80, 80, 3, ALL_WORDS},   /* OpCompositeConstruct */
-        {81, 83, 3, 3},           /* OpCompositeExtract to OpCopyObject */
-        {109, 122, 3, 3},         /* conversions */
-        {124, 205, 3, ALL_WORDS}, /* OpBitcast, arithmetic, comparisons and bit operations */
-        {245, 245, 3, ALL_WORDS}, /* OpPhi */
+        {PF_OP_ACCESS_CHAIN, PF_OP_PTR_ACCESS_CHAIN, 3, ALL_WORDS},
+        {PF_OP_IN_BOUNDS_PTR_ACCESS_CHAIN, PF_OP_IN_BOUNDS_PTR_ACCESS_CHAIN, 3, ALL_WORDS},
+        {PF_OP_VECTOR_EXTRACT_DYNAMIC, PF_OP_VECTOR_SHUFFLE, 3, 4},
+        {PF_OP_COMPOSITE_CONSTRUCT, PF_OP_COMPOSITE_CONSTRUCT, 3, ALL_WORDS},
+        {PF_OP_COMPOSITE_EXTRACT, PF_OP_COPY_OBJECT, 3, 3},
+        {PF_OP_CONVERT_F_TO_U, PF_OP_GENERIC_CAST_TO_PTR, 3, 3},
+        {PF_OP_BITCAST, PF_OP_BIT_COUNT, 3, ALL_WORDS}, /* with arithmetic and comparisons */
+        {PF_OP_PHI, PF_OP_PHI, 3, ALL_WORDS},
     };
     const uint32_t opcode = pf_spirv_opcode(instruction);
-    if (opcode >= OP_ATOMIC_EXCHANGE && opcode <= OP_ATOMIC_XOR)
+    if (opcode >= PF_OP_ATOMIC_EXCHANGE && opcode <= PF_OP_ATOMIC_XOR)
         return true;
-    if (opcode != OP_CONTROL_BARRIER && opcode != OP_FUNCTION_CALL && uses_subgroup(state, instruction))
+    if (opcode != PF_OP_CONTROL_BARRIER && opcode != PF_OP_FUNCTION_CALL && uses_subgroup(state, instruction))
         return true;
     for (size_t i = 0; i < PF_COUNT(inputs); i++) {
         if (opcode < inputs[i].first_opcode || opcode > inputs[i].last_opcode)
@@ -114,12 +101,12 @@ static void survey(const analysis *state) {
     uint32_t blocks = 0;
     for (const uint32_t *at = pf_spirv_next(state->module, NULL); at; at = pf_spirv_next(state->module, at)) {
         const uint32_t opcode = pf_spirv_opcode(at);
-        if (opcode == OP_NAME) {
+        if (opcode == PF_OP_NAME) {
             facts_of(state, at, 1)->name = pf_spirv_string(at, 2);
-        } else if (opcode == PF_OP_DECORATE && pf_spirv_operand(at, 2) == DECORATION_BUILT_IN) {
+        } else if (opcode == PF_OP_DECORATE && pf_spirv_operand(at, 2) == PF_DECORATION_BUILT_IN) {
             facts_of(state, at, 1)->varies = is_thread_index(pf_spirv_operand(at, 3));
-        } else if (opcode == OP_CONSTANT) {
-            facts_of(state, at, 2)->is_subgroup_scope = pf_spirv_operand(at, 3) == SCOPE_SUBGROUP;
+        } else if (opcode == PF_OP_CONSTANT) {
+            facts_of(state, at, 2)->is_subgroup_scope = pf_spirv_operand(at, 3) == PF_SCOPE_SUBGROUP;
         } else if (opcode == PF_OP_FUNCTION) {
             facts_of(state, at, 2)->function = at;
             blocks = 0;
@@ -135,9 +122,9 @@ static void propagate(analysis *state) {
         const uint32_t opcode = pf_spirv_opcode(at);
         if (opcode == PF_OP_FUNCTION)
             function = facts_of(state, at, 2);
-        else if (opcode == OP_FUNCTION_CALL)
+        else if (opcode == PF_OP_FUNCTION_CALL)
             pass_arguments(state, at);
-        else if (opcode == OP_RETURN_VALUE)
+        else if (opcode == PF_OP_RETURN_VALUE)
             mark(state, &function->varies, facts_of(state, at, 1)->varies);
         mark(state, &function->uses_subgroup, uses_subgroup(state, at));
         if (result_varies(state, at))
@@ -162,14 +149,14 @@ static uint32_t case_size(const analysis *state, const uint32_t *selection) {
 static bool add_edges(const analysis *state, const uint32_t *at, uint32_t from, uint32_t count,
                       pf_buffer *edges) {
     const uint32_t opcode = pf_spirv_opcode(at);
-    if (opcode == OP_RETURN || opcode == OP_RETURN_VALUE)
+    if (opcode == PF_OP_RETURN || opcode == PF_OP_RETURN_VALUE)
         add_edge(edges, from, 0, count);
-    if (opcode == OP_BRANCH)
+    if (opcode == PF_OP_BRANCH)
         add_edge(edges, from, facts_of(state, at, 1)->block, count);
-    if (opcode != OP_BRANCH_CONDITIONAL && opcode != OP_SWITCH)
+    if (opcode != PF_OP_BRANCH_CONDITIONAL && opcode != PF_OP_SWITCH)
         return false;
-    const uint32_t step = opcode == OP_SWITCH ? case_size(state, at) : 1;
-    const uint32_t end = opcode == OP_SWITCH ? pf_spirv_length(at) : 4;
+    const uint32_t step = opcode == PF_OP_SWITCH ? case_size(state, at) : 1;
+    const uint32_t end = opcode == PF_OP_SWITCH ? pf_spirv_length(at) : 4;
     for (uint32_t word = 2; word < end; word += step)
         add_edge(edges, from, facts_of(state, at, word)->block, count);
     return facts_of(state, at, 1)->varies;
@@ -177,7 +164,7 @@ static bool add_edges(const analysis *state, const uint32_t *at, uint32_t from, 
 
 static const uint32_t *next_in_function(const analysis *state, const uint32_t *at) {
     at = pf_spirv_next(state->module, at);
-    return at && pf_spirv_opcode(at) != OP_FUNCTION_END ? at : NULL;
+    return at && pf_spirv_opcode(at) != PF_OP_FUNCTION_END ? at : NULL;
 }
 
 static pfat_status examine(const analysis *state, const uint32_t *function, bool *out_partial) {

@@ -2,7 +2,7 @@
 #ifndef POLYFAT_BACKENDS_SPIRV_DIVERGENCE_H
 #define POLYFAT_BACKENDS_SPIRV_DIVERGENCE_H
 
-#include "backends/spirv/words.h"
+#include "fatbin/images/spirv_words.h"
 
 /* Gives the name of a function in which a shuffle, vote or subgroup barrier is under a condition that depends
  * on the thread's index: "" if it has no name, and NULL if there is no such function. The name lasts as long

@@ -2,7 +2,7 @@
 #ifndef POLYFAT_BACKENDS_SPIRV_EMIT_H
 #define POLYFAT_BACKENDS_SPIRV_EMIT_H
 
-#include "backends/spirv/words.h"
+#include "fatbin/images/spirv_words.h"
 
 #define PF_SPIRV_EMIT(out, opcode, ...)                                                                      \
     pf_spirv_emit(out, opcode, (const uint32_t[]){__VA_ARGS__}, sizeof((const uint32_t[]){__VA_ARGS__}))

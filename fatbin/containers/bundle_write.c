@@ -70,7 +70,7 @@ static pfat_status read_entry(void *context, size_t index, pf_compressor *compre
     if (!next->record)
         return PFAT_OK;
     const pfat_status status = pf_record_read(next->record, false, &next->image);
-    pf_crew_advance(&work->writer->crew, next->record->listed_size);
+    pf_workers_advance(&work->writer->workers, next->record->listed_size);
     return pf_about_image(status, work->unit, next->record);
 }
 
@@ -125,7 +125,7 @@ static pfat_status write_compressed(bundle *work) {
     pfat_bytes packed = {0};
     pfat_status status = write_plain(work, &plain);
     if (status == PFAT_OK)
-        status = pf_compress_zstd(&writer->crew.compressors[0], pf_slice_of_buffer(&plain.pending),
+        status = pf_compress_zstd(&writer->workers.compressors[0], pf_slice_of_buffer(&plain.pending),
                                   (pf_slice){0}, pf_effort_of(writer->options.compression), &packed);
     if (status == PFAT_OK)
         status = write_packed(&writer->sink, pf_slice_of_buffer(&plain.pending), pf_slice_of_bytes(packed));
@@ -144,7 +144,7 @@ static pfat_status write_bundle(bundle *work, pf_map *seen) {
         PF_TRY(pf_check_limit("the unpacked size of a compressed bundle", bytes, PFAT_MAX_STREAM_SIZE));
     list_entries(work);
     PF_TRY(check_ids(work, seen));
-    PF_TRY(pf_crew_run(&writer->crew, work->count, bytes, read_entry, work));
+    PF_TRY(pf_workers_run(&writer->workers, work->count, bytes, read_entry, work));
     PF_TRY(pf_sink_align(&writer->sink, ALIGNMENT));
     return compressed ? write_compressed(work) : write_plain(work, &writer->sink);
 }

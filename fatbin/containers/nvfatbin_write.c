@@ -162,7 +162,7 @@ static pfat_status build_entry(void *context, size_t index, pf_compressor *compr
                      ? put_opaque_entry(out, record->nvidia_header, image.bytes)
                      : put_entry(out, record, &image, &work->writer->options, compressor);
     pf_contents_free(&image);
-    pf_crew_advance(&work->writer->crew, record->listed_size);
+    pf_workers_advance(&work->writer->workers, record->listed_size);
     PF_TRY(pf_about_image(status, work->unit, record));
     return check_size(sizeof(pf_nv_header) + atomic_fetch_add(&work->size, out->size) + out->size);
 }
@@ -174,7 +174,7 @@ static pfat_status write_container(container *work) {
     const pfat_compression level = work->writer->options.compression;
     if (level == PFAT_COMPRESS_NONE)
         PF_TRY(check_size(bytes));
-    PF_TRY(pf_crew_run(&work->writer->crew, unit->count, pf_weighed(bytes, level), build_entry, work));
+    PF_TRY(pf_workers_run(&work->writer->workers, unit->count, pf_weighed(bytes, level), build_entry, work));
     pf_nv_header header = {.version = 1, .header_size = sizeof header, .entries_size = work->size};
     memcpy(header.magic, PF_NVFATBIN_MAGIC, sizeof header.magic);
     PF_TRY(pf_sink_write(&work->writer->sink, (pf_slice){(const uint8_t *)&header, sizeof header}));

@@ -1,60 +1,16 @@
 /* SPIR-V of the OpenCL flavour, portable or AMD's. Parameters are laid out as OpenCL C lays out a struct. */
 #include "fatbin/images/images.h"
+#include "fatbin/images/spirv_words.h"
 #include "fatbin/util/damage.h"
 #include "fatbin/util/map.h"
 
 #include <string.h>
 
-/* The numbers are those of the SPIR-V specification. */
 enum {
-    HEADER_WORDS = 5,
-    AMD_GENERATOR_VERSION = 0xFFFF, /* how AMD's tools mark amdgcnspirv */
-
-    OP_MEMORY_MODEL = 14,
-    OP_ENTRY_POINT = 15,
-    OP_EXECUTION_MODE = 16,
-    OP_CAPABILITY = 17,
-    OP_TYPE_VOID = 19,
-    OP_TYPE_BOOL = 20,
-    OP_TYPE_INT = 21,
-    OP_TYPE_FLOAT = 22,
-    OP_TYPE_VECTOR = 23,
-    OP_TYPE_ARRAY = 28,
-    OP_TYPE_STRUCT = 30,
-    OP_TYPE_POINTER = 32,
-    OP_TYPE_FORWARD_POINTER = 39,
-    OP_CONSTANT = 43,
-    OP_SPEC_CONSTANT = 50,
-    OP_FUNCTION = 54,
-    OP_FUNCTION_PARAMETER = 55,
-    OP_FUNCTION_END = 56,
-    OP_FUNCTION_CALL = 57,
-    OP_DECORATE = 71,
-    OP_GROUP_DECORATE = 74,
-    OP_LABEL = 248,
-    OP_EXECUTION_MODE_ID = 331,
-    OP_TYPE_UNTYPED_POINTER = 4417,
-
-    CAPABILITY_SHADER = 1,
-    ADDRESSING_LOGICAL = 0,
-    ADDRESSING_64 = 2,
-    MEMORY_MODEL_OPENCL = 2,
-    MODEL_KERNEL = 6,
-    STORAGE_WORKGROUP = 4,
-    MODE_LOCAL_SIZE = 17,
-    MODE_SUBGROUP_SIZE = 35,
-    MODE_LOCAL_SIZE_ID = 38,
-    MODE_MAX_WORKGROUP_SIZE = 5893,
-    DECORATION_PACKED = 10,
-    DECORATION_PARAM_ATTRIBUTE = 38,
-    DECORATION_ALIGNMENT = 44,
-    ATTRIBUTE_BY_VALUE = 2
+    AMD_GENERATOR_VERSION = 0xFFFF /* how AMD's tools mark amdgcnspirv */
 };
 
-typedef struct instruction {
-    const uint8_t *words;
-    size_t count;
-} instruction;
+typedef const uint32_t *instruction;
 
 /* What is known of one id. */
 typedef struct node {
@@ -66,15 +22,14 @@ typedef struct node {
     bool packed;
     bool by_value;
     bool called;
-    size_t params_at;       /* of a function: the offset of the instruction after OpFunction */
+    instruction start;      /* of a function: its OpFunction */
     instruction block_size; /* of a function: its execution modes */
     instruction most_threads;
     uint32_t warp_size;
 } node;
 
 typedef struct module {
-    pf_slice bytes;
-    uint32_t bound;
+    pf_spirv code;
     pf_map ids; /* to positions in `nodes` */
     pf_buffer nodes;
     pf_buffer entry_points; /* of instruction */
@@ -84,20 +39,9 @@ typedef struct module {
 
 } module;
 
-/* Zero past the end of the instruction. */
-static uint32_t word(instruction op, size_t index) {
-    return index < op.count ? pf_u32(op.words + 4 * index) : 0;
-}
-
-static uint32_t opcode_of(instruction op) {
-    return word(op, 0) & 0xFFFF;
-}
-
-/* Has no words if it does not lie within the module. */
-static instruction instruction_at(const module *spirv, size_t offset) {
-    const size_t left = (spirv->bytes.size - offset) / 4;
-    const size_t count = left ? pf_u32(spirv->bytes.data + offset) >> 16 : 0;
-    return (instruction){spirv->bytes.data + offset, count <= left ? count : 0};
+/* Zero past the end of the instruction, and for none. */
+static uint32_t word(instruction op, uint32_t index) {
+    return op ? pf_spirv_operand(op, index) : 0;
 }
 
 static node look_up(const module *spirv, uint32_t id) {
@@ -112,7 +56,7 @@ static node *node_for(module *spirv, uint32_t id) {
     if (position == SIZE_MAX && spirv->status == PFAT_OK) {
         position = spirv->nodes.size / sizeof(node);
         pf_put_zeros(&spirv->nodes, sizeof(node));
-        if (id == 0 || id >= spirv->bound)
+        if (id == 0 || id >= spirv->code.words[PF_SPIRV_BOUND_WORD])
             spirv->status = pf_damaged("the SPIR-V uses the id %u, outside its bound", id);
         else if (spirv->nodes.failed)
             spirv->status = pf_out_of_memory();
@@ -131,7 +75,7 @@ static uint64_t times(uint64_t a, uint64_t b) {
 static void lay_out_struct(const module *spirv, instruction op, node *type) {
     type->size = 0;
     type->alignment = 1;
-    for (size_t i = 2; i < op.count; i++) {
+    for (uint32_t i = 2; i < pf_spirv_length(op); i++) {
         const node member = look_up(spirv, word(op, i));
         const uint32_t alignment = type->packed ? 1 : (uint32_t)pf_max(member.alignment, 1);
         type->size = pf_round_up(type->size, alignment) + pf_min(member.size, UINT32_MAX);
@@ -143,33 +87,33 @@ static void lay_out_struct(const module *spirv, instruction op, node *type) {
 static void define_type(module *spirv, instruction op) {
     node *type = node_for(spirv, word(op, 1));
     const node element = look_up(spirv, word(op, 2));
-    type->opcode = opcode_of(op);
+    type->opcode = pf_spirv_opcode(op);
     switch (type->opcode) {
-    case OP_TYPE_STRUCT:
+    case PF_OP_TYPE_STRUCT:
         lay_out_struct(spirv, op, type);
         return;
-    case OP_TYPE_ARRAY:
+    case PF_OP_TYPE_ARRAY:
         type->size = times(element.size, look_up(spirv, word(op, 3)).size);
         type->alignment = element.alignment;
         return;
-    case OP_TYPE_VECTOR:
+    case PF_OP_TYPE_VECTOR:
         type->size = times(element.size, word(op, 3) == 3 ? 4 : word(op, 3));
         break;
-    case OP_TYPE_INT:
-    case OP_TYPE_FLOAT:
-    case OP_TYPE_BOOL:
+    case PF_OP_TYPE_INT:
+    case PF_OP_TYPE_FLOAT:
+    case PF_OP_TYPE_BOOL:
         type->size = pf_max(pf_round_up(word(op, 2), 8) / 8, 1);
         break;
-    case OP_TYPE_POINTER:
-    case OP_TYPE_FORWARD_POINTER:
-    case OP_TYPE_UNTYPED_POINTER:
-        type->opcode = OP_TYPE_POINTER;
-        type->in_workgroup = word(op, 2) == STORAGE_WORKGROUP;
+    case PF_OP_TYPE_POINTER:
+    case PF_OP_TYPE_FORWARD_POINTER:
+    case PF_OP_TYPE_UNTYPED_POINTER:
+        type->opcode = PF_OP_TYPE_POINTER;
+        type->in_workgroup = word(op, 2) == PF_STORAGE_WORKGROUP;
         type->pointee = word(op, 3);
         type->size = sizeof(uint64_t);
         break;
     default: /* a handle, such as an image */
-        type->opcode = OP_TYPE_VOID;
+        type->opcode = PF_OP_TYPE_VOID;
         type->size = sizeof(uint64_t);
     }
     type->alignment = (uint32_t)type->size;
@@ -177,17 +121,17 @@ static void define_type(module *spirv, instruction op) {
 
 static void decorate(module *spirv, instruction op) {
     const uint32_t decoration = word(op, 2);
-    if (decoration == DECORATION_PACKED)
+    if (decoration == PF_DECORATION_PACKED)
         node_for(spirv, word(op, 1))->packed = true;
-    else if (decoration == DECORATION_ALIGNMENT)
+    else if (decoration == PF_DECORATION_ALIGNMENT)
         node_for(spirv, word(op, 1))->alignment = word(op, 3);
-    else if (decoration == DECORATION_PARAM_ATTRIBUTE && word(op, 3) == ATTRIBUTE_BY_VALUE)
+    else if (decoration == PF_DECORATION_PARAMETER_ATTRIBUTE && word(op, 3) == PF_ATTRIBUTE_BY_VALUE)
         node_for(spirv, word(op, 1))->by_value = true;
 }
 
 static void decorate_with_group(module *spirv, instruction op) {
     const node group = look_up(spirv, word(op, 1));
-    for (size_t i = 2; i < op.count; i++) {
+    for (uint32_t i = 2; i < pf_spirv_length(op); i++) {
         node *target = node_for(spirv, word(op, i));
         target->packed |= group.packed;
         target->by_value |= group.by_value;
@@ -202,65 +146,65 @@ static pfat_status refuse_vulkan(void) {
 }
 
 static pfat_status check_memory_model(instruction op) {
-    if (word(op, 1) == ADDRESSING_LOGICAL || word(op, 2) != MEMORY_MODEL_OPENCL)
+    if (word(op, 1) == PF_ADDRESSING_LOGICAL || word(op, 2) != PF_MEMORY_MODEL_OPENCL)
         return refuse_vulkan();
-    if (word(op, 1) != ADDRESSING_64)
+    if (word(op, 1) != PF_ADDRESSING_PHYSICAL_64)
         return pf_fail(PFAT_ERROR_UNSUPPORTED, "it is 32-bit SPIR-V; compile the kernels for spirv64");
     return PFAT_OK;
 }
 
 static pfat_status visit_function_edge(module *spirv, instruction op) {
-    const bool starts = opcode_of(op) == OP_FUNCTION;
+    const bool starts = pf_spirv_opcode(op) == PF_OP_FUNCTION;
     if (starts == spirv->in_function)
         return pf_damaged("a function in the SPIR-V lacks its start or its end");
     spirv->in_function = starts;
     if (starts) {
         node *function = node_for(spirv, word(op, 2));
-        function->opcode = OP_FUNCTION;
-        function->params_at = (size_t)(op.words - spirv->bytes.data) + 4 * op.count;
+        function->opcode = PF_OP_FUNCTION;
+        function->start = op;
     }
     return spirv->status;
 }
 
 static pfat_status visit(module *spirv, instruction op) {
-    const uint32_t opcode = opcode_of(op);
+    const uint32_t opcode = pf_spirv_opcode(op);
     switch (opcode) {
-    case OP_CAPABILITY:
-        return word(op, 1) == CAPABILITY_SHADER ? refuse_vulkan() : PFAT_OK;
-    case OP_MEMORY_MODEL:
+    case PF_OP_CAPABILITY:
+        return word(op, 1) == PF_CAPABILITY_SHADER ? refuse_vulkan() : PFAT_OK;
+    case PF_OP_MEMORY_MODEL:
         return check_memory_model(op);
-    case OP_ENTRY_POINT:
-        pf_buffer_append(&spirv->entry_points, &op, sizeof op);
+    case PF_OP_ENTRY_POINT:
+        pf_buffer_append(&spirv->entry_points, (const void *)&op, sizeof op);
         node_for(spirv, word(op, 2))->called = true;
-        return word(op, 1) == MODEL_KERNEL ? spirv->status : refuse_vulkan();
-    case OP_EXECUTION_MODE:
-    case OP_EXECUTION_MODE_ID:
-        if (word(op, 2) == MODE_LOCAL_SIZE || word(op, 2) == MODE_LOCAL_SIZE_ID)
+        return word(op, 1) == PF_EXECUTION_MODEL_KERNEL ? spirv->status : refuse_vulkan();
+    case PF_OP_EXECUTION_MODE:
+    case PF_OP_EXECUTION_MODE_ID:
+        if (word(op, 2) == PF_MODE_LOCAL_SIZE || word(op, 2) == PF_MODE_LOCAL_SIZE_ID)
             node_for(spirv, word(op, 1))->block_size = op;
-        else if (word(op, 2) == MODE_MAX_WORKGROUP_SIZE)
+        else if (word(op, 2) == PF_MODE_MAX_WORKGROUP_SIZE)
             node_for(spirv, word(op, 1))->most_threads = op;
-        else if (word(op, 2) == MODE_SUBGROUP_SIZE)
+        else if (word(op, 2) == PF_MODE_SUBGROUP_SIZE)
             node_for(spirv, word(op, 1))->warp_size = word(op, 3);
         break;
-    case OP_DECORATE:
+    case PF_OP_DECORATE:
         decorate(spirv, op);
         break;
-    case OP_GROUP_DECORATE:
+    case PF_OP_GROUP_DECORATE:
         decorate_with_group(spirv, op);
         break;
-    case OP_CONSTANT:
-    case OP_SPEC_CONSTANT:
+    case PF_OP_CONSTANT:
+    case PF_OP_SPEC_CONSTANT:
         node_for(spirv, word(op, 2))->size = word(op, 3) | (uint64_t)word(op, 4) << 32;
         break;
-    case OP_FUNCTION:
-    case OP_FUNCTION_END:
+    case PF_OP_FUNCTION:
+    case PF_OP_FUNCTION_END:
         return visit_function_edge(spirv, op);
-    case OP_FUNCTION_CALL:
+    case PF_OP_FUNCTION_CALL:
         node_for(spirv, word(op, 3))->called = true;
         break;
     default:
-        if ((opcode >= OP_TYPE_VOID && opcode <= OP_TYPE_FORWARD_POINTER) ||
-            opcode == OP_TYPE_UNTYPED_POINTER)
+        if ((opcode >= PF_OP_TYPE_VOID && opcode <= PF_OP_TYPE_FORWARD_POINTER) ||
+            opcode == PF_OP_TYPE_UNTYPED_POINTER)
             define_type(spirv, op);
     }
     return spirv->status;
@@ -269,20 +213,16 @@ static pfat_status visit(module *spirv, instruction op) {
 static pfat_status read_instructions(module *spirv) {
     bool has_memory_model = false;
     bool goes_on = false; /* past the memory model, which ends the preamble */
-    for (size_t offset = (size_t)4 * HEADER_WORDS; offset < spirv->bytes.size;) {
-        const instruction op = instruction_at(spirv, offset);
-        if (!op.count)
-            return pf_damaged("the SPIR-V instruction at byte %zu has an impossible length", offset);
+    for (instruction op = pf_spirv_next(&spirv->code, NULL); op; op = pf_spirv_next(&spirv->code, op)) {
         PF_TRY(visit(spirv, op));
         goes_on = has_memory_model;
-        has_memory_model |= opcode_of(op) == OP_MEMORY_MODEL;
-        offset += 4 * op.count;
+        has_memory_model |= pf_spirv_opcode(op) == PF_OP_MEMORY_MODEL;
     }
     if (spirv->in_function || !goes_on)
         return pf_damaged("the SPIR-V ends too soon");
     const node *nodes = (const node *)spirv->nodes.data;
     for (size_t i = 0; i < spirv->nodes.size / sizeof *nodes; i++)
-        if (nodes[i].called && nodes[i].opcode != OP_FUNCTION)
+        if (nodes[i].called && nodes[i].opcode != PF_OP_FUNCTION)
             return pf_damaged("the SPIR-V lacks a function that it refers to");
     return pf_buffer_status(&spirv->entry_points);
 }
@@ -291,10 +231,10 @@ static pfat_status read_instructions(module *spirv) {
 static pfat_status add_param(const module *spirv, instruction op, pf_table_builder *kernels) {
     const node param = look_up(spirv, word(op, 2));
     node type = look_up(spirv, word(op, 1));
-    pfat_param_kind kind = type.opcode == OP_TYPE_VOID ? PFAT_PARAM_UNKNOWN : PFAT_PARAM_VALUE;
-    if (type.opcode == OP_TYPE_POINTER && !param.by_value) {
+    pfat_param_kind kind = type.opcode == PF_OP_TYPE_VOID ? PFAT_PARAM_UNKNOWN : PFAT_PARAM_VALUE;
+    if (type.opcode == PF_OP_TYPE_POINTER && !param.by_value) {
         kind = type.in_workgroup ? PFAT_PARAM_LOCAL : PFAT_PARAM_POINTER;
-    } else if (type.opcode == OP_TYPE_POINTER) {
+    } else if (type.opcode == PF_OP_TYPE_POINTER) {
         if (!type.pointee)
             return pf_fail(PFAT_ERROR_UNSUPPORTED, "the SPIR-V passes a struct through an untyped pointer; "
                                                    "compile it without SPV_KHR_untyped_pointers");
@@ -308,23 +248,21 @@ static pfat_status add_param(const module *spirv, instruction op, pf_table_build
 
 static pfat_status add_kernel(const module *spirv, instruction entry_point, pf_table_builder *kernels) {
     const node function = look_up(spirv, word(entry_point, 2));
-    for (size_t offset = function.params_at;;) {
-        const instruction op = instruction_at(spirv, offset);
-        if (opcode_of(op) == OP_LABEL || opcode_of(op) == OP_FUNCTION_END)
+    for (instruction op = function.start;; op = pf_spirv_next(&spirv->code, op)) {
+        if (pf_spirv_opcode(op) == PF_OP_LABEL || pf_spirv_opcode(op) == PF_OP_FUNCTION_END)
             break;
-        if (opcode_of(op) == OP_FUNCTION_PARAMETER) /* debug information may come between them */
+        if (pf_spirv_opcode(op) == PF_OP_FUNCTION_PARAMETER) /* debug information may come between them */
             PF_TRY(add_param(spirv, op, kernels));
-        offset += 4 * op.count;
     }
     const instruction most = function.most_threads;
     pfat_signature shape = {.max_block_threads = word(most, 3) * word(most, 4) * word(most, 5),
                             .required_warp_size = function.warp_size};
-    const bool by_id = word(function.block_size, 2) == MODE_LOCAL_SIZE_ID;
-    for (size_t axis = 0; axis < 3; axis++) {
+    const bool by_id = word(function.block_size, 2) == PF_MODE_LOCAL_SIZE_ID;
+    for (uint32_t axis = 0; axis < 3; axis++) {
         const uint32_t operand = word(function.block_size, 3 + axis);
         shape.required_block[axis] = by_id ? (uint32_t)look_up(spirv, operand).size : operand;
     }
-    pf_cursor operands = {.rest = {entry_point.words, 4 * entry_point.count}};
+    pf_cursor operands = {.rest = {(const uint8_t *)entry_point, 4 * pf_spirv_length(entry_point)}};
     pf_take(&operands, 3 * sizeof(uint32_t));
     const pf_slice name = pf_slice_until_nul(operands.rest);
     if (operands.failed || name.size == operands.rest.size)
@@ -335,7 +273,7 @@ static pfat_status add_kernel(const module *spirv, instruction entry_point, pf_t
 static pfat_status read_header(pf_slice bytes, pf_facts *facts) {
     if (pf_u32(bytes.data) != PF_SPIRV_MAGIC)
         return pf_fail(PFAT_ERROR_UNSUPPORTED, "it is big-endian SPIR-V; write it little-endian");
-    if (bytes.size < (size_t)4 * HEADER_WORDS || bytes.size % 4)
+    if (bytes.size < (size_t)4 * PF_SPIRV_HEADER_WORDS || bytes.size % 4)
         return pf_damaged("the SPIR-V ends within a word or its header");
     const uint32_t version = pf_u32(bytes.data + 4);
     if (version >> 16 != 1 || (version & 0xFF) || (version >> 8 & 0xFF) > 99)
@@ -352,11 +290,13 @@ static pfat_status read_header(pf_slice bytes, pf_facts *facts) {
 
 pfat_status pf_spirv_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels) {
     PF_TRY(read_header(bytes, facts));
-    module spirv = {.bytes = bytes, .bound = pf_u32(bytes.data + 12)};
+    module spirv = {0};
+    PF_TRY(pf_spirv_read(bytes.data, bytes.size, &spirv.code));
     pfat_status status = read_instructions(&spirv);
     const instruction *entry_points = (const instruction *)spirv.entry_points.data;
     for (size_t i = 0; status == PFAT_OK && i < spirv.entry_points.size / sizeof *entry_points; i++)
         status = add_kernel(&spirv, entry_points[i], kernels);
+    pf_spirv_free(&spirv.code);
     pf_map_free(&spirv.ids);
     pf_buffer_free(&spirv.nodes);
     pf_buffer_free(&spirv.entry_points);

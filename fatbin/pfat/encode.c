@@ -59,7 +59,7 @@ pfat_status pf_plan_jobs(const pf_unit *unit, const pfat_write_options *options,
 }
 
 typedef struct batch {
-    pf_crew *crew;
+    pf_workers *workers;
     pf_job *jobs;
     pf_job **waiting; /* those of the best level, largest first, so that no core starts a long one last */
 } batch;
@@ -139,7 +139,7 @@ static pfat_status start_task(void *context, size_t index, pf_compressor *compre
     const batch *work = context;
     pf_job *job = &work->jobs[index];
     const pfat_status status = start(job, compressor);
-    pf_crew_advance(work->crew, waits_for_siblings(job) ? 0 : job->record->listed_size);
+    pf_workers_advance(work->workers, waits_for_siblings(job) ? 0 : job->record->listed_size);
     return pf_about_image(status, job->unit, job->record);
 }
 
@@ -147,7 +147,7 @@ static pfat_status finish_task(void *context, size_t index, pf_compressor *compr
     const batch *work = context;
     pf_job *job = work->waiting[index];
     const pfat_status status = compress(job, compressor);
-    pf_crew_advance(work->crew, job->record->listed_size);
+    pf_workers_advance(work->workers, job->record->listed_size);
     return status;
 }
 
@@ -157,8 +157,8 @@ static int largest_first(const void *left, const void *right) {
     return (a < b) - (a > b);
 }
 
-pfat_status pf_run_jobs(pf_crew *crew, pf_job *jobs, size_t count) {
-    batch work = {crew, jobs, (pf_job **)calloc(count + 1, sizeof(pf_job *))};
+pfat_status pf_run_jobs(pf_workers *workers, pf_job *jobs, size_t count) {
+    batch work = {workers, jobs, (pf_job **)calloc(count + 1, sizeof(pf_job *))};
     if (!work.waiting)
         return pf_out_of_memory();
     uint64_t bytes = 0;
@@ -168,12 +168,12 @@ pfat_status pf_run_jobs(pf_crew *crew, pf_job *jobs, size_t count) {
         if (waits_for_siblings(&jobs[i]))
             work.waiting[waiting++] = &jobs[i];
     }
-    pfat_status status = pf_crew_run(crew, count, bytes, start_task, &work);
+    pfat_status status = pf_workers_run(workers, count, bytes, start_task, &work);
     if (status == PFAT_OK && waiting)
-        status = pf_choose_prefixes(crew, work.waiting, waiting);
+        status = pf_choose_prefixes(workers, work.waiting, waiting);
     qsort((void *)work.waiting, waiting, sizeof(pf_job *), largest_first);
     if (status == PFAT_OK)
-        status = pf_crew_run(crew, waiting, pf_weighed(bytes, PFAT_COMPRESS_BEST), finish_task, &work);
+        status = pf_workers_run(workers, waiting, pf_weighed(bytes, PFAT_COMPRESS_BEST), finish_task, &work);
     for (size_t i = 0; status == PFAT_OK && i < waiting; i++)
         drop_decoded(work.waiting[i]);
     free((void *)work.waiting);

@@ -33,9 +33,9 @@ typedef struct pf_job {
 pfat_status pf_plan_jobs(const pf_unit *unit, const pfat_write_options *options, pf_job *jobs);
 
 /* Fills in `contents`, `digest` and `encoded`, and chooses prefixes among these jobs. */
-pfat_status pf_run_jobs(pf_crew *crew, pf_job *jobs, size_t count);
+pfat_status pf_run_jobs(pf_workers *workers, pf_job *jobs, size_t count);
 
 /* Gives decoded images of the best level a prefix, where that makes their unit smaller. Reorders `jobs`. */
-pfat_status pf_choose_prefixes(pf_crew *crew, pf_job **jobs, size_t count);
+pfat_status pf_choose_prefixes(pf_workers *workers, pf_job **jobs, size_t count);
 
 #endif

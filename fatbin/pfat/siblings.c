@@ -110,7 +110,7 @@ static void list_trials(const group *siblings, pf_buffer *trials, uint64_t *byte
     }
 }
 
-pfat_status pf_choose_prefixes(pf_crew *crew, pf_job **jobs, size_t count) {
+pfat_status pf_choose_prefixes(pf_workers *workers, pf_job **jobs, size_t count) {
     qsort((void *)jobs, count, sizeof(pf_job *), by_unit_and_kind);
     pf_buffer trials = {0};
     uint64_t bytes = 0;
@@ -121,7 +121,7 @@ pfat_status pf_choose_prefixes(pf_crew *crew, pf_job **jobs, size_t count) {
     }
     pfat_status status = pf_buffer_status(&trials);
     if (status == PFAT_OK)
-        status = pf_crew_run(crew, trials.size / sizeof(trial), bytes, run_trial, trials.data);
+        status = pf_workers_run(workers, trials.size / sizeof(trial), bytes, run_trial, trials.data);
 
     const trial *results = (const trial *)trials.data;
     for (size_t at = 0; results && status == PFAT_OK && at < count; at += siblings.count) {

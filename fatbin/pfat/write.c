@@ -72,7 +72,7 @@ static size_t batch_size(const pf_job *jobs, size_t left) {
 static pfat_status store_payloads(file *out) {
     for (pf_job *job = out->jobs, *end = job + out->job_count; job < end;) {
         const size_t count = batch_size(job, (size_t)(end - job));
-        PF_TRY(pf_run_jobs(&out->writer->crew, job, count));
+        PF_TRY(pf_run_jobs(&out->writer->workers, job, count));
         for (const pf_job *batch_end = job + count; job < batch_end; job++) {
             pf_encoded *encoded = &job->encoded;
             PF_TRY(store(out, pf_slice_of_bytes(encoded->bytes), encoded->codec, encoded->size, &job->block));
@@ -159,7 +159,7 @@ static pfat_status put_tables(file *out, const pf_buffer *tables, pf_buffer *uni
     if (!tables->size)
         return PFAT_OK;
     pf_encoded encoded;
-    PF_TRY(pf_encode(&out->writer->crew.compressors[0], pf_slice_of_buffer(tables), (pf_slice){0},
+    PF_TRY(pf_encode(&out->writer->workers.compressors[0], pf_slice_of_buffer(tables), (pf_slice){0},
                      out->writer->options.compression, &encoded));
     const pf_slice stored =
         encoded.codec == PF_CODEC_RAW ? pf_slice_of_buffer(tables) : pf_slice_of_bytes(encoded.bytes);

@@ -83,8 +83,8 @@ static void judge_code_object(const pf_case *judged) {
 
 static void judge_spirv(const pf_case *judged) {
     const bool portable = judged->image.class == PF_TARGET_SPIRV64;
-    const uint32_t compiler = portable ? PFAT_COMPILER_LOWER_HSACO : PFAT_COMPILER_HIP_LINK;
-    if (!(judged->profile->compilers & compiler)) {
+    const uint32_t chain = pf_chain_for(judged, judged->profile->compilers);
+    if (!chain) {
         pf_reject_for_compiler(judged, "%s; install it, or add %s",
                                portable
                                    ? "portable SPIR-V needs the polyfat-lower program to run on an AMD GPU"
@@ -92,12 +92,9 @@ static void judge_spirv(const pf_case *judged) {
                                judged->device.processor);
         return;
     }
-    if (portable)
-        pf_accept(judged, PF_TIER_PORTABLE, "portable SPIR-V, compiled for %s by polyfat-lower",
-                  judged->device_name);
-    else
-        pf_accept(judged, PF_TIER_VENDOR_IR, "AMD's SPIR-V, compiled for %s by ROCm", judged->device_name);
-    judged->verdict->choice.compilers = compiler;
+    pf_accept(judged, portable ? PF_TIER_PORTABLE : PF_TIER_VENDOR_IR, "%s SPIR-V, compiled for %s by %s",
+              portable ? "portable" : "AMD's", judged->device_name, pf_chain_end(chain)->title);
+    judged->verdict->choice.compilers = chain;
     pf_target_format(&judged->device, judged->verdict->build_target);
 }
 

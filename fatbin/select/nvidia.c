@@ -108,13 +108,15 @@ static bool nvjitlink_serves(const pf_case *judged) {
            knows_gpu(profile->nvjitlink_version, judged->device.sm);
 }
 
-/* The compiler for PTX of this version, or zero. */
-static uint32_t compiler_for(const pf_case *judged, uint32_t ptx) {
+/* The first chain whose PTX compiler takes this version of PTX, or zero. */
+static uint32_t chain_for(const pf_case *judged, uint32_t ptx) {
     const pfat_profile *profile = judged->profile;
-    if (profile->compilers & PFAT_COMPILER_CUDA_DRIVER && ptx <= newest_ptx(profile->driver_version))
-        return PFAT_COMPILER_CUDA_DRIVER;
-    return nvjitlink_serves(judged) && ptx <= newest_ptx(profile->nvjitlink_version) ? PFAT_COMPILER_NVJITLINK
-                                                                                     : 0;
+    uint32_t usable = profile->compilers;
+    if (ptx > newest_ptx(profile->driver_version))
+        usable &= ~(uint32_t)PFAT_COMPILER_CUDA_DRIVER;
+    if (!nvjitlink_serves(judged) || ptx > newest_ptx(profile->nvjitlink_version))
+        usable &= ~(uint32_t)PFAT_COMPILER_NVJITLINK;
+    return pf_chain_for(judged, usable);
 }
 
 static void describe_nvjitlink(const pf_case *judged, char *text, size_t size) {
@@ -159,10 +161,6 @@ static void reject_uncompilable(const pf_case *judged, const char *what, uint32_
                            what, driver, nvjitlink, remedy, judged->device_name);
 }
 
-static const char *title_of(uint32_t compiler) {
-    return compiler == PFAT_COMPILER_CUDA_DRIVER ? "the CUDA driver" : "nvJitLink";
-}
-
 static void judge_ptx(const pf_case *judged) {
     if (judged->image.suffix && !check_family(judged))
         return;
@@ -172,8 +170,8 @@ static void judge_ptx(const pf_case *judged) {
         return;
     }
     const uint32_t ptx = judged->facts->version;
-    const uint32_t compiler = compiler_for(judged, ptx);
-    if (!compiler) {
+    const uint32_t chain = chain_for(judged, ptx);
+    if (!chain) {
         char what[48];
         (void)snprintf(what, sizeof what, "it is PTX %s", pf_version_text_of(ptx).text);
         reject_uncompilable(judged, what, ptx);
@@ -184,15 +182,15 @@ static void judge_ptx(const pf_case *judged) {
     build.suffix = judged->image.suffix == 'a' ? 'a' : 0;
     pf_target_format(&build, verdict->build_target);
     pf_accept(judged, PF_TIER_VENDOR_IR, "PTX %s, compiled for %s by %s", pf_version_text_of(ptx).text,
-              verdict->build_target, title_of(compiler));
-    verdict->choice.compilers = compiler;
-    verdict->merit = (2 * nearness(&judged->image) + (compiler == PFAT_COMPILER_CUDA_DRIVER)) << 32 | ptx;
+              verdict->build_target, pf_chain_end(chain)->title);
+    verdict->choice.compilers = chain;
+    verdict->merit = (2 * nearness(&judged->image) + (chain == PFAT_COMPILER_CUDA_DRIVER)) << 32 | ptx;
     verdict->last_wins_ties = true;
 }
 
 static void judge_portable(const pf_case *judged) {
     const pfat_profile *profile = judged->profile;
-    const uint32_t compiler = compiler_for(judged, releases[0].ptx);
+    const uint32_t chain = chain_for(judged, releases[0].ptx);
     if (!(profile->compilers & PFAT_COMPILER_LOWER_PTX)) {
         pf_reject_for_compiler(judged,
                                "portable SPIR-V needs the polyfat-lower program to run on an NVIDIA GPU; "
@@ -200,17 +198,17 @@ static void judge_portable(const pf_case *judged) {
                                judged->device_name);
         return;
     }
-    if (!compiler) {
+    if (!chain) {
         reject_uncompilable(judged, "polyfat-lower would turn it into PTX", releases[0].ptx);
         return;
     }
     pf_verdict *verdict = judged->verdict;
     const uint32_t cuda =
-        compiler == PFAT_COMPILER_NVJITLINK ? profile->nvjitlink_version : profile->driver_version;
+        chain & PFAT_COMPILER_NVJITLINK ? profile->nvjitlink_version : profile->driver_version;
     pf_accept(judged, PF_TIER_PORTABLE,
               "portable SPIR-V, lowered to PTX by polyfat-lower and compiled for %s by %s",
-              judged->device_name, title_of(compiler));
-    verdict->choice.compilers = PFAT_COMPILER_LOWER_PTX | compiler;
+              judged->device_name, pf_chain_end(chain)->title);
+    verdict->choice.compilers = chain;
     verdict->choice.ptx_version = (uint32_t)pf_min(newest_ptx(cuda), newest_release->ptx);
     pf_target_format(&judged->device, verdict->build_target);
 }

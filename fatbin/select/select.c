@@ -16,15 +16,6 @@ struct pfat_selection {
     pf_verdict verdicts[];
 };
 
-const char *pfat_compiler_name(uint32_t compiler) {
-    static const char *const names[] = {"cuda-driver", "nvjitlink", "hiplink",
-                                        "opencl",      "lower-ptx", "lower-hsaco"};
-    for (size_t bit = 0; bit < PF_COUNT(names); bit++)
-        if (compiler == UINT32_C(1) << bit)
-            return names[bit];
-    return NULL;
-}
-
 #define WRITE_REASON(judged, format)                                                                         \
     do {                                                                                                     \
         va_list args;                                                                                        \
@@ -49,6 +40,10 @@ void pf_reject_for_compiler(const pf_case *judged, const char *format, ...) {
     WRITE_REASON(judged, format);
 }
 
+uint32_t pf_chain_for(const pf_case *judged, uint32_t usable) {
+    return pf_find_chain(judged->image.class, judged->device.class, usable);
+}
+
 pf_version_text pf_version_text_of(uint32_t version) {
     pf_version_text result;
     (void)snprintf(result.text, sizeof result.text, "%u.%u", version / 1000, version % 1000 / 10);
@@ -60,7 +55,8 @@ static bool judge_for_opencl(const pf_case *judged) {
     const pf_version_text version = pf_version_text_of(judged->facts->version);
     if (judged->image.class != PF_TARGET_SPIRV64)
         return false;
-    if (!(judged->profile->compilers & PFAT_COMPILER_OPENCL)) {
+    const uint32_t chain = pf_chain_for(judged, judged->profile->compilers);
+    if (!chain) {
         pf_reject_for_compiler(judged,
                                "SPIR-V needs an OpenCL driver that compiles it; install one, such as PoCL");
     } else if (newest && judged->facts->version > newest) {
@@ -71,24 +67,26 @@ static bool judge_for_opencl(const pf_case *judged) {
     } else {
         pf_accept(judged, PF_TIER_PORTABLE, "portable SPIR-V %s, compiled by the OpenCL driver",
                   version.text);
-        judged->verdict->choice.compilers = PFAT_COMPILER_OPENCL;
+        judged->verdict->choice.compilers = chain;
         pf_target_format(&judged->device, judged->verdict->build_target);
     }
     return true;
 }
 
-static const char *owner_of(const pf_target *target) {
-    if (pf_target_is_nvidia(target))
-        return "an NVIDIA GPU";
-    return target->class == PF_TARGET_SPIRV64 ? "an OpenCL device" : "an AMD GPU";
-}
-
-static bool kind_suits_target(pfat_image_kind kind, pf_target_class class) {
-    return (kind == PFAT_IMAGE_CUBIN && class == PF_TARGET_SM) ||
-           (kind == PFAT_IMAGE_PTX && class == PF_TARGET_COMPUTE) ||
-           (kind == PFAT_IMAGE_HSACO && class == PF_TARGET_GFX) ||
-           (kind == PFAT_IMAGE_SPIRV && (class == PF_TARGET_AMDGCNSPIRV || class == PF_TARGET_SPIRV64));
-}
+/* A row for each class of target. Only those that a device can have name a judge. */
+static const struct {
+    pfat_image_kind kind;
+    const char *owner;
+    bool (*judge)(const pf_case *judged);
+} classes[] = {
+    [PF_TARGET_UNKNOWN] = {PFAT_IMAGE_ANY, "an unknown device", NULL},
+    [PF_TARGET_SM] = {PFAT_IMAGE_CUBIN, "an NVIDIA GPU", pf_judge_for_nvidia},
+    [PF_TARGET_COMPUTE] = {PFAT_IMAGE_PTX, "an NVIDIA GPU", NULL},
+    [PF_TARGET_LTO] = {PFAT_IMAGE_LTOIR, "an NVIDIA GPU", NULL},
+    [PF_TARGET_GFX] = {PFAT_IMAGE_HSACO, "an AMD GPU", pf_judge_for_amd},
+    [PF_TARGET_AMDGCNSPIRV] = {PFAT_IMAGE_SPIRV, "an AMD GPU", NULL},
+    [PF_TARGET_SPIRV64] = {PFAT_IMAGE_SPIRV, "an OpenCL device", judge_for_opencl},
+};
 
 static void reject_relocatable(const pf_case *judged) {
     pf_reject(judged, "it is relocatable code, which needs a device link; link it first, or build it without "
@@ -100,15 +98,13 @@ static void judge_fit(const pf_case *judged) {
     const pf_target_class device = judged->device.class;
     if (kind == PFAT_IMAGE_LTOIR)
         pf_reject(judged, "LTO-IR needs a device link; link it with nvJitLink or nvcc -dlto first");
-    else if (!kind_suits_target(kind, judged->image.class) || judged->facts->flags & PFAT_IMAGE_OPAQUE)
+    else if (kind != classes[judged->image.class].kind || judged->facts->flags & PFAT_IMAGE_OPAQUE)
         pf_reject(judged, "polyfat carries this kind of image but cannot run it");
     else if (judged->facts->flags & PFAT_IMAGE_RELOCATABLE)
         reject_relocatable(judged);
-    else if (!(device == PF_TARGET_SM    ? pf_judge_for_nvidia(judged)
-               : device == PF_TARGET_GFX ? pf_judge_for_amd(judged)
-                                         : judge_for_opencl(judged)))
-        pf_reject(judged, "it is for %s, and this is %s", owner_of(&judged->image),
-                  owner_of(&judged->device));
+    else if (!classes[device].judge(judged))
+        pf_reject(judged, "it is for %s, and this is %s", classes[judged->image.class].owner,
+                  classes[device].owner);
 }
 
 static bool is_forced_image(const char *forced, const pf_record *record) {
@@ -179,8 +175,7 @@ static void rank(pfat_selection *selection, const char *device) {
 static pfat_status parse_device(const char *spelling, pf_case *judged) {
     pf_target *device = &judged->device;
     PF_TRY(pf_target_parse(spelling, device));
-    if (device->class != PF_TARGET_SM && device->class != PF_TARGET_SPIRV64 &&
-        (device->class != PF_TARGET_GFX || pf_target_is_generic(device)))
+    if (!classes[device->class].judge || pf_target_is_generic(device))
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
                        "%s is a target for code, not a device; name one like sm_89, gfx1100 or "
                        "gfx90a:sramecc+:xnack-, or spirv64 for OpenCL",

@@ -3,6 +3,7 @@
 #define POLYFAT_FATBIN_SELECT_SELECT_H
 
 #include "fatbin/image.h"
+#include "fatbin/select/compilers.h"
 
 enum {
     PF_REASON_SIZE = 400
@@ -41,6 +42,9 @@ void pf_reject(const pf_case *judged, const char *format, ...) PF_PRINTF(2);
 
 /* For an image that would fit if a compiler were there, or newer. */
 void pf_reject_for_compiler(const pf_case *judged, const char *format, ...) PF_PRINTF(2);
+
+/* The first chain of `usable` compilers from the image to the device's own code; zero if there is none. */
+uint32_t pf_chain_for(const pf_case *judged, uint32_t usable);
 
 /* A version as "12.6". */
 typedef struct pf_version_text {

@@ -14,7 +14,8 @@ typedef struct compilation {
 static compilation compile(test_rig *rig, const char *source, const char *target, const char *options) {
     static char kept_code[256];
     const pf_compiler *compiler = rig->is_cuda ? &pf_cuda_compiler : &pf_hip_compiler;
-    const pf_compile_job job = {source, strlen(source), target, options, 0};
+    const pf_compile_input input = {source, strlen(source), rig->is_cuda ? PFAT_IMAGE_PTX : PFAT_IMAGE_SPIRV};
+    const pf_compile_job job = {&input, 1, target, options};
     compilation result = {.code = kept_code};
     pf_buffer code = {0};
     pf_buffer log = {0};

@@ -1,7 +1,7 @@
 /* Our declarations of the vendors' calls, constants and structs, against their own headers. */
 #include "backends/cuda/api.h"
-#include "backends/cuda/nvjitlink_api.h"
 #include "backends/hip/api.h"
+#include "compilers/nvjitlink/api.h"
 
 #include <type_traits>
 

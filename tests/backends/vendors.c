@@ -1,4 +1,5 @@
 /* The vendors' real libraries, as far as they go with no GPU. */
+#include "loader/registry.h"
 #include "tests/backends/rig.h"
 
 #include "common/library.h"
@@ -12,10 +13,13 @@
     ".visible .entry fill(.param .u64 out) .maxntid 384, 1, 1 {\n"                                           \
     ".reg .u64 address;\nld.param.u64 address, [out];\n" body "\nst.u32 [address], 7;\nret;\n}\n"
 
+static const pf_compiler *nvjitlink(void) {
+    return pf_compilers[PF_COMPILER_INDEX_NVJITLINK];
+}
+
 static void *open_nvjitlink(const char *library, pf_compiler_facts *facts) {
     void *linker = NULL;
-    if (pf_nvjitlink_compiler.open(&(pfat_runtime_options){.nvjitlink_library = library}, NULL, facts,
-                                   &linker))
+    if (nvjitlink()->open(&(pfat_runtime_options){.nvjitlink_library = library}, NULL, facts, &linker))
         skip_because("%s", pfat_last_error());
     return linker;
 }
@@ -31,9 +35,9 @@ static pfat_status compile(compilation *result, const char *ptx, const char *tar
     void *linker = open_nvjitlink(NULL, &facts);
     pf_buffer_truncate(&result->code, 0);
     pf_buffer_truncate(&result->log, 0);
-    const pf_compile_job job = {ptx, strlen(ptx), target, options, 0};
-    const pfat_status status = pf_nvjitlink_compiler.compile(linker, &job, &result->code, &result->log);
-    pf_nvjitlink_compiler.close(linker);
+    const pf_compile_job job = {&(pf_compile_input){ptx, strlen(ptx), PFAT_IMAGE_PTX}, 1, target, options};
+    const pfat_status status = nvjitlink()->compile(linker, &job, &result->code, &result->log);
+    nvjitlink()->close(linker);
     return status;
 }
 
@@ -110,7 +114,7 @@ static void assert_silent(void (*body)(void *output)) {
 static void nvjitlink_warns_of_setmaxnreg_in_the_log_only(void **state) {
     (void)state;
     pf_compiler_facts facts;
-    pf_nvjitlink_compiler.close(open_nvjitlink(NULL, &facts));
+    nvjitlink()->close(open_nvjitlink(NULL, &facts));
     assert_silent(compile_setmaxnreg);
 }
 
@@ -119,11 +123,10 @@ static void a_wrong_nvjitlink_is_named(void **state) {
     pf_compiler_facts facts;
     void *linker = NULL;
     pfat_runtime_options settings = {.nvjitlink_library = "/nowhere/linker.so"};
-    assert_error(pf_nvjitlink_compiler.open(&settings, NULL, &facts, &linker), PFAT_ERROR_COMPILE,
+    assert_error(nvjitlink()->open(&settings, NULL, &facts, &linker), PFAT_ERROR_COMPILE,
                  "/nowhere/linker.so");
     settings.nvjitlink_library = "libm.so.6";
-    assert_error(pf_nvjitlink_compiler.open(&settings, NULL, &facts, &linker), PFAT_ERROR_COMPILE,
-                 "is not nvJitLink");
+    assert_error(nvjitlink()->open(&settings, NULL, &facts, &linker), PFAT_ERROR_COMPILE, "is not nvJitLink");
 }
 
 /* A warmed cache is copied to other machines, where the same library has another path and time of change. */

@@ -1,7 +1,7 @@
 /* The libFuzzer target for what the OpenCL backend does to SPIR-V before a driver sees it. */
-#include "backends/opencl/pocl_cures.h"
+#include "backends/opencl/pocl_workarounds.h"
 #include "backends/spirv/divergence.h"
-#include "backends/spirv/screen.h"
+#include "compilers/spirv/screen.h"
 
 #include <stdio.h>
 #include <stdlib.h>

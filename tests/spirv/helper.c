@@ -1,8 +1,8 @@
 /* Finding and running polyfat-lower, in awkward hosts and when it misbehaves. Scripts stand in for it; those
  * that succeed replay a code object of the native corpus, so LLVM is not needed. */
-#include "backends/lower/locate.h"
-#include "backends/lower/process.h"
+#include "common/program.h"
 #include "common/util.h"
+#include "compilers/lower/locate.h"
 #include "tests/spirv/harness.h"
 #include "tests/spirv/patch.h"
 

@@ -1,4 +1,5 @@
 /* PoCL and HIP in one process. Libraries cannot be unloaded, so each case runs in a child. */
+#include "backends/llvm_clash.h"
 #include "common/library.h"
 #include "tests/support/support.h"
 
@@ -12,7 +13,7 @@ static const char clashing_hip[] = "clashing/libamdhip64.so.99";
 static const char sharing_hip[] = "sharing/libamdhip64.so.99";
 
 static void *open_stub(const char *name, pf_buffer *attempts) {
-    return pf_library_open(build_path(text_of("lib/fakes/stubs/%s", name)), attempts);
+    return pf_library_open_unless_clash(build_path(text_of("lib/fakes/stubs/%s", name)), attempts);
 }
 
 static void open_both(void *context) {

@@ -1,5 +1,5 @@
 /* Lowering with no GPU: what comes out, and what is refused. */
-#include "backends/lower/process.h"
+#include "common/program.h"
 #include "common/util.h"
 #include "tests/fakes/fake.h"
 #include "tests/spirv/harness.h"
@@ -26,10 +26,10 @@ static outcome run_helper(const char *target, pfat_bytes input) {
     const char *const argv[] = {helper_path(), "--target", target, "-o", "-", NULL};
     pf_buffer output = {0};
     pf_buffer errors = {0};
-    pf_process_result result;
+    pf_program_result result;
     assert_ok(
-        pf_process_run(&(pf_process_job){argv, input.data, input.size, 60000}, &output, &errors, &result));
-    assert_int_equal(result.end, PF_PROCESS_EXITED);
+        pf_program_run(&(pf_program_job){argv, input.data, input.size, 60000}, &output, &errors, &result));
+    assert_int_equal(result.end, PF_PROGRAM_EXITED);
     const outcome seen = {result.code, text_of("%s", pf_buffer_text(&output)),
                           text_of("%s", pf_buffer_text(&errors))};
     pf_buffer_free(&output);

@@ -66,7 +66,7 @@ static bool reverses_in_place(harness *test) {
     return right;
 }
 
-/* A version that needs no cure gets the module as it is, as would a host that uses PoCL by itself. */
+/* A version that needs no workaround gets the module as it is, as would a host that uses PoCL by itself. */
 static void pocl_7_is_right_even_with_wrong_code_in_its_cache(void **state) {
     (void)state;
     shim->driver_version = "6.0";
@@ -81,7 +81,7 @@ static void pocl_7_is_right_even_with_wrong_code_in_its_cache(void **state) {
     harness_close(&cured);
     assert_null(getenv("POCL_PREGION_VALUE_REMAT"));
     if (!miscompiles)
-        skip_because("this PoCL compiles the kernel correctly without the cure");
+        skip_because("this PoCL compiles the kernel correctly without the workaround");
 }
 
 static void set_flag(void *flag) {

@@ -2,7 +2,7 @@
 #ifndef POLYFAT_TESTS_SPIRV_PATCH_H
 #define POLYFAT_TESTS_SPIRV_PATCH_H
 
-#include "backends/spirv/words.h"
+#include "fatbin/images/spirv_words.h"
 
 /* Modules that are only compiled, or refused. */
 #define EXTRAS "tests/spirv/extras.pfat"

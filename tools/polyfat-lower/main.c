@@ -1,8 +1,8 @@
 /* polyfat-lower: portable SPIR-V to PTX or an AMD code object. docs/spirv.md is the manual. */
-#include "backends/lower/protocol.h"
-#include "backends/spirv/screen.h"
 #include "codegen.h"
 #include "common/file.h"
+#include "compilers/lower/protocol.h"
+#include "compilers/spirv/screen.h"
 #include "fail.h"
 #include "lowering.h"
 #include "programs.h"

@@ -1,6 +1,6 @@
 #include "programs.h"
 
-#include "backends/lower/process.h"
+#include "common/program.h"
 #include "fail.h"
 
 #include <llvm/Config/llvm-config.h>
@@ -37,15 +37,15 @@ static void locate(const program *wanted, char path[PATH_MAX]) {
 }
 
 static pf_buffer run(const char *const *argv, const void *input, size_t size) {
-    const pf_process_job job = {.argv = argv, .input = input, .input_size = size};
+    const pf_program_job job = {.argv = argv, .input = input, .input_size = size};
     pf_buffer output = {0};
     pf_buffer messages = {0};
-    pf_process_result result;
-    if (pf_process_run(&job, &output, &messages, &result) != PFAT_OK)
+    pf_program_result result;
+    if (pf_program_run(&job, &output, &messages, &result) != PFAT_OK)
         lower_fail("%s", pfat_last_error());
-    if (result.end != PF_PROCESS_EXITED || result.code != 0)
+    if (result.end != PF_PROGRAM_EXITED || result.code != 0)
         lower_fail("%s %s on this module; check it with spirv-val\n%.1000s", argv[0],
-                   result.end == PF_PROCESS_SIGNALED ? "crashed" : "failed", pf_buffer_text(&messages));
+                   result.end == PF_PROGRAM_SIGNALED ? "crashed" : "failed", pf_buffer_text(&messages));
     pf_buffer_free(&messages);
     return output;
 }

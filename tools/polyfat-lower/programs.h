@@ -2,7 +2,7 @@
 #ifndef POLYFAT_LOWER_PROGRAMS_H
 #define POLYFAT_LOWER_PROGRAMS_H
 
-#include "backends/spirv/words.h"
+#include "fatbin/images/spirv_words.h"
 
 /* The Khronos translator, llvm-spirv: SPIR-V to LLVM bitcode. It is run rather than linked because it may
  * then be built on an older LLVM than ours, and distributions seldom package a matching pair. */

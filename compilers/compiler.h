@@ -1,0 +1,40 @@
+/* The functions of a JIT compiler. fatbin/select/compilers.def declares what each takes and makes. */
+#ifndef POLYFAT_COMPILERS_COMPILER_H
+#define POLYFAT_COMPILERS_COMPILER_H
+
+#include "common/buffer.h"
+
+#include <polyfat.h>
+
+typedef struct pf_compiler_facts {
+    /* Covers every program and library that shapes the output. Part of the cache key. */
+    char identity[512];
+    uint32_t version; /* 1000 * major + 10 * minor, where selection needs it */
+} pf_compiler_facts;
+
+typedef struct pf_compile_input {
+    const void *bytes; /* checked by structure; a NUL follows them */
+    size_t size;
+    pfat_image_kind kind;
+} pf_compile_input;
+
+typedef struct pf_compile_job {
+    const pf_compile_input *inputs;
+    size_t input_count;
+    const char *target;  /* the choice's build_target */
+    const char *options; /* the image's own, for the first compiler of a chain; never NULL */
+} pf_compile_job;
+
+typedef struct pf_compiler {
+    /* Finds the compiler, starting no process. `device` is the driver's handle, or NULL if it needs none. A
+     * failure says why the compiler is absent and how to get it. */
+    pfat_status (*open)(const pfat_runtime_options *settings, void *device, pf_compiler_facts *facts,
+                        void **out_compiler);
+    void (*close)(void *compiler); /* may be NULL */
+
+    /* Appends the result to `code`, and what the compiler said to `log`. May run on several threads at once.
+     * A refusal is PFAT_ERROR_COMPILE, with the log in the message too. */
+    pfat_status (*compile)(void *compiler, const pf_compile_job *job, pf_buffer *code, pf_buffer *log);
+} pf_compiler;
+
+#endif

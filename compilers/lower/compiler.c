@@ -1,0 +1,117 @@
+/* The compilers that run polyfat-lower. */
+#include "compilers/compiler.h"
+#include "common/library.h"
+#include "common/program.h"
+#include "compilers/lower/locate.h"
+#include "compilers/lower/protocol.h"
+#include "compilers/lower/validate.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct helper {
+    char path[PATH_MAX];
+    uint32_t timeout_ms;
+} helper;
+
+static pfat_status open_helper(const pfat_runtime_options *settings, void *device, pf_compiler_facts *facts,
+                               void **out_compiler) {
+    (void)device;
+    helper found = {.timeout_ms = settings->lower_timeout_ms};
+    PF_TRY(pf_lower_locate(settings->lower_program, found.path));
+    pf_file_identity(found.path, facts->identity, sizeof facts->identity);
+    *out_compiler = malloc(sizeof found);
+    if (!*out_compiler)
+        return pf_out_of_memory();
+    memcpy(*out_compiler, &found, sizeof found);
+    return PFAT_OK;
+}
+
+/* Says whether the messages end with the receipt for this much output, and removes it. */
+static bool take_receipt(pf_buffer *messages, size_t output_size) {
+    char receipt[64];
+    const size_t length = (size_t)snprintf(receipt, sizeof receipt, PF_LOWER_RECEIPT, output_size);
+    if (messages->size < length || memcmp(messages->data + messages->size - length, receipt, length) != 0)
+        return false;
+    pf_buffer_truncate(messages, messages->size - length);
+    return true;
+}
+
+static pfat_status explain_failure(const helper *program, pf_program_result result, pf_buffer *messages) {
+    while (messages->size > 0 && messages->data[messages->size - 1] == '\n')
+        pf_buffer_truncate(messages, messages->size - 1);
+    const char *said = pf_buffer_text(messages);
+    const char *gap = said[0] ? "\n" : "";
+    switch (result.end) {
+    case PF_PROGRAM_TIMED_OUT:
+        return pf_fail(
+            PFAT_ERROR_COMPILE,
+            "%s did not finish in %u ms and was stopped; raise POLYFAT_LOWER_TIMEOUT_MS if the module is "
+            "large%s%s",
+            program->path, program->timeout_ms, gap, said);
+    case PF_PROGRAM_SIGNALED:
+        return pf_fail(PFAT_ERROR_COMPILE, "%s crashed with signal %d; check the module with spirv-val%s%s",
+                       program->path, result.code, gap, said);
+    case PF_PROGRAM_FLOODED:
+        return pf_fail(PFAT_ERROR_COMPILE,
+                       "%s wrote too much and was stopped; check that it is polyfat-lower", program->path);
+    default:
+        if (said[0])
+            return pf_fail(PFAT_ERROR_COMPILE, "%s", said);
+        return pf_fail(PFAT_ERROR_COMPILE,
+                       "%s ended without a result or a message; check that it is polyfat-lower",
+                       program->path);
+    }
+}
+
+static pfat_status run_helper(const helper *program, const pf_compile_job *job, pfat_image_kind kind,
+                              pf_buffer *output, pf_buffer *messages) {
+    const char *const argv[] = {program->path, "--receipt", "--target", job->target, NULL};
+    const pf_program_job process = {argv, job->inputs->bytes, job->inputs->size, program->timeout_ms};
+    pf_program_result result;
+    PF_TRY(pf_program_run(&process, output, messages, &result));
+    const bool ended_well =
+        result.end == PF_PROGRAM_REAPED || (result.end == PF_PROGRAM_EXITED && result.code == 0);
+    if (!ended_well || !take_receipt(messages, output->size))
+        return explain_failure(program, result, messages);
+    const pfat_status status = pf_lower_validate(job, output, kind);
+    return status == PFAT_OK ? PFAT_OK
+                             : pf_fail_within(status, "the output of %s is unusable", program->path);
+}
+
+static pfat_status lower(const helper *program, const pf_compile_job *job, pfat_image_kind kind,
+                         pf_buffer *code, pf_buffer *log) {
+    pf_buffer output = {0};
+    pf_buffer messages = {0};
+    const pfat_status status = run_helper(program, job, kind, &output, &messages);
+    if (status == PFAT_OK)
+        pf_buffer_append(code, output.data, output.size);
+    pf_buffer_append(log, pf_buffer_text(&messages), messages.size);
+    pf_buffer_free(&messages);
+    pf_buffer_free(&output);
+    if (status == PFAT_OK)
+        return pf_buffer_status(code);
+    return status == PFAT_ERROR_OUT_OF_MEMORY ? status : PFAT_ERROR_COMPILE;
+}
+
+static pfat_status lower_to_ptx(void *compiler, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
+    return lower(compiler, job, PFAT_IMAGE_PTX, code, log);
+}
+
+static pfat_status lower_to_hsaco(void *compiler, const pf_compile_job *job, pf_buffer *code,
+                                  pf_buffer *log) {
+    return lower(compiler, job, PFAT_IMAGE_HSACO, code, log);
+}
+
+const pf_compiler pf_lower_ptx_compiler = {
+    .open = open_helper,
+    .close = free,
+    .compile = lower_to_ptx,
+};
+
+const pf_compiler pf_lower_hsaco_compiler = {
+    .open = open_helper,
+    .close = free,
+    .compile = lower_to_hsaco,
+};
