@@ -1,75 +1,37 @@
 #include "backends/llvm_clash.h"
 
+#include "common/identity.h"
 #include "common/library.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <glob.h>
-#include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct llvm_use {
     char llvm[NAME_MAX + 1]; /* the soname; "" if it needs no shared LLVM */
     bool shared_clang;
 } llvm_use;
 
-static void read_needed(Elf *elf, Elf_Scn *section, size_t names, llvm_use *use) {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Dyn entry;
-    for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
-        const char *needed = entry.d_tag == DT_NEEDED ? elf_strptr(elf, names, entry.d_un.d_val) : NULL;
-        if (needed && pf_library_is_named(needed, "libLLVM") && !pf_library_is_named(needed, "libLLVMSPIRV"))
-            snprintf(use->llvm, sizeof use->llvm, "%s", needed);
-        use->shared_clang = use->shared_clang || (needed && pf_library_is_named(needed, "libclang-cpp"));
-    }
-}
-
 static llvm_use read_use(const char *path) {
     llvm_use use = {0};
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return use;
-    Elf *elf = elf_version(EV_CURRENT) != EV_NONE ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
-    for (Elf_Scn *section = elf ? elf_nextscn(elf, NULL) : NULL; section;
-         section = elf_nextscn(elf, section)) {
-        GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_DYNAMIC)
-            read_needed(elf, section, header.sh_link, &use);
+    pf_dynamic_needs needs;
+    pf_dynamic_needs_read(path, &needs);
+    for (const char *const *needed = pf_words_list(&needs.libraries); *needed; needed++) {
+        if (pf_library_is_named(*needed, "libLLVM") && !pf_library_is_named(*needed, "libLLVMSPIRV"))
+            snprintf(use.llvm, sizeof use.llvm, "%s", *needed);
+        use.shared_clang |= pf_library_is_named(*needed, "libclang-cpp");
     }
-    elf_end(elf);
-    close(fd);
+    pf_dynamic_needs_free(&needs);
     return use;
 }
 
-/* Follows the dynamic linker's folders. A library that only its cache knows is not found, and goes unchecked.
- */
+/* A library that is not found goes unchecked. */
 static bool resolve(const char *name, char out_path[PATH_MAX]) {
+    char found[PATH_MAX];
     if (strchr(name, '/'))
         return realpath(name, out_path) != NULL;
-    void *program = dlopen(NULL, RTLD_LAZY);
-    Dl_serinfo size = {0};
-    Dl_serinfo *folders =
-        program && dlinfo(program, RTLD_DI_SERINFOSIZE, &size) == 0 ? malloc(size.dls_size) : NULL;
-    bool found = false;
-    if (folders) {
-        *folders = size;
-        const unsigned count = dlinfo(program, RTLD_DI_SERINFO, folders) == 0 ? folders->dls_cnt : 0;
-        const Dl_serpath *folder = folders->dls_serpath;
-        for (unsigned i = 0; i < count && !found; i++) {
-            char path[PATH_MAX];
-            snprintf(path, sizeof path, "%s/%s", folder[i].dls_name, name);
-            found = realpath(path, out_path) != NULL;
-        }
-    }
-    free(folders);
-    if (program)
-        dlclose(program);
-    return found;
+    return pf_find_library(name, found) && realpath(found, out_path);
 }
 
 /* The HIP runtime links no LLVM itself: the comgr beside it does. */

@@ -10,7 +10,7 @@ foreach(candidate "$ENV{POLYFAT_DEPS_DIR}" "${deps_dir}" "$ENV{XDG_CACHE_HOME}/p
 endforeach()
 
 # Look again for what has been deleted since the last run.
-foreach(found POLYFAT_POCL_LIBRARY POLYFAT_LLVM_SPIRV POLYFAT_CUDA_ROOT POLYFAT_CLANG)
+foreach(found POLYFAT_POCL_LIBRARY POLYFAT_LLVM_SPIRV POLYFAT_CUDA_ROOT POLYFAT_CLANG POLYFAT_NVCC)
   if(IS_ABSOLUTE "${${found}}" AND NOT EXISTS "${${found}}")
     message(STATUS "polyfat: ${found} names ${${found}}, which does not exist; searching instead")
     unset(${found} CACHE)
@@ -21,6 +21,8 @@ if(NOT POLYFAT_POCL_PREFIX)
   set(POLYFAT_POCL_PREFIX "${deps_dir}/pocl")
 endif()
 find_program(POLYFAT_CLANG clang-22 PATHS "${deps_dir}/clang/bin")
+find_program(POLYFAT_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH ENV CUDA_HOME
+  PATHS /usr/local/cuda /opt/cuda "${deps_dir}/cuda/nvidia/cu13" PATH_SUFFIXES bin)
 
 find_path(POLYFAT_CUDA_ROOT include/cuda.h
   HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH ENV CUDA_HOME

@@ -1,4 +1,4 @@
-# Compiles kernels for many GPUs and packs them into one fatbin. docs/kernels.md is the manual.
+# Rules that run `polyfat build` for each image, and pack the images into one fatbin. docs/building.md is the manual.
 #
 #   polyfat_embed(<target> NAME <symbol> <contents>)    links it in; "<symbol>.h" declares <symbol>, <symbol>_size
 #   polyfat_add_fatbin(<name> [OUTPUT <file>] <contents>)    makes a side file, by default <name>.pfat
@@ -7,7 +7,7 @@
 #   <contents>:  [COMPRESS none|fast|default|best] [SKIP_UNAVAILABLE] <inputs> [UNIT <unit> <inputs>]...
 #   <inputs>:    [SOURCES <file>...] [IMAGES <file>...] [TARGETS <gpu>...] [DEFINES <name[=value]>...]
 #                [INCLUDE_DIRECTORIES <folder>...] [NVCC_OPTIONS <flag>...] [CLANG_OPTIONS <flag>...]
-#                [DEPENDS <file or target>...]
+#                [DEPENDS <file or target>...] [DIALECT portable|cuda] [BUILD_OPTIONS <flag>...] [LINK]
 #
 # Before the first UNIT, each file belongs to the unit named after it, and the settings hold for all units. A
 # UNIT's TARGETS replace those; its other settings are added. A unit named again gains more alternatives.
@@ -18,40 +18,67 @@ endif()
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
-include("${CMAKE_CURRENT_LIST_DIR}/PolyfatEmbedCompilers.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/PolyfatEmbedTargets.cmake")
 
-# Native code for common GPUs, then the forms that cover the others and those still to come.
-function(_polyfat_default_targets out)
-    if(POLYFAT_DEFAULT_TARGETS)
-        set(${out} ${POLYFAT_DEFAULT_TARGETS} PARENT_SCOPE)
-    else()
-        set(${out} sm_75 sm_80 sm_90 sm_100 sm_120 compute_75 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201
-            gfx10-3-generic gfx11-generic gfx12-generic spirv64 PARENT_SCOPE)
+# Sets `out` to the flags that tell `polyfat build` where things are, and `out_depends` to the recipe's compiler,
+# with the recipe's source where polyfat is being built too. An installed recipe changes only with the headers.
+function(_polyfat_toolchain_flags out out_depends recipe)
+    _polyfat_programs()
+    get_filename_component(top "${CMAKE_CURRENT_FUNCTION_LIST_DIR}" DIRECTORY)
+    set(flags --nvcc "${nvcc}" --clang "${clang}" --lower "${lower}")
+    if(EXISTS "${top}/include/polyfat/kernel.h")
+        list(APPEND flags --headers "${top}/include")
     endif()
-endfunction()
+    # A launcher for C is borrowed only if it is ccache: others may not understand device compilers.
+    if(NOT DEFINED POLYFAT_KERNEL_COMPILER_LAUNCHER AND CMAKE_C_COMPILER_LAUNCHER MATCHES "(^|/)ccache$")
+        set(POLYFAT_KERNEL_COMPILER_LAUNCHER "${CMAKE_C_COMPILER_LAUNCHER}")
+    endif()
+    foreach(word IN LISTS POLYFAT_KERNEL_COMPILER_LAUNCHER)
+        list(APPEND flags "--launcher=${word}")
+    endforeach()
+    set(${out} "${flags}" PARENT_SCOPE)
 
-function(polyfat_buildable_targets out)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "REQUIRE_NVCC" "" "TARGETS")
-    if(arg_UNPARSED_ARGUMENTS)
-        message(FATAL_ERROR "polyfat_buildable_targets: put TARGETS before '${arg_UNPARSED_ARGUMENTS}'.")
-    endif()
-    if(NOT arg_TARGETS AND NOT arg_KEYWORDS_MISSING_VALUES)
-        _polyfat_default_targets(arg_TARGETS)
-    endif()
-    set(buildable "")
-    foreach(spelling IN LISTS arg_TARGETS)
-        _polyfat_canonical_target(target "${spelling}")
-        _polyfat_obstacle(obstacle ${target} ${arg_REQUIRE_NVCC})
-        get_property(reported GLOBAL PROPERTY _polyfat_skipped_targets)
-        if(NOT obstacle)
-            list(APPEND buildable ${target})
-        elseif(NOT target IN_LIST reported)
-            message(STATUS "polyfat: skipping kernels for ${target}: ${obstacle}")
-            set_property(GLOBAL APPEND PROPERTY _polyfat_skipped_targets ${target})
+    set(depends "")
+    foreach(file "${${recipe}}" "${top}/compilers/${recipe}/compile.c")
+        if(IS_ABSOLUTE "${file}" AND EXISTS "${file}")
+            list(APPEND depends "${file}")
         endif()
     endforeach()
-    list(REMOVE_DUPLICATES buildable)
-    set(${out} "${buildable}" PARENT_SCOPE)
+    set(${out_depends} "${depends}" PARENT_SCOPE)
+endfunction()
+
+# Adds the rule that compiles `sources` for `target`, and sets `out` to the image, named after `stem`.
+function(_polyfat_compile out sources target stem flags depends)
+    set(extension spv)
+    if(target MATCHES "^sm_")
+        set(extension cubin)
+    elseif(target MATCHES "^compute_")
+        set(extension ptx)
+    elseif(target MATCHES "^gfx")
+        set(extension hsaco)
+    endif()
+    string(REPLACE ":" "_" file_target "${target}") # Make cannot have a colon in a name
+    set(image "${stem}.${file_target}.${extension}")
+    get_filename_component(folder "${stem}" DIRECTORY)
+    get_filename_component(unit "${stem}" NAME)
+    if(_polyfat_images_from) # a sanitizer build of polyfat itself, whose device code would be no different
+        file(RELATIVE_PATH image "${CMAKE_BINARY_DIR}" "${image}")
+        set(${out} "${_polyfat_images_from}/${image}" PARENT_SCOPE)
+        file(MAKE_DIRECTORY "${folder}")
+        return()
+    endif()
+
+    _polyfat_probe(target ${target})
+    _polyfat_toolchain_flags(toolchain_flags toolchain_depends "${recipe_${target}}")
+    add_custom_command(OUTPUT "${image}"
+        COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
+        COMMAND polyfat::pack --build --quiet --bare --link --unit "${unit}" --for ${target} -o "${image}"
+            --depfile "${image}.d" ${toolchain_flags} ${flags} ${sources}
+        DEPENDS ${sources} ${toolchain_depends} ${depends}
+        DEPFILE "${image}.d"
+        COMMENT "Compiling ${unit} for ${target}"
+        COMMAND_EXPAND_LISTS VERBATIM)
+    set(${out} "${image}" PARENT_SCOPE)
 endfunction()
 
 # The functions from here to _polyfat_add_rules read that function's variables `name`, `folder` and `all_*`.
@@ -62,12 +89,7 @@ function(_polyfat_targets_for out source)
     if(NOT spellings)
         _polyfat_default_targets(spellings)
     endif()
-    set(targets "")
-    foreach(spelling IN LISTS spellings)
-        _polyfat_canonical_target(target "${spelling}")
-        list(APPEND targets ${target})
-    endforeach()
-    list(REMOVE_DUPLICATES targets)
+    _polyfat_probe(targets ${spellings})
     if(source MATCHES "\\.cl$")
         if(ARGN AND NOT "spirv64" IN_LIST targets)
             message(FATAL_ERROR "polyfat: ${source} is OpenCL C, which compiles only for spirv64. "
@@ -83,8 +105,9 @@ function(_polyfat_targets_for out source)
                 "Install clang-22 and lld-22, or the CUDA toolkit.")
         endif()
     endif()
+    _polyfat_probe(targets ${targets})
     foreach(target IN LISTS targets)
-        _polyfat_obstacle(obstacle ${target} FALSE)
+        set(obstacle "${obstacle_${target}}")
         if(obstacle)
             message(FATAL_ERROR "polyfat: cannot compile '${name}' for ${target}: ${obstacle}. "
                 "To build without it, take it out of TARGETS or add SKIP_UNAVAILABLE.")
@@ -93,17 +116,50 @@ function(_polyfat_targets_for out source)
     set(${out} "${targets}" PARENT_SCOPE)
 endfunction()
 
-# Adds the compile rules of one group of <inputs>, parsed into `group_*`. Appends to the caller's `images`, and
-# to its `inputs`, the packer's arguments. With an empty `unit`, each file names its own.
-function(_polyfat_add_group unit)
-    set(flags ${all_DEFINES} ${group_DEFINES})
-    list(TRANSFORM flags PREPEND -D)
+# The flags of `polyfat build` for one group of <inputs>, parsed into `group_*`.
+function(_polyfat_group_flags out)
+    set(dialects portable ${all_DIALECT} ${group_DIALECT})
+    list(POP_BACK dialects dialect)
+    if(NOT dialect MATCHES "^(portable|cuda)$")
+        message(FATAL_ERROR "polyfat: DIALECT takes portable or cuda, not '${dialect}'.")
+    endif()
+    set(flags --dialect ${dialect} ${all_BUILD_OPTIONS} ${group_BUILD_OPTIONS})
+    set(directories "")
     foreach(directory IN LISTS group_INCLUDE_DIRECTORIES all_INCLUDE_DIRECTORIES)
         if(NOT directory MATCHES "^\\$<")
             get_filename_component(directory "${directory}" ABSOLUTE)
         endif()
-        list(APPEND flags "-I${directory}")
+        list(APPEND directories "${directory}")
     endforeach()
+    # Joined late, since a generator expression may stand for no value, or for several.
+    set(defines ${all_DEFINES} ${group_DEFINES})
+    set(nvcc_options ${all_NVCC_OPTIONS} ${group_NVCC_OPTIONS})
+    set(clang_options ${all_CLANG_OPTIONS} ${group_CLANG_OPTIONS})
+    set(lists defines directories nvcc_options clang_options)
+    set(prefixes -D -I --nvcc-option= --clang-option=)
+    foreach(values prefix IN ZIP_LISTS lists prefixes)
+        if("${${values}}" MATCHES "\\$<")
+            string(REPLACE ";" "$<SEMICOLON>" joined "$<FILTER:${${values}},EXCLUDE,^$>")
+            list(APPEND flags "$<$<BOOL:${joined}>:${prefix}$<JOIN:${joined},$<SEMICOLON>${prefix}>>")
+        else()
+            list(TRANSFORM ${values} PREPEND ${prefix})
+            list(APPEND flags ${${values}})
+        endif()
+    endforeach()
+    set(${out} "${flags}" PARENT_SCOPE)
+endfunction()
+
+# Adds the compile rules of one group. Appends to the caller's `images`, and to its `inputs`, the packer's arguments.
+# With an empty `unit`, each file names its own; linked sources take the name of the first.
+function(_polyfat_add_group unit)
+    _polyfat_group_flags(flags)
+    set(depends ${all_DEPENDS} ${group_DEPENDS})
+    set(linked "")
+    while(group_LINK AND group_SOURCES MATCHES ";")
+        list(POP_BACK group_SOURCES file)
+        get_filename_component(path "${file}" ABSOLUTE)
+        list(PREPEND linked "${path}")
+    endwhile()
     if(NOT group_TARGETS)
         set(group_TARGETS ${all_TARGETS})
     endif()
@@ -129,10 +185,7 @@ function(_polyfat_add_group unit)
                     "Give ${file} a UNIT of its own.")
             endif()
             list(APPEND compiled "${file_unit}/${target}")
-            _polyfat_compile(image "${path}" ${target} "${folder}/${file_unit}" FLAGS ${flags}
-                NVCC_OPTIONS ${all_NVCC_OPTIONS} ${group_NVCC_OPTIONS}
-                CLANG_OPTIONS ${all_CLANG_OPTIONS} ${group_CLANG_OPTIONS}
-                DEPENDS ${all_DEPENDS} ${group_DEPENDS})
+            _polyfat_compile(image "${path};${linked}" ${target} "${folder}/${file_unit}" "${flags}" "${depends}")
             list(APPEND inputs --unit "${file_unit}" "${image}")
             list(APPEND images "${image}")
         endforeach()
@@ -169,14 +222,14 @@ endfunction()
 
 # Adds the custom target `name`, which makes the fatbin `output` from <contents>, working in `folder`.
 function(_polyfat_add_rules name folder output)
-    set(keywords SOURCES IMAGES TARGETS DEFINES INCLUDE_DIRECTORIES NVCC_OPTIONS CLANG_OPTIONS DEPENDS)
+    set(keywords SOURCES IMAGES TARGETS DEFINES INCLUDE_DIRECTORIES NVCC_OPTIONS CLANG_OPTIONS BUILD_OPTIONS DEPENDS)
     set(rest "${ARGN}")
     foreach(result inputs images compiled)
         set(${result} "")
     endforeach()
 
     _polyfat_take_group(arguments rest)
-    cmake_parse_arguments(all "SKIP_UNAVAILABLE" "COMPRESS" "${keywords}" ${arguments})
+    cmake_parse_arguments(all "SKIP_UNAVAILABLE;LINK" "COMPRESS;DIALECT" "${keywords}" ${arguments})
     _polyfat_reject_unparsed(${all_UNPARSED_ARGUMENTS})
     if(NOT DEFINED all_COMPRESS)
         set(all_COMPRESS default)
@@ -184,12 +237,13 @@ function(_polyfat_add_rules name folder output)
         message(FATAL_ERROR "polyfat: COMPRESS takes none, fast, default or best, not '${all_COMPRESS}'.")
     endif()
     cmake_parse_arguments(group "" "" "${keywords}" SOURCES ${all_SOURCES} IMAGES ${all_IMAGES})
+    set(group_LINK ${all_LINK})
     _polyfat_add_group("")
 
     while(NOT rest STREQUAL "")
         _polyfat_take_group(arguments rest)
         list(POP_FRONT arguments unit)
-        cmake_parse_arguments(group "SKIP_UNAVAILABLE" "COMPRESS" "${keywords}" ${arguments})
+        cmake_parse_arguments(group "SKIP_UNAVAILABLE;LINK" "COMPRESS;DIALECT" "${keywords}" ${arguments})
         if(NOT unit MATCHES "^[A-Za-z0-9_][A-Za-z0-9_.+-]*$" OR NOT (group_SOURCES OR group_IMAGES))
             message(FATAL_ERROR "polyfat: UNIT '${unit}' of '${name}' needs a plain name, then SOURCES or IMAGES.")
         elseif(group_SKIP_UNAVAILABLE OR DEFINED group_COMPRESS)

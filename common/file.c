@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -46,6 +47,15 @@ pfat_status pf_read_rest(int fd, size_t limit, pf_buffer *out) {
     return pf_fail(PFAT_ERROR_LIMIT, "the input is longer than the limit of %zu bytes", limit);
 }
 
+pfat_status pf_read_file(const char *path, size_t limit, pf_buffer *out) {
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return pf_fail_errno("cannot open %s", path);
+    const pfat_status status = pf_read_rest(fd, limit, out);
+    close(fd);
+    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "%s", path);
+}
+
 pfat_status pf_write_all(int fd, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         const ssize_t put = write(fd, (const uint8_t *)bytes + done, size - done);
@@ -54,6 +64,36 @@ pfat_status pf_write_all(int fd, const void *bytes, size_t size) {
         done += put > 0 ? (size_t)put : 0;
     }
     return PFAT_OK;
+}
+
+pfat_status pf_scratch_create(char out_folder[PATH_MAX]) {
+    const char *parent = secure_getenv("TMPDIR");
+    parent = parent && *parent ? parent : "/tmp";
+    (void)snprintf(out_folder, PATH_MAX, "%s/polyfat-XXXXXX", parent);
+    return mkdtemp(out_folder) ? PFAT_OK
+                               : pf_fail_errno("cannot create a folder in %s (TMPDIR names another)", parent);
+}
+
+static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *place) {
+    (void)file, (void)type, (void)place;
+    (void)remove(path);
+    return 0;
+}
+
+void pf_scratch_remove(const char *folder) {
+    enum {
+        OPEN_FOLDERS = 8
+    };
+    (void)nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+pfat_status pf_scratch_write(const char *path, const void *bytes, size_t size) {
+    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return pf_fail_errno("cannot create %s", path);
+    const pfat_status status = pf_write_all(fd, bytes, size);
+    close(fd);
+    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "%s", path);
 }
 
 uint64_t pf_unique_number(void) {

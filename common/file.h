@@ -4,11 +4,16 @@
 
 #include "common/buffer.h"
 
+#include <limits.h>
+
 /* PFAT_ERROR_CORRUPT if the file ends first. */
 pfat_status pf_read_at(int fd, uint64_t offset, void *bytes, size_t size);
 
 /* Appends all that remains of a file or pipe. PFAT_ERROR_LIMIT if that is more than `limit` bytes. */
 pfat_status pf_read_rest(int fd, size_t limit, pf_buffer *out);
+
+/* Appends a whole file, up to the same limit. The message of a failure names it. */
+pfat_status pf_read_file(const char *path, size_t limit, pf_buffer *out);
 
 pfat_status pf_write_all(int fd, const void *bytes, size_t size);
 
@@ -28,6 +33,13 @@ pfat_status pf_output_close(pf_output *output, pfat_status status);
 
 /* All three steps at once. */
 pfat_status pf_replace_file(const char *path, const void *bytes, size_t size);
+
+/* A new private folder under $TMPDIR, and its removal with all that it holds. */
+pfat_status pf_scratch_create(char out_folder[PATH_MAX]);
+void pf_scratch_remove(const char *folder);
+
+/* Writes a file in such a folder, without waiting for the disk. */
+pfat_status pf_scratch_write(const char *path, const void *bytes, size_t size);
 
 /* For names that no other thread, process or host will pick. */
 uint64_t pf_unique_number(void);

@@ -3,9 +3,10 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     OPEN_FLAGS = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE
@@ -59,10 +60,21 @@ const char *pf_library_path(void *library) {
     return dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0 && map->l_name ? map->l_name : "";
 }
 
-void pf_file_identity(const char *path, char *out_identity, size_t capacity) {
-    struct stat file = {0};
-    (void)stat(path, &file);
-    const char *slash = strrchr(path, '/');
-    (void)snprintf(out_identity, capacity, "%s %lld %lld.%09ld", slash ? slash + 1 : path,
-                   (long long)file.st_size, (long long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+/* The guard holds the process's number in its upper half, and the count in the lower. */
+pfat_status pf_library_enter(pf_library_guard *guard, const char *name) {
+    const uint64_t process = (uint64_t)getpid() << 32;
+    uint64_t state = atomic_load(guard);
+    do {
+        if ((uint32_t)state && state >> 32 << 32 != process)
+            return pf_fail(
+                PFAT_ERROR_COMPILE,
+                "this process was forked while another thread was compiling with %s, which may hold its "
+                "locks for ever; fork between compiles, or start the child with exec or spawn",
+                name);
+    } while (!atomic_compare_exchange_weak(guard, &state, process | ((uint32_t)state + 1)));
+    return PFAT_OK;
+}
+
+void pf_library_leave(pf_library_guard *guard) {
+    atomic_fetch_sub(guard, 1);
 }

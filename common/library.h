@@ -22,7 +22,10 @@ bool pf_library_bind(void *library, const char *symbol, void *slot);
 /* The file that a library came from. Never NULL. */
 const char *pf_library_path(void *library);
 
-/* Text that differs between builds of a library or program: its name, size and time of change. */
-void pf_file_identity(const char *path, char *out_identity, size_t capacity);
+/* Counts the threads inside a library that keeps locks of its own. A child that was forked while one was
+ * inside would wait for those locks for ever, so it is refused. Declare it static. */
+typedef _Atomic uint64_t pf_library_guard;
+pfat_status pf_library_enter(pf_library_guard *guard, const char *name);
+void pf_library_leave(pf_library_guard *guard);
 
 #endif

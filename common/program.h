@@ -1,5 +1,6 @@
 /* Running a program from inside any host: one with threads, closed standard streams, SIGCHLD ignored or
- * handled, or SIGPIPE at its default. There is no shell, no pipe, no signal handler and no file on disk. */
+ * handled, or SIGPIPE at its default. There is no shell, no signal handler and no file on disk. Whatever the
+ * program starts ends with it, and all of it ends if the host dies. */
 #ifndef POLYFAT_COMMON_PROGRAM_H
 #define POLYFAT_COMMON_PROGRAM_H
 
@@ -11,8 +12,8 @@ typedef struct pf_program_job {
     const char *const *argv; /* argv[0] is the program's path; ends with NULL */
     const void *input;       /* its standard input, a seekable file */
     size_t input_size;
-    /* Zero for none. With a limit the program leads a process group, so that its own children end with it. */
-    uint32_t timeout_ms;
+    uint32_t timeout_ms;  /* zero for none */
+    const char *variable; /* "NAME=VALUE" to set in its environment, or NULL */
 } pf_program_job;
 
 typedef enum pf_program_end {
@@ -20,7 +21,8 @@ typedef enum pf_program_end {
     PF_PROGRAM_SIGNALED, /* `code` is the signal */
     PF_PROGRAM_REAPED,   /* the host took its status, or ignores SIGCHLD */
     PF_PROGRAM_TIMED_OUT,
-    PF_PROGRAM_FLOODED /* stopped for writing more than any compiler would */
+    PF_PROGRAM_FLOODED, /* stopped for writing more than any compiler would */
+    PF_PROGRAM_CANCELLED
 } pf_program_end;
 
 typedef struct pf_program_result {
@@ -32,9 +34,18 @@ typedef struct pf_program_result {
 pfat_status pf_program_run(const pf_program_job *job, pf_buffer *output, pf_buffer *errors,
                            pf_program_result *result);
 
+/* Stops every program that runs now or later. For a command's signal handler. */
+void pf_programs_cancel(void);
+
 bool pf_is_program(const char *path);
 
 /* Looks in PATH's absolute folders; a set-uid program finds nothing. */
 bool pf_find_on_path(const char *name, char out_path[PATH_MAX]);
+
+/* Writes "folder/name", and says whether there is such a file or folder. `folder` may be NULL. */
+bool pf_find_in(const char *folder, const char *name, char out_path[PATH_MAX]);
+
+/* The same in the folder that holds `file`, once links are followed. The result has no "..". */
+bool pf_find_beside(const char *file, const char *name, char out_path[PATH_MAX]);
 
 #endif

@@ -23,13 +23,6 @@ const char *pf_symbol_name(const pf_symbol *symbols, const void *table, const vo
     return "a driver call";
 }
 
-void *pf_library_open_in(const char *folder, const char *relative, pf_buffer *attempts) {
-    char path[PATH_MAX];
-    if (!folder || !*folder || snprintf(path, sizeof path, "%s/%s", folder, relative) >= (int)sizeof path)
-        return NULL;
-    return pf_library_open(path, attempts);
-}
-
 typedef struct build_search {
     const char *path;
     char *build;

@@ -27,9 +27,6 @@ const char *pf_symbols_bind(void *library, const pf_symbol *symbols, void *table
 /* The symbol that fills a slot of the table. Never NULL. */
 const char *pf_symbol_name(const pf_symbol *symbols, const void *table, const void *slot);
 
-/* Opens a library in a folder, and does nothing if that is NULL or empty. As pf_library_open otherwise. */
-void *pf_library_open_in(const char *folder, const char *relative, pf_buffer *attempts);
-
 /* Text that names the build of a loaded library, and is the same for every copy of it. */
 enum {
     PF_BUILD_ID_SIZE = 96

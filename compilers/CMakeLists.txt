@@ -1,11 +1,18 @@
-# The copy of nvJitLink that the build was configured with is looked for last at run time.
-set(nvjitlink_dir "")
-if(POLYFAT_CUDA_ROOT)
-  set(nvjitlink_dir ${POLYFAT_CUDA_ROOT}/lib)
-endif()
 file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+file(RELATIVE_PATH bin_to_include ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+target_compile_definitions(polyfat_pure PRIVATE PF_LIB_TO_BIN="${lib_to_bin}" PF_BIN_TO_INCLUDE="${bin_to_include}")
 
-target_sources(polyfat_runtime PRIVATE lower/compiler.c lower/locate.c lower/validate.c nvjitlink/compiler.c
-                                       ptx/text.c spirv/screen.c)
-target_compile_definitions(polyfat_runtime PRIVATE PF_NVJITLINK_DIR="${nvjitlink_dir}"
-                                                   POLYFAT_LIB_TO_BIN="${lib_to_bin}")
+# The build folder is laid out as an installation is, so that its programs find the device headers.
+if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+endif()
+
+target_sources(polyfat_pure PRIVATE
+  depfile.c locate.c source.c toolchain.c
+  clang/check.c clang/compile.c
+  lower/compiler.c lower/programs.c lower/tools.c lower/validate.c
+  nvcc/check.c nvcc/compile.c
+  nvjitlink/compiler.c nvjitlink/link.c nvjitlink/ptxas.c
+  ptx/text.c ptx/version.c
+  spirv/screen.c spirv/validate.c
+  toolkit.c)

@@ -23,6 +23,7 @@ typedef struct pf_compile_job {
     size_t input_count;
     const char *target;  /* the choice's build_target */
     const char *options; /* the image's own, for the first compiler of a chain; never NULL */
+    bool use_all_cores;  /* false for a job that is small, or is one of many */
 } pf_compile_job;
 
 typedef struct pf_compiler {

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/util.h"
+#include "fatbin/models.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -75,7 +76,7 @@ static uint32_t take_number(const char **text, size_t length) {
     return number;
 }
 
-/* "sm_90a", "sm90", "compute_80", "lto_90", "90a", "9.0" */
+/* "sm_90a", "sm90", "compute_80", "lto_90", "90a", "9.0", and CMake's "80-real" and "80-virtual" */
 static bool parse_nvidia(const char *text, pf_target *target) {
     const char *start = text;
     target->class = PF_TARGET_SM;
@@ -100,6 +101,10 @@ static bool parse_nvidia(const char *text, pf_target *target) {
     }
     if (*text == 'a' || *text == 'f')
         target->suffix = *text++;
+    if (!named && skip(&text, "-virtual"))
+        target->class = PF_TARGET_COMPUTE;
+    else
+        skip(&text, "-real");
     /* A bare "942" or "906" is more likely AMD's. */
     return !*text && target->sm >= 10 && target->sm <= (named ? 999U : 299U);
 }
@@ -168,12 +173,14 @@ bool pf_target_try_parse(const char *spelling, pf_target *target) {
 }
 
 pfat_status pf_target_parse(const char *spelling, pf_target *target) {
-    if (pf_target_try_parse(spelling, target))
+    const char *of_model = pf_model_target(spelling);
+    if (pf_target_try_parse(of_model ? of_model : spelling, target))
         return PFAT_OK;
-    return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
-                   "\"%.100s\" is not a target; write one like sm_90a, compute_80, gfx942, "
-                   "gfx90a:sramecc+:xnack-, gfx11-generic, amdgcnspirv or spirv64",
-                   spelling);
+    return pf_fail(
+        PFAT_ERROR_INVALID_ARGUMENT,
+        "\"%.100s\" is not a target; write one like sm_90a, compute_80, gfx942, "
+        "gfx90a:sramecc+:xnack-, gfx11-generic, amdgcnspirv or spirv64, or a GPU like rtx4090 or mi300x",
+        spelling);
 }
 
 void pf_target_format(const pf_target *target, char out_text[PFAT_TARGET_SIZE]) {

@@ -35,6 +35,8 @@ typedef struct pf_target {
 
 /* Takes any usual spelling. Sets no message; a failure gives PF_TARGET_UNKNOWN. */
 bool pf_target_try_parse(const char *spelling, pf_target *target);
+
+/* Also takes the name of a GPU. */
 pfat_status pf_target_parse(const char *spelling, pf_target *target);
 
 void pf_target_format(const pf_target *target, char out_text[PFAT_TARGET_SIZE]);

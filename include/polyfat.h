@@ -403,6 +403,7 @@ PFAT_API void pfat_graph_release(pfat_graph *graph);
 }
 #endif
 
+#include <polyfat/compile.h>
 #include <polyfat/launch.h>
 #include <polyfat/runtime.h>
 

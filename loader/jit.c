@@ -85,7 +85,7 @@ static bool search_cache(jit *job, int *out_lock) {
 /* Replaces `code` with the compiler's output. */
 static pfat_status run_compiler(jit *job, const pf_tool *tool, const char *options, pf_buffer *code) {
     const pf_compile_input input = {code->data, code->size, pf_image_sniff(pf_slice_of_buffer(code))};
-    const pf_compile_job request = {&input, 1, job->choice->build_target, options};
+    const pf_compile_job request = {&input, 1, job->choice->build_target, options, true};
     pf_buffer output = {0};
     pfat_status status = tool->compiler->compile(tool->state, &request, &output, &job->build->log);
     pf_buffer_free(code);

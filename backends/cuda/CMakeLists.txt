@@ -1,1 +1,1 @@
-target_sources(polyfat_runtime PRIVATE driver.c jit.c kernel.c memory.c)
+target_sources(polyfat_runtime PRIVATE driver.c jit.c kernel.c link.c memory.c)

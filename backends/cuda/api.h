@@ -82,6 +82,7 @@
     X(CU_JIT_SPLIT_COMPILE, 34)                                                                              \
     X(CU_JIT_CACHE_OPTION_CG, 1)                                                                             \
     X(CU_JIT_CACHE_OPTION_CA, 2)                                                                             \
+    X(CU_JIT_INPUT_CUBIN, 0)                                                                                 \
     X(CU_JIT_INPUT_PTX, 1)                                                                                   \
     X(CU_COMPUTE_ACCELERATED_TARGET_BASE, 0x10000)                                                           \
     X(CU_COMPUTE_FAMILY_TARGET_BASE, 0x20000)
@@ -134,7 +135,6 @@ typedef struct pf_cuda_api {
     int (*context_push)(void *context);
     int (*context_pop)(void **out_context);
     int (*stream_context)(void *stream, void **out_context);
-    int (*module_compile)(void **out_module, const void *ptx, unsigned count, int *options, void **values);
     int (*function_load)(void *function);
     int (*function_set_attribute)(void *function, int attribute, int value);
     int (*cluster_occupancy)(int *out_clusters, void *function, const pf_cuda_launch_config *config);
@@ -210,7 +210,6 @@ typedef struct pf_cuda_api {
     X(REQUIRED, context_push, cuCtxPushCurrent_v2)                                                           \
     X(REQUIRED, context_pop, cuCtxPopCurrent_v2)                                                             \
     X(REQUIRED, stream_context, cuStreamGetCtx)                                                              \
-    X(REQUIRED, module_compile, cuModuleLoadDataEx)                                                          \
     X(OPTIONAL, function_load, cuFuncLoad)                                                                   \
     X(REQUIRED, function_set_attribute, cuFuncSetAttribute)                                                  \
     X(OPTIONAL, cluster_occupancy, cuOccupancyMaxActiveClusters)                                             \

@@ -13,8 +13,10 @@ static inline const pf_cuda_api *pf_cuda(const void *device) {
     return (const pf_cuda_api *)pf_gpu(device);
 }
 
+/* As the `compile` of a pf_compiler. */
+pfat_status pf_cuda_link(const void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log);
+
 /* The entries of pf_device_ops that are CUDA's own. */
-pfat_status pf_cuda_module_load(void *device, const void *code, size_t size, void **out_module);
 pfat_status pf_cuda_kernel_open(void *device, void *module, const pfat_signature *signature,
                                 pfat_kernel_info *info, void **out_kernel);
 pfat_status pf_cuda_kernel_set_attribute(void *device, void *kernel, pfat_kernel_attribute attribute,

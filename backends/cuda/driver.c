@@ -184,7 +184,7 @@ static pfat_status check_stream(void *device, void *stream) {
 
 static const pf_device_ops ops = {
     PF_GPU_OPS,
-    .module_load = pf_cuda_module_load,
+    .module_load = pf_gpu_module_load,
     .kernel_open = pf_cuda_kernel_open,
     .kernel_set_attribute = pf_cuda_kernel_set_attribute,
     .kernel_occupancy = pf_cuda_kernel_occupancy,

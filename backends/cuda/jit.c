@@ -1,221 +1,142 @@
-/* PTX to cubin, by the driver's own compiler. */
+/* PTX to cubin, by the driver's own compiler.
+ *
+ * The driver's API hands out a cubin only from its linker, whose relocatable code is up to a third slower
+ * than what loading the PTX gives. But its compiler is a library that also exports the documented
+ * nvPTXCompiler calls, and those compile a whole program. */
 #include "backends/cuda/cuda.h"
+
+#include "common/library.h"
+#include "common/program.h"
 #include "compilers/ptx/text.h"
 
-#include "common/util.h"
-
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    LOG_SIZE = 16384,
-    MAX_OPTIONS = 16, /* the logs, the target, the threads, and each ptxas option once */
-    FIRST_SPLITTING_DRIVER = 13000
+typedef struct ptx_compiler_api {
+    int (*version)(unsigned *out_major, unsigned *out_minor);
+    int (*create)(void **out_compile, size_t size, const char *ptx);
+    int (*destroy)(void **compile);
+    int (*run)(void *compile, int count, const char *const *options);
+    int (*cubin_size)(void *compile, size_t *out_size);
+    int (*cubin)(void *compile, void *out_cubin);
+    int (*errors_size)(void *compile, size_t *out_size);
+    int (*errors)(void *compile, char *out_text);
+    int (*info_size)(void *compile, size_t *out_size);
+    int (*info)(void *compile, char *out_text);
+} ptx_compiler_api;
+
+#define SYMBOL(slot, name) PF_SYMBOL(ptx_compiler_api, REQUIRED, slot, name)
+static const pf_symbol symbols[] = {
+    /* clang-format off */
+    SYMBOL(version, nvPTXCompilerGetVersion)
+    SYMBOL(create, nvPTXCompilerCreate)
+    SYMBOL(destroy, nvPTXCompilerDestroy)
+    SYMBOL(run, nvPTXCompilerCompile)
+    SYMBOL(cubin_size, nvPTXCompilerGetCompiledProgramSize)
+    SYMBOL(cubin, nvPTXCompilerGetCompiledProgram)
+    SYMBOL(errors_size, nvPTXCompilerGetErrorLogSize)
+    SYMBOL(errors, nvPTXCompilerGetErrorLog)
+    SYMBOL(info_size, nvPTXCompilerGetInfoLogSize)
+    SYMBOL(info, nvPTXCompilerGetInfoLog)
+    {0}
+    /* clang-format on */
 };
 
-/* The driver keeps pointers into this until a link is destroyed. */
-typedef struct jit_request {
-    unsigned count;
-    int options[MAX_OPTIONS];
-    void *values[MAX_OPTIONS];
-    char info[LOG_SIZE];
-    char errors[LOG_SIZE];
-} jit_request;
+typedef struct driver_compiler {
+    void *device;
+    char path[PATH_MAX];  /* of the library; "" if there is none */
+    pthread_mutex_t lock; /* for the rest, which the first compile sets */
+    bool tried;
+    bool usable;
+    ptx_compiler_api api;
+} driver_compiler;
 
-typedef enum option_value {
-    FLAG,
-    NUMBER,
-    CACHE_LEVEL
-} option_value;
-
-/* The options of ptxas that the driver has too. */
-static const struct ptxas_option {
-    const char *names[2];
-    option_value value;
-    int jit_option;
-    int first_driver;
-} ptxas_options[] = {
-    {{"maxrregcount", "maxrregcount"}, NUMBER, PF_CU_JIT_MAX_REGISTERS, 0},
-    {{"opt-level", "O"}, NUMBER, PF_CU_JIT_OPTIMIZATION_LEVEL, 0},
-    {{"device-debug", "g"}, FLAG, PF_CU_JIT_GENERATE_DEBUG_INFO, 0},
-    {{"generate-line-info", "lineinfo"}, FLAG, PF_CU_JIT_GENERATE_LINE_INFO, 0},
-    {{"verbose", "v"}, FLAG, PF_CU_JIT_LOG_VERBOSE, 0},
-    {{"def-load-cache", "dlcm"}, CACHE_LEVEL, PF_CU_JIT_CACHE_MODE, 0},
-    {{"minnctapersm", "minnctapersm"}, NUMBER, PF_CU_JIT_MIN_CTA_PER_SM, 12040},
-    {{"override-directive-values", "override-directive-values"},
-     FLAG,
-     PF_CU_JIT_OVERRIDE_DIRECTIVE_VALUES,
-     12040},
-};
-
-static void set_pointer(jit_request *request, int option, void *value) {
-    unsigned at = 0;
-    while (at < request->count && request->options[at] != option)
-        at++;
-    request->count += at == request->count;
-    request->options[at] = option;
-    request->values[at] = value;
-}
-
-static void set_number(jit_request *request, int option, uintptr_t value) {
-    set_pointer(request, option, (void *)value);
-}
-
-static bool is_word(const char *text, size_t length, const char *word) {
-    return length == strlen(word) && memcmp(text, word, length) == 0;
-}
-
-static const struct ptxas_option *find_option(const char *name, size_t length, int driver_version) {
-    for (size_t i = 0; i < PF_COUNT(ptxas_options); i++) {
-        const struct ptxas_option *option = &ptxas_options[i];
-        if (is_word(name, length, option->names[0]) || is_word(name, length, option->names[1]))
-            return option->first_driver <= driver_version ? option : NULL;
+/* Opening the library costs more than a whole cache hit, so it waits for a compile. */
+static bool load_library(driver_compiler *self) {
+    pthread_mutex_lock(&self->lock);
+    if (!self->tried && self->path[0]) {
+        pf_buffer attempts = {0};
+        void *library = pf_library_open(self->path, &attempts);
+        pf_buffer_free(&attempts);
+        unsigned major = 0;
+        unsigned minor = 0;
+        self->usable = library && !pf_symbols_bind(library, symbols, &self->api) &&
+                       self->api.version(&major, &minor) == 0 &&
+                       (int)(1000 * major + 10 * minor) == pf_gpu_driver_of(self->device)->version;
     }
-    return NULL;
+    self->tried = true;
+    const bool usable = self->usable;
+    pthread_mutex_unlock(&self->lock);
+    return usable;
 }
 
-static bool read_value(option_value type, const char *text, size_t length, uintptr_t *out_value) {
-    if (type == CACHE_LEVEL) {
-        *out_value = is_word(text, length, "cg") ? PF_CU_JIT_CACHE_OPTION_CG : PF_CU_JIT_CACHE_OPTION_CA;
-        return is_word(text, length, "cg") || is_word(text, length, "ca");
-    }
-    *out_value = strtoul(text, NULL, 10);
-    return length > 0 && length < 10 && strspn(text, "0123456789") == length;
+static bool compile_whole(const driver_compiler *self, const pf_compile_job *job, pf_buffer *code,
+                          pf_buffer *log) {
+    const ptx_compiler_api *api = &self->api;
+    pf_words options = {0};
+    pf_ptxas_add_options(job, (uint32_t)pf_gpu_driver_of(self->device)->version, &options);
+    void *compile = NULL;
+    size_t size = 0;
+    bool done = pf_words_status(&options) == PFAT_OK &&
+                api->create(&compile, job->inputs->size, job->inputs->bytes) == 0 &&
+                api->run(compile, (int)options.count, pf_words_list(&options)) == 0 &&
+                api->cubin_size(compile, &size) == 0;
+    void *cubin = done ? pf_buffer_extend(code, size) : NULL;
+    done = cubin && api->cubin(compile, cubin) == 0;
+    pf_ptx_read_log(compile, api->errors_size, api->errors, log);
+    pf_ptx_read_log(compile, api->info_size, api->info, log);
+    if (compile)
+        (void)api->destroy(&compile);
+    pf_words_free(&options);
+    return done;
 }
 
-/* Takes "-g", "-O3", "--maxrregcount=64" or "-maxrregcount 64", reading the next word in the last case. */
-static bool apply_option(jit_request *request, const char *word, const char **cursor, int driver_version) {
-    const char *name = word + strspn(word, "-");
-    const char *value = name;
-    while (value < *cursor && *value != '=' && (*value < '0' || *value > '9'))
-        value++;
-    const struct ptxas_option *option = find_option(name, (size_t)(value - name), driver_version);
-    if (!option || name == word)
-        return false;
-    uintptr_t number = 1;
-    if (option->value != FLAG) {
-        value += *value == '=';
-        size_t length = (size_t)(*cursor - value);
-        if (!length)
-            value = pf_ptx_next_option(cursor, &length);
-        if (!value || !read_value(option->value, value, length, &number))
-            return false;
-    }
-    set_number(request, option->jit_option, number);
-    return true;
+/* The linker also gets what the compiler refuses: it passes over unknown options, and explains a refusal. */
+static pfat_status compile(void *compiler, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
+    driver_compiler *self = compiler;
+    const size_t log_size = log->size;
+    if (pf_is_whole_ptx(job) && load_library(self) && compile_whole(self, job, code, log))
+        return PFAT_OK;
+    pf_buffer_truncate(code, 0);
+    pf_buffer_truncate(log, log_size);
+    if (pf_is_whole_ptx(job) && !load_library(self) && self->path[0])
+        pf_buffer_printf(log, "%s is not this driver's compiler, so the code is linked, and may be slower\n",
+                         self->path);
+    return pf_cuda_link(self->device, job, code, log);
 }
 
-static jit_request *create_request(const void *device, const char *options, pf_buffer *log) {
-    const int driver_version = pf_gpu_driver_of(device)->version;
-    jit_request *request = calloc(1, sizeof *request);
-    if (!request)
-        return NULL;
-    set_pointer(request, PF_CU_JIT_INFO_LOG_BUFFER, request->info);
-    set_number(request, PF_CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, LOG_SIZE - 1);
-    set_pointer(request, PF_CU_JIT_ERROR_LOG_BUFFER, request->errors);
-    set_number(request, PF_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, LOG_SIZE - 1);
-    if (driver_version >= FIRST_SPLITTING_DRIVER)
-        set_number(request, PF_CU_JIT_SPLIT_COMPILE, 0); /* on every core */
-    size_t length = 0;
-    for (const char *word; (word = pf_ptx_next_option(&options, &length));)
-        if (!apply_option(request, word, &options, driver_version) && log)
-            pf_buffer_printf(log, "the driver's compiler has no option \"%.*s\": ignored\n", (int)length,
-                             word);
-    return request;
-}
-
-/* The context implies a plain target; "sm_90a" and "sm_100f" must be asked for. */
-static void set_target(jit_request *request, const char *target) {
-    char *suffix = NULL;
-    const uintptr_t number = strtoul(target + strcspn(target, "0123456789"), &suffix, 10);
-    if (*suffix == 'a')
-        set_number(request, PF_CU_JIT_TARGET, PF_CU_COMPUTE_ACCELERATED_TARGET_BASE + number);
-    else if (*suffix == 'f')
-        set_number(request, PF_CU_JIT_TARGET, PF_CU_COMPUTE_FAMILY_TARGET_BASE + number);
-}
-
-static pfat_status add_errors(pfat_status status, const jit_request *request) {
-    if (status != PFAT_OK && request->errors[0])
-        pfat_set_error(status, "%s:\n%s", pfat_last_error(), request->errors);
-    return status;
-}
-
-static pfat_status link_ptx(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
-    jit_request *request = create_request(device, job->options, log);
-    if (!request)
-        return pf_out_of_memory();
-    set_target(request, job->target);
-    const pf_gpu_link_job link = {PF_CU_JIT_INPUT_PTX, job->inputs->bytes, job->inputs->size + 1, "image.ptx",
-                                  request->count,      request->options,   request->values};
-    const pfat_status status = add_errors(pf_gpu_link(device, &link, code), request);
-    pf_ptx_append_log(log, request->errors);
-    pf_ptx_append_log(log, request->info);
-    free(request);
-    return status;
-}
-
-/* Only loading a module compiles PTX as a whole program, and it hands out no cubin. So PTX that needs that
- * (see ptx.h) is this compiler's output too, after a first line with its options; the driver caches the rest.
- */
-static const char deferred_mark[] = "// polyfat: compile on load with ";
-
-static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
-    if (!pf_ptx_find_setmaxnreg(job->inputs->bytes))
-        return link_ptx(device, job, code, log);
-    pf_buffer_printf(code, "%s", deferred_mark);
-    const char *options = job->options;
-    size_t length = 0;
-    for (const char *word; (word = pf_ptx_next_option(&options, &length));)
-        pf_buffer_printf(code, " %.*s", (int)length, word);
-    pf_buffer_append(code, "\n", 1);
-    pf_buffer_append(code, job->inputs->bytes, job->inputs->size + 1);
-    pf_buffer_printf(log, "to keep its setmaxnreg, the driver compiles and caches this PTX as it loads it\n");
-    return pf_buffer_status(code);
-}
-
-static pfat_status load_ptx(void *device, const char *ptx, jit_request *request, void **out_module) {
-    const pf_cuda_api *api = pf_cuda(device);
-    int result;
-    PF_GPU_RUN(result, device,
-               api->module_compile(out_module, ptx, request->count, request->options, request->values));
-    return pf_gpu_code_status(pf_gpu_driver_of(device), (const void *)&api->module_compile, result,
-                              PFAT_ERROR_IMAGE_REJECTED);
-}
-
-pfat_status pf_cuda_module_load(void *device, const void *code, size_t size, void **out_module) {
-    const char *text = code;
-    if (size < sizeof deferred_mark || memcmp(text, deferred_mark, sizeof deferred_mark - 1) != 0 ||
-        text[size - 1])
-        return pf_gpu_module_load(device, code, size, out_module);
-    text += sizeof deferred_mark - 1;
-    const size_t length = strcspn(text, "\n");
-    char *options = strndup(text, length);
-    jit_request *request = options ? create_request(device, options, NULL) : NULL;
-    free(options);
-    if (!request)
-        return pf_out_of_memory();
-    const char *ptx = text + length + (text[length] == '\n');
-    const pfat_status status = add_errors(load_ptx(device, ptx, request, out_module), request);
-    free(request);
-    return status;
-}
-
-/* The compiler is a library of the driver's own release, so the driver's build stands for it. */
+/* Only the library beside the driver is of the driver's own release, so the driver's build stands for it. */
 static pfat_status open_compiler(const pfat_runtime_options *settings, void *device, pf_compiler_facts *facts,
                                  void **out_compiler) {
     (void)settings;
+    driver_compiler *self = calloc(1, sizeof *self);
+    if (!self)
+        return pf_out_of_memory();
     const pf_gpu_driver *driver = pf_gpu_driver_of(device);
+    self->device = device;
+    pthread_mutex_init(&self->lock, NULL);
+    const char *forbidden = getenv("CUDA_DISABLE_PTX_JIT"); /* the linker then refuses, as the user asked */
+    if ((forbidden && *forbidden == '1') ||
+        !pf_find_beside(pf_library_path(driver->library), "libnvidia-ptxjitcompiler.so.1", self->path))
+        self->path[0] = 0;
     char build[PF_BUILD_ID_SIZE];
     pf_library_build(driver->library, build);
-    (void)snprintf(facts->identity, sizeof facts->identity, "CUDA driver %d, build %s", driver->version,
-                   build);
+    (void)snprintf(facts->identity, sizeof facts->identity, "CUDA driver %d, build %s, %s", driver->version,
+                   build, self->path[0] ? "compiler" : "linker");
     facts->version = (uint32_t)driver->version;
-    *out_compiler = device;
+    *out_compiler = self;
     return PFAT_OK;
+}
+
+static void close_compiler(void *compiler) {
+    driver_compiler *self = compiler;
+    pthread_mutex_destroy(&self->lock);
+    free(self);
 }
 
 const pf_compiler pf_cuda_compiler = {
     .open = open_compiler,
+    .close = close_compiler,
     .compile = compile,
 };

@@ -5,6 +5,7 @@
 
 #include "backends/gpu/api.h"
 #include "common/symbols.h"
+#include "compilers/compiler.h"
 #include "loader/driver.h"
 
 typedef struct pf_gpu_device pf_gpu_device;
@@ -145,19 +146,17 @@ pfat_status pf_gpu_device_open(void *driver, int ordinal, void **out_device);
 
 /* ---- The driver's compiler (link.c) ---- */
 
-/* One input, and options in the vendor's form. */
+/* Inputs, and options in the vendor's form. */
 typedef struct pf_gpu_link_job {
-    int type; /* the vendor's number for the input's kind */
-    const void *data;
-    size_t size;
-    const char *name;
+    const pf_compile_job *work;
+    int (*input_type)(pfat_image_kind kind); /* gives the vendor's number */
     unsigned option_count;
     int *options;
     void **values;
 } pf_gpu_link_job;
 
 /* Appends the result to `code`. A refusal is PFAT_ERROR_COMPILE. */
-pfat_status pf_gpu_link(void *device, const pf_gpu_link_job *job, pf_buffer *code);
+pfat_status pf_gpu_link(const void *device, const pf_gpu_link_job *job, pf_buffer *code);
 
 /* ---- Entries of pf_device_ops, which has their contracts ---- */
 

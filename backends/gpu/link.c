@@ -11,7 +11,13 @@ static int run_link(const pf_gpu_api *api, const pf_gpu_link_job *job, pf_buffer
     if (result != PF_GPU_SUCCESS)
         return result;
     *out_slot = (const void *)&api->link_add;
-    result = api->link_add(link, job->type, job->data, job->size, job->name, 0, NULL, NULL);
+    for (size_t i = 0; i < job->work->input_count && result == PF_GPU_SUCCESS; i++) {
+        const pf_compile_input *input = &job->work->inputs[i];
+        const size_t with_nul = input->size + (input->kind == PFAT_IMAGE_PTX);
+        const char *name = input->kind == PFAT_IMAGE_SPIRV ? "image.spv" : "image";
+        result =
+            api->link_add(link, job->input_type(input->kind), input->bytes, with_nul, name, 0, NULL, NULL);
+    }
     if (result == PF_GPU_SUCCESS) {
         *out_slot = (const void *)&api->link_complete;
         result = api->link_complete(link, &built, &size);
@@ -22,7 +28,7 @@ static int run_link(const pf_gpu_api *api, const pf_gpu_link_job *job, pf_buffer
     return result;
 }
 
-pfat_status pf_gpu_link(void *device, const pf_gpu_link_job *job, pf_buffer *code) {
+pfat_status pf_gpu_link(const void *device, const pf_gpu_link_job *job, pf_buffer *code) {
     const void *slot = (const void *)&pf_gpu(device)->link_create;
     int result;
     PF_GPU_RUN(result, device, run_link(pf_gpu(device), job, code, &slot));

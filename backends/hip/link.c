@@ -5,11 +5,13 @@
 
 #include <stdio.h>
 
+static int input_type(pfat_image_kind kind) {
+    (void)kind;
+    return PF_hipJitInputSpirv;
+}
+
 static pfat_status compile(void *device, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
-    const pf_gpu_link_job link = {.type = PF_hipJitInputSpirv,
-                                  .data = job->inputs->bytes,
-                                  .size = job->inputs->size,
-                                  .name = "image.spv"};
+    const pf_gpu_link_job link = {.work = job, .input_type = input_type};
     if (*job->options)
         pf_buffer_printf(log, "HIP's linker takes no options: \"%s\" ignored\n", job->options);
     /* It builds for the current device, and hands out no log. */

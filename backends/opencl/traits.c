@@ -1,5 +1,6 @@
 #include "backends/opencl/traits.h"
 
+#include "common/identity.h"
 #include "common/library.h"
 #include "common/util.h"
 #include "compilers/spirv/screen.h"
@@ -137,10 +138,9 @@ static void read_names(const pf_cl_listing *device, pf_cl_traits *traits) {
              read_text(device, CL_DRIVER_VERSION, scratch));
     traits->repeats_loads = traits->is_pocl && strncmp(scratch, "7.", 2) == 0;
 
-    char build[160];
-    pf_file_identity(pf_library_path(device->library), build, sizeof build);
+    const pf_digest build = pf_identify_program((pf_digest){0}, pf_library_path(device->library));
     snprintf(traits->identity, sizeof traits->identity, "%s|%s|%.128s|%s", info->name, info->driver,
-             read_text(device, CL_DEVICE_VERSION, scratch), build);
+             read_text(device, CL_DEVICE_VERSION, scratch), pf_digest_text_of(build).text);
 }
 
 static pfat_status unusable(const pf_cl_traits *traits, const char *reason) {

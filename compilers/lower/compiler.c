@@ -1,9 +1,9 @@
 /* The compilers that run polyfat-lower. */
 #include "compilers/compiler.h"
-#include "common/library.h"
 #include "common/program.h"
-#include "compilers/lower/locate.h"
+#include "compilers/locate.h"
 #include "compilers/lower/protocol.h"
+#include "compilers/lower/tools.h"
 #include "compilers/lower/validate.h"
 
 #include <stdio.h>
@@ -15,17 +15,39 @@ typedef struct helper {
     uint32_t timeout_ms;
 } helper;
 
+static pfat_status locate(const char *named, char out_path[PATH_MAX]) {
+    if (named && named[0] && !(pf_is_program(named) && realpath(named, out_path)))
+        return pf_fail(
+            PFAT_ERROR_COMPILE,
+            "%s is not a program; set POLYFAT_LOWER or the lower_program option to the path of polyfat-lower",
+            named);
+    if ((named && named[0]) || pf_locate_lower(out_path))
+        return PFAT_OK;
+    return pf_fail(PFAT_ERROR_COMPILE, "polyfat-lower is neither beside the library nor on PATH; build "
+                                       "polyfat with LLVM installed, or set POLYFAT_LOWER to its path");
+}
+
 static pfat_status open_helper(const pfat_runtime_options *settings, void *device, pf_compiler_facts *facts,
                                void **out_compiler) {
     (void)device;
     helper found = {.timeout_ms = settings->lower_timeout_ms};
-    PF_TRY(pf_lower_locate(settings->lower_program, found.path));
-    pf_file_identity(found.path, facts->identity, sizeof facts->identity);
+    PF_TRY(locate(settings->lower_program, found.path));
+    PF_TRY(pf_lower_require(found.path, &pf_lower_translator));
+    const pf_digest identity = pf_lower_identify((pf_digest){0}, found.path);
+    (void)snprintf(facts->identity, sizeof facts->identity, "%s", pf_digest_text_of(identity).text);
     *out_compiler = malloc(sizeof found);
     if (!*out_compiler)
         return pf_out_of_memory();
     memcpy(*out_compiler, &found, sizeof found);
     return PFAT_OK;
+}
+
+static pfat_status open_helper_with_linker(const pfat_runtime_options *settings, void *device,
+                                           pf_compiler_facts *facts, void **out_compiler) {
+    char path[PATH_MAX];
+    PF_TRY(locate(settings->lower_program, path));
+    PF_TRY(pf_lower_require(path, &pf_lower_linker));
+    return open_helper(settings, device, facts, out_compiler);
 }
 
 /* Says whether the messages end with the receipt for this much output, and removes it. */
@@ -68,7 +90,7 @@ static pfat_status explain_failure(const helper *program, pf_program_result resu
 static pfat_status run_helper(const helper *program, const pf_compile_job *job, pfat_image_kind kind,
                               pf_buffer *output, pf_buffer *messages) {
     const char *const argv[] = {program->path, "--receipt", "--target", job->target, NULL};
-    const pf_program_job process = {argv, job->inputs->bytes, job->inputs->size, program->timeout_ms};
+    const pf_program_job process = {argv, job->inputs->bytes, job->inputs->size, program->timeout_ms, NULL};
     pf_program_result result;
     PF_TRY(pf_program_run(&process, output, messages, &result));
     const bool ended_well =
@@ -111,7 +133,7 @@ const pf_compiler pf_lower_ptx_compiler = {
 };
 
 const pf_compiler pf_lower_hsaco_compiler = {
-    .open = open_helper,
+    .open = open_helper_with_linker,
     .close = free,
     .compile = lower_to_hsaco,
 };

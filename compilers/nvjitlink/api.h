@@ -6,7 +6,10 @@
 
 #define PF_NVJITLINK_CONSTANTS(X)                                                                            \
     X(NVJITLINK_SUCCESS, 0)                                                                                  \
-    X(NVJITLINK_INPUT_PTX, 2)
+    X(NVJITLINK_INPUT_CUBIN, 1)                                                                              \
+    X(NVJITLINK_INPUT_PTX, 2)                                                                                \
+    X(NVJITLINK_INPUT_LTOIR, 3)                                                                              \
+    X(NVJITLINK_INPUT_FATBIN, 4)
 
 enum {
     PF_NVJITLINK_CONSTANTS(PF_DEFINE_VENDOR_CONSTANT)
@@ -20,6 +23,8 @@ typedef struct pf_nvjitlink_api {
     int (*complete)(void *link);
     int (*cubin_size)(void *link, size_t *out_size);
     int (*cubin)(void *link, void *out_cubin);
+    int (*ptx_size)(void *link, size_t *out_size);
+    int (*ptx)(void *link, char *out_ptx);
     int (*errors_size)(void *link, size_t *out_size);
     int (*errors)(void *link, char *out_text);
     int (*info_size)(void *link, size_t *out_size);
@@ -34,6 +39,8 @@ typedef struct pf_nvjitlink_api {
     X(REQUIRED, complete, nvJitLinkComplete)                                                                 \
     X(REQUIRED, cubin_size, nvJitLinkGetLinkedCubinSize)                                                     \
     X(REQUIRED, cubin, nvJitLinkGetLinkedCubin)                                                              \
+    X(REQUIRED, ptx_size, nvJitLinkGetLinkedPtxSize)                                                         \
+    X(REQUIRED, ptx, nvJitLinkGetLinkedPtx)                                                                  \
     X(REQUIRED, errors_size, nvJitLinkGetErrorLogSize)                                                       \
     X(REQUIRED, errors, nvJitLinkGetErrorLog)                                                                \
     X(REQUIRED, info_size, nvJitLinkGetInfoLogSize)                                                          \

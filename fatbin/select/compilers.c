@@ -12,7 +12,11 @@ const char *pfat_compiler_name(uint32_t compiler) {
     for (size_t i = 0; i < PF_COMPILER_COUNT; i++)
         if (pf_compiler_list[i].id == compiler)
             return pf_compiler_list[i].name;
-    return NULL;
+    if (compiler == PFAT_COMPILER_NVCC)
+        return "nvcc";
+    if (compiler == PFAT_COMPILER_CLANG)
+        return "clang";
+    return compiler == PFAT_COMPILER_NVRTC ? "nvrtc" : NULL;
 }
 
 /* The chains that start at or after position `first` of the list: the first of them, or all together. */

@@ -242,6 +242,13 @@ enum {
     PFAT_COMPILER_LOWER_HSACO = 1 << 5  /* spirv64 to a code object, by polyfat-lower */
 };
 
+/* In the report of a module that was made from source. */
+enum {
+    PFAT_COMPILER_NVCC = 1 << 16,
+    PFAT_COMPILER_CLANG = 1 << 17,
+    PFAT_COMPILER_NVRTC = 1 << 18
+};
+
 /* The name of one PFAT_COMPILER_* bit, such as "nvjitlink"; NULL for any other number. */
 PFAT_API const char *pfat_compiler_name(uint32_t compiler);
 
@@ -279,7 +286,7 @@ PFAT_API pfat_status pfat_fatbin_select(const pfat_fatbin *fatbin, size_t unit, 
 PFAT_API const pfat_choice *pfat_selection_choice(const pfat_selection *selection, size_t position);
 PFAT_API void pfat_selection_release(pfat_selection *selection);
 
-/* Writes the usual spelling of a target: "9.0" and "SM_90" give "sm_90". */
+/* Writes the usual spelling of a target: "9.0", "SM_90" and "h100" give "sm_90". */
 #define PFAT_TARGET_SIZE 64
 PFAT_API pfat_status pfat_target_normalize(const char *spelling, char out_target[PFAT_TARGET_SIZE]);
 

@@ -33,13 +33,6 @@ static header header_of(const pf_cache_key *key, const void *code, size_t size) 
     return (header){{'p', 'f', 'a', 't', 'j', 'i', 't', '1'}, *key, size, pf_digest_of(code, size)};
 }
 
-static void format_digest(pf_digest digest, char text[HEX_DIGITS]) {
-    for (size_t i = 0; i < sizeof digest.bytes; i++) {
-        text[2 * i] = hex_digits[digest.bytes[i] >> 4];
-        text[(2 * i) + 1] = hex_digits[digest.bytes[i] & 15];
-    }
-}
-
 static bool parse_digest(const char *text, pf_digest *digest) {
     if (strspn(text, hex_digits) != HEX_DIGITS)
         return false;
@@ -66,12 +59,9 @@ pf_entry_name pf_shard_name(unsigned shard) {
 }
 
 pf_entry_name pf_entry_name_of(const pf_cache_key *key) {
-    char work[HEX_DIGITS + 1] = "";
-    char compiler[HEX_DIGITS + 1] = "";
-    format_digest(key->work, work);
-    format_digest(key->compiler, compiler);
     pf_entry_name name;
-    (void)snprintf(name.text, sizeof name.text, "%02x/%s-%s.bin", pf_shard_of(key), work, compiler);
+    (void)snprintf(name.text, sizeof name.text, "%02x/%s-%s.bin", pf_shard_of(key),
+                   pf_digest_text_of(key->work).text, pf_digest_text_of(key->compiler).text);
     return name;
 }
 

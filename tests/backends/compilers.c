@@ -1,6 +1,7 @@
 /* The drivers' own compilers, on the fakes. */
 #include "tests/backends/rig.h"
 
+#include <elf.h>
 #include <string.h>
 
 typedef struct compilation {
@@ -15,7 +16,7 @@ static compilation compile(test_rig *rig, const char *source, const char *target
     static char kept_code[256];
     const pf_compiler *compiler = rig->is_cuda ? &pf_cuda_compiler : &pf_hip_compiler;
     const pf_compile_input input = {source, strlen(source), rig->is_cuda ? PFAT_IMAGE_PTX : PFAT_IMAGE_SPIRV};
-    const pf_compile_job job = {&input, 1, target, options};
+    const pf_compile_job job = {&input, 1, target, options, true};
     compilation result = {.code = kept_code};
     pf_buffer code = {0};
     pf_buffer log = {0};
@@ -113,20 +114,23 @@ static void other_options_are_named_in_the_log(test_rig *rig) {
     }
 }
 
-static void ptx_with_setmaxnreg_avoids_the_linker(test_rig *rig) {
-    compilation result = compile(rig, FAKE_REFUSE "{ setmaxnreg.inc.sync.aligned.u32 232; }", "sm_90a", "");
-    assert_ok(result.status);
-    assert_error(load(rig, &result), PFAT_ERROR_IMAGE_REJECTED, "refused as asked");
-
-    result =
-        compile(rig, "ret;\r\n\tsetmaxnreg.dec.sync.aligned.u32 40;", "sm_90a", "-O1\n-maxrregcount 168");
-    assert_contains(result.log, "setmaxnreg");
-    assert_ok(load(rig, &result));
-    assert_option(rig, PF_CU_JIT_MAX_REGISTERS, 168);
-    assert_int_equal(fake_calls(rig->fake, "cuLinkCreate"), 0);
-
-    assert_ok(compile(rig, "// no setmaxnreg.inc here\n.entry my_setmaxnreg.x", "sm_90a", "").status);
-    assert_int_equal(fake_calls(rig->fake, "cuLinkCreate"), 1);
+static void ptx_is_edited_for_the_linker(test_rig *rig) {
+    static const char *const cases[][2] = {
+        {"ret;\r\n\tsetmaxnreg.dec.sync.aligned.u32 40; ret;", "ret;\r\n\t ret;"},
+        {"{ .loc 1 2 3\n@%p setmaxnreg.inc.sync.aligned.u32 232; }", "{ .loc 1 2 3\n }"},
+        {"// no setmaxnreg.inc here\n.entry setmaxnreg()", "// no setmaxnreg.inc here\n.entry setmaxnreg()"},
+        {".visible .func f(); .weak .func g(); .visible .entry k()",
+         " .func f();  .func g(); .visible .entry k()"},
+        {".shared .align 4 .b8 tile[4096]; .shared .align 4 .b8 few[12];",
+         ".shared .align 16 .b8 tile[4096]; .shared .align 4 .b8 few[12];"},
+        {".shared .align 128 .b8 tile[4096];", ".shared .align 128 .b8 tile[4096];"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const compilation result = compile(rig, cases[i][0], "sm_90a", "");
+        assert_ok(result.status);
+        assert_string_equal(result.code + sizeof(Elf64_Ehdr), cases[i][1]);
+        assert_int_equal(strstr(result.log, "ignores setmaxnreg") != NULL, i < 2);
+    }
 }
 
 static void old_hip_has_no_compiler(test_rig *rig) {
@@ -146,7 +150,7 @@ int main(void) {
         ON_FAKE(ptxas_options_reach_the_driver, FAKE_CUDA),
         ON_FAKE(ptxas_options_reach_the_driver, FAKE_OLD_CUDA),
         ON_FAKE(other_options_are_named_in_the_log, FAKE_CUDA),
-        ON_FAKE(ptx_with_setmaxnreg_avoids_the_linker, FAKE_CUDA),
+        ON_FAKE(ptx_is_edited_for_the_linker, FAKE_CUDA),
         ON_FAKE(old_hip_has_no_compiler, FAKE_OLD_HIP),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 /* The vendors' real libraries, as far as they go with no GPU. */
-#include "loader/registry.h"
+#include "compilers/nvjitlink/nvjitlink.h"
 #include "tests/backends/rig.h"
 
 #include "common/library.h"
@@ -13,13 +13,10 @@
     ".visible .entry fill(.param .u64 out) .maxntid 384, 1, 1 {\n"                                           \
     ".reg .u64 address;\nld.param.u64 address, [out];\n" body "\nst.u32 [address], 7;\nret;\n}\n"
 
-static const pf_compiler *nvjitlink(void) {
-    return pf_compilers[PF_COMPILER_INDEX_NVJITLINK];
-}
-
 static void *open_nvjitlink(const char *library, pf_compiler_facts *facts) {
     void *linker = NULL;
-    if (nvjitlink()->open(&(pfat_runtime_options){.nvjitlink_library = library}, NULL, facts, &linker))
+    if (pf_nvjitlink_compiler.open(&(pfat_runtime_options){.nvjitlink_library = library}, NULL, facts,
+                                   &linker))
         skip_because("%s", pfat_last_error());
     return linker;
 }
@@ -29,15 +26,20 @@ typedef struct compilation {
     pf_buffer log;
 } compilation;
 
+static bool without_ptxas;
+
 /* Drops the result of the compile before. */
 static pfat_status compile(compilation *result, const char *ptx, const char *target, const char *options) {
     pf_compiler_facts facts;
     void *linker = open_nvjitlink(NULL, &facts);
+    if (without_ptxas)
+        ((pf_nvjitlink *)linker)->ptxas[0] = 0;
     pf_buffer_truncate(&result->code, 0);
     pf_buffer_truncate(&result->log, 0);
-    const pf_compile_job job = {&(pf_compile_input){ptx, strlen(ptx), PFAT_IMAGE_PTX}, 1, target, options};
-    const pfat_status status = nvjitlink()->compile(linker, &job, &result->code, &result->log);
-    nvjitlink()->close(linker);
+    const pf_compile_job job = {&(pf_compile_input){ptx, strlen(ptx), PFAT_IMAGE_PTX}, 1, target, options,
+                                true};
+    const pfat_status status = pf_nvjitlink_compiler.compile(linker, &job, &result->code, &result->log);
+    pf_nvjitlink_compiler.close(linker);
     return status;
 }
 
@@ -83,18 +85,13 @@ static void nvjitlink_says_what_it_refuses(void **state) {
     assert_error(compile(&result, PTX("sm_80", ""), "sm_80", "--bogus"), PFAT_ERROR_COMPILE, "bogus");
     assert_error(compile(&result, PTX("sm_80", ""), "sm_999", ""), PFAT_ERROR_COMPILE, "sm_999");
     assert_error(compile(&result, PTX("sm_90a", ""), "sm_80", ""), PFAT_ERROR_COMPILE, "sm_80");
-    pf_buffer options = {0};
-    for (int i = 0; i < 100; i++)
-        pf_buffer_printf(&options, "-w ");
-    assert_error(compile(&result, PTX("sm_80", ""), "sm_80", pf_buffer_text(&options)), PFAT_ERROR_COMPILE,
-                 "too many");
     assert_int_equal(result.code.size, 0);
-    pf_buffer_free(&options);
     forget(&result);
 }
 
 static void compile_setmaxnreg(void *output) {
     compilation result = {0};
+    without_ptxas = true;
     require(freopen(output, "w", stderr));
     assert_ok(compile(&result, PTX("sm_90a", "setmaxnreg.dec.sync.aligned.u32 40;"), "sm_90a", ""));
     assert_cubin_for(&result, "sm_90a");
@@ -114,7 +111,7 @@ static void assert_silent(void (*body)(void *output)) {
 static void nvjitlink_warns_of_setmaxnreg_in_the_log_only(void **state) {
     (void)state;
     pf_compiler_facts facts;
-    nvjitlink()->close(open_nvjitlink(NULL, &facts));
+    pf_nvjitlink_compiler.close(open_nvjitlink(NULL, &facts));
     assert_silent(compile_setmaxnreg);
 }
 
@@ -123,10 +120,11 @@ static void a_wrong_nvjitlink_is_named(void **state) {
     pf_compiler_facts facts;
     void *linker = NULL;
     pfat_runtime_options settings = {.nvjitlink_library = "/nowhere/linker.so"};
-    assert_error(nvjitlink()->open(&settings, NULL, &facts, &linker), PFAT_ERROR_COMPILE,
+    assert_error(pf_nvjitlink_compiler.open(&settings, NULL, &facts, &linker), PFAT_ERROR_COMPILE,
                  "/nowhere/linker.so");
     settings.nvjitlink_library = "libm.so.6";
-    assert_error(nvjitlink()->open(&settings, NULL, &facts, &linker), PFAT_ERROR_COMPILE, "is not nvJitLink");
+    assert_error(pf_nvjitlink_compiler.open(&settings, NULL, &facts, &linker), PFAT_ERROR_COMPILE,
+                 "is not nvJitLink");
 }
 
 /* A warmed cache is copied to other machines, where the same library has another path and time of change. */

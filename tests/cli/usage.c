@@ -35,7 +35,7 @@ static void the_manual_and_the_help_agree(void **state) {
         all_help = text_of("%s %s", all_help, help);
         commands++;
     }
-    assert_int_equal(commands, 14 + has_gemm);
+    assert_int_equal(commands, 15 + has_gemm);
     for (const char *rest = all_help, *name = next_word(&rest, " --"); name; name = next_word(&rest, " --"))
         assert_contains(manual, text_of("--%s", name));
     for (const char *rest = manual, *name = next_word(&rest, "`--"); name && has_gemm;

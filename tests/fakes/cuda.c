@@ -78,13 +78,6 @@ EXPORTED int cuStreamGetCtx(void *stream, void **out_context) {
     return SUCCESS;
 }
 
-EXPORTED int cuModuleLoadDataEx(void **out_module, const char *ptx, unsigned count, int *options,
-                                void **values) {
-    BEGIN(UNSAFE);
-    const int result = check_source(ptx, strlen(ptx), note_jit_options(count, options, values));
-    return result ? result : load_module(out_module, ptx, strlen(ptx));
-}
-
 EXPORTED int cuFuncSetAttribute(void *function, int attribute, int value) {
     BEGIN(ON_DEVICE);
     kernel *changed = find_kernel(function);

@@ -2,7 +2,7 @@
  * that succeed replay a code object of the native corpus, so LLVM is not needed. */
 #include "common/program.h"
 #include "common/util.h"
-#include "compilers/lower/locate.h"
+#include "compilers/locate.h"
 #include "tests/spirv/harness.h"
 #include "tests/spirv/patch.h"
 
@@ -118,9 +118,9 @@ static void a_missing_helper_is_named(void **state) {
     const char *absent = text_of("%s/absent", scratch_dir());
     assert_error(compile_with((pfat_runtime_options){.lower_program = absent}, NULL), PFAT_ERROR_NO_IMAGE,
                  "polyfat-lower");
-    char path[PATH_MAX];
-    assert_error(pf_lower_locate(absent, path), PFAT_ERROR_COMPILE, absent);
-    assert_error(pf_lower_locate(scratch_dir(), path), PFAT_ERROR_COMPILE, "is not a program");
+    assert_contains(pfat_last_error(), absent);
+    assert_error(compile_with((pfat_runtime_options){.lower_program = scratch_dir()}, NULL),
+                 PFAT_ERROR_NO_IMAGE, "is not a program");
 }
 
 static void the_search_goes_beside_the_program_then_along_path(void **state) {
@@ -130,11 +130,11 @@ static void the_search_goes_beside_the_program_then_along_path(void **state) {
     setenv("PATH", text_of("relative:/nonexistent::%.*s", (int)(strrchr(script, '/') - script), script), 1);
     char found[PATH_MAX];
     char on_path[PATH_MAX];
-    const pfat_status status = pf_lower_locate(NULL, found);
+    const bool is_found = pf_locate_lower(found);
     const bool is_on_path = pf_find_on_path("polyfat-lower", on_path);
     setenv("PATH", old_path, 1);
 
-    assert_ok(status);
+    assert_true(is_found);
     assert_true(is_on_path);
     assert_string_equal(on_path, script);
     char beside[PATH_MAX];

@@ -42,7 +42,8 @@ enable_language(CXX)
 
 # It takes the few files that it shares with the library as sources, so that it does not change, and empty every
 # user's cache, whenever the library does.
-set(shared common/program.c compilers/spirv/screen.c fatbin/images/spirv_words.c common/buffer.c common/error.c
+set(shared common/program.c compilers/lower/programs.c
+           compilers/spirv/screen.c fatbin/images/spirv_words.c common/buffer.c common/error.c
            common/file.c)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(polyfat-lower-shared OBJECT ${shared})

@@ -20,7 +20,7 @@
 
 enum {
     EXIT_USAGE = 2,
-    MAX_INPUT = 1 << 30
+    MAX_INPUT_SIZE = 1 << 30
 };
 
 static const char usage[] =
@@ -100,7 +100,7 @@ static LLVMModuleRef read_module(LLVMContextRef context, const char *path) {
         require_success(pf_fail_errno("cannot open %s", path));
     pf_buffer bytes = {0};
     pf_spirv spirv = {0};
-    require_success(pf_read_rest(fd, MAX_INPUT, &bytes));
+    require_success(pf_read_rest(fd, MAX_INPUT_SIZE, &bytes));
     require_success(pf_spirv_read(bytes.data, bytes.size, &spirv));
     require_success(pf_spirv_screen(&spirv, &support));
     pf_buffer bitcode = translate_to_bitcode(&spirv);

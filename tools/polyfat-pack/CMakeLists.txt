@@ -1,10 +1,11 @@
-# The parts of the command that touch no driver, which `pack` needs.
-set(sources advice.c command.c commands/pack.c files.c images.c inputs.c progress.c signature.c values.c)
+# The parts of the command that touch no driver, which `build` and `pack` need.
+set(sources advice.c build_plan.c command.c commands/build.c commands/pack.c coverage.c embed.c files.c images.c
+            inputs.c progress.c signature.c source_options.c targets.c values.c)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/tools/polyfat/)
 add_library(polyfat-cli-core STATIC ${sources})
 target_link_libraries(polyfat-cli-core PUBLIC polyfat-tool-support)
 
-add_executable(polyfat-pack main.c)
+add_executable(polyfat-pack main.c probe.c)
 target_link_libraries(polyfat-pack PRIVATE polyfat-cli-core polyfat_pure)
 set_target_properties(polyfat-pack PROPERTIES EXPORT_NAME pack)
 add_executable(polyfat::pack ALIAS polyfat-pack)

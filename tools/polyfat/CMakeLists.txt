@@ -1,7 +1,7 @@
-# What `pack` needs is in polyfat-cli-core, which tools/polyfat-pack builds.
+# What `build` and `pack` need is in polyfat-cli-core, which tools/polyfat-pack builds.
 set(commands add cache compile devices explain export extract kernels list prune remove run verify)
 list(TRANSFORM commands REPLACE "^.+$" "commands/\\0.c")
-add_executable(polyfat-cli main.c element.c kernel_args.c machine.c measure.c precompile.c targets.c trial.c
+add_executable(polyfat-cli main.c element.c kernel_args.c machine.c measure.c precompile.c trial.c
                            ${commands})
 set_target_properties(polyfat-cli PROPERTIES OUTPUT_NAME polyfat)
 target_link_libraries(polyfat-cli PRIVATE polyfat-cli-core)

@@ -53,7 +53,8 @@ static size_t find_differences(const alternative *a, const alternative *b, pf_bu
     return differences;
 }
 
-pfat_status warn_if_kernels_differ(const invocation *call, pfat_fatbin *fatbin, size_t unit) {
+pfat_status warn_if_kernels_differ(const invocation *call, pfat_fatbin *fatbin, size_t unit,
+                                   const char *remedy) {
     const pfat_unit_info range = unit_at(fatbin, unit);
     alternative first = {0};
     for (size_t image = range.first_image; image < range.first_image + range.image_count; image++) {
@@ -67,9 +68,8 @@ pfat_status warn_if_kernels_differ(const invocation *call, pfat_fatbin *fatbin, 
             first = next;
         else if (find_differences(&first, &next, &text))
             warn(call,
-                 "the kernels of %s and %s differ in unit '%s':%s\n  A device uses one image of a unit. If "
-                 "these come from different sources, give each a --unit of its own.",
-                 first.target, next.target, range.name, pf_buffer_text(&text));
+                 "the kernels of %s and %s differ in unit '%s':%s\n  A device uses one image of a unit. %s",
+                 first.target, next.target, range.name, pf_buffer_text(&text), remedy);
         pf_buffer_free(&text);
     }
     return PFAT_OK;

@@ -1,5 +1,7 @@
 #include "tools/polyfat/command.h"
 
+#include "common/program.h"
+#include "common/util.h"
 #include "tools/support/text.h"
 
 #include <errno.h>
@@ -18,6 +20,13 @@ const char *option_value(const invocation *call, const char *name) {
         if (is_option(&call->arguments[i], name))
             return call->arguments[i].value;
     return NULL;
+}
+
+const char *const *option_values(const invocation *call, const char *option, pf_words *values) {
+    for (const argument *given = call->arguments; given < call->arguments + call->count; given++)
+        if (is_option(given, option))
+            pf_words_add(values, "%s", given->value);
+    return pf_words_status(values) == PFAT_OK ? pf_words_list(values) : NULL;
 }
 
 size_t option_count(const invocation *call, const char *name) {
@@ -71,6 +80,36 @@ void warn(const invocation *call, const char *format, ...) {
     format_safely(stderr, format, args);
     va_end(args);
     (void)fputc('\n', stderr);
+}
+
+void relay(const char *text) {
+    print_safely(stderr, text);
+}
+
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
+static volatile sig_atomic_t deferred_signal;
+
+static void defer_signal(int number) {
+    deferred_signal = number;
+    pf_programs_cancel(); /* NOLINT(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c): it only sets a flag
+                           */
+}
+
+/* One that is ignored, as under nohup, stays so. */
+static void handle_interrupts(void (*handler)(int)) {
+    for (size_t i = 0; i < PF_COUNT(interrupts); i++)
+        if (signal(interrupts[i], handler) == SIG_IGN)
+            (void)signal(interrupts[i], SIG_IGN);
+}
+
+void defer_interrupts(void) {
+    handle_interrupts(defer_signal);
+}
+
+void resume_interrupts(void) {
+    handle_interrupts(SIG_DFL);
+    if (deferred_signal)
+        (void)raise(deferred_signal);
 }
 
 static void print_option(const option_spec *option) {

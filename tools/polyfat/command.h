@@ -2,7 +2,7 @@
 #ifndef POLYFAT_TOOLS_COMMAND_H
 #define POLYFAT_TOOLS_COMMAND_H
 
-#include "common/error.h"
+#include "common/words.h"
 
 enum {
     EXIT_USAGE = 2
@@ -44,9 +44,9 @@ typedef struct command {
     pfat_status (*run)(invocation *call);
 } command;
 
-extern const command add_command, cache_command, compile_command, devices_command, explain_command,
-    export_command, extract_command, gemm_command, kernels_command, list_command, pack_command, prune_command,
-    remove_command, run_command, verify_command;
+extern const command add_command, build_command, cache_command, compile_command, devices_command,
+    explain_command, export_command, extract_command, gemm_command, kernels_command, list_command,
+    pack_command, prune_command, remove_command, run_command, verify_command;
 
 /* Parses the words after the command's name, runs it, prints any failure, and gives the exit status. */
 int execute(const command *which, const char *program, int count, char **words);
@@ -59,6 +59,10 @@ void print_version(void);
 
 /* The last value given for an option, or NULL. */
 const char *option_value(const invocation *call, const char *name);
+
+/* Adds every value given for it to a list, and gives the list; NULL for lack of memory. */
+const char *const *option_values(const invocation *call, const char *option, pf_words *values);
+
 size_t option_count(const invocation *call, const char *name);
 bool has_option(const invocation *call, const char *name);
 
@@ -75,5 +79,13 @@ size_t operand_count(const invocation *call);
 /* Print to stdout and to stderr, with control characters escaped. A warning gets its prefix and newline. */
 void say(const char *format, ...) PF_PRINTF(1);
 void warn(const invocation *call, const char *format, ...) PF_PRINTF(2);
+
+/* Passes on to stderr what another program said, escaped in the same way. */
+void relay(const char *text);
+
+/* Between these two, a signal that would end the command first stops its compilers, so that their temporary
+ * files can be removed. The second then ends the command by that signal. */
+void defer_interrupts(void);
+void resume_interrupts(void);
 
 #endif

@@ -173,7 +173,7 @@ static pfat_status check_format_holds_all(const pfat_fatbin *fatbin, const desti
     return PFAT_OK;
 }
 
-static void count_contents(const pfat_fatbin *fatbin, destination *to) {
+void count_contents(const pfat_fatbin *fatbin, destination *to) {
     size_t last_unit = PFAT_NO_INDEX;
     for (size_t image = 0; image < pfat_fatbin_image_count(fatbin); image++) {
         const pfat_image_info info = image_at(fatbin, image);

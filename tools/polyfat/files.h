@@ -14,7 +14,7 @@
 #define OPTION_EDIT_OUTPUT OPTION_OUTPUT("leave FILE alone, and write the result to this .pfat", false)
 #define WRITE_OPTIONS                                                                                        \
     {.name = "compress", .value = "LEVEL", .help = "none, fast, default or best"},                           \
-        {.name = "jobs", .letter = 'j', .value = "N", .help = "compress on N threads (default: all cores)"}, \
+        {.name = "jobs", .letter = 'j', .value = "N", .help = "work on N threads (default: all cores)"},     \
         OPTION_QUIET, OPTION_JSON
 
 /* For messages. */
@@ -56,6 +56,9 @@ pfat_status read_destination(invocation *call, destination *to);
 /* The same for a command that edits its first operand. Unless --output names another file, it is replaced in
  * its own format. */
 pfat_status read_edit_destination(invocation *call, const pfat_fatbin *fatbin, destination *to);
+
+/* Sets the counts of what the format can hold, as writing does. */
+void count_contents(const pfat_fatbin *fatbin, destination *to);
 
 /* Writes atomically, with a progress bar. Refuses an edit in place that would leave an image out. */
 pfat_status write_fatbin(const invocation *call, pfat_fatbin *fatbin, destination *to);

@@ -78,7 +78,8 @@ static pfat_status check_units(invocation *call, const input *inputs, size_t cou
         for (size_t i = 0; i < count && !has_bare_input; i++)
             has_bare_input = inputs[i].bare && strcmp(inputs[i].options.unit, name) == 0;
         if (has_bare_input)
-            PF_TRY(warn_if_kernels_differ(call, fatbin, unit));
+            PF_TRY(warn_if_kernels_differ(
+                call, fatbin, unit, "If these come from different sources, give each a --unit of its own."));
     }
     return PFAT_OK;
 }

@@ -9,10 +9,19 @@ static const struct {
     const char *heading; /* starts a group in the overview */
     const command *command;
 } commands[] = {
-    {"Look inside", &list_command}, {NULL, &kernels_command},         {NULL, &verify_command},
-    {NULL, &explain_command},       {"Make and edit", &pack_command}, {NULL, &add_command},
-    {NULL, &remove_command},        {NULL, &prune_command},           {NULL, &extract_command},
-    {NULL, &export_command},        {NULL, &compile_command},         {"Run", &devices_command},
+    {"Look inside", &list_command},
+    {NULL, &kernels_command},
+    {NULL, &verify_command},
+    {NULL, &explain_command},
+    {"Make and edit", &build_command},
+    {NULL, &pack_command},
+    {NULL, &add_command},
+    {NULL, &remove_command},
+    {NULL, &prune_command},
+    {NULL, &extract_command},
+    {NULL, &export_command},
+    {NULL, &compile_command},
+    {"Run", &devices_command},
     {NULL, &run_command},
 #ifdef POLYFAT_HAS_GEMM
     {NULL, &gemm_command},

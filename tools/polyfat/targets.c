@@ -1,5 +1,6 @@
 #include "tools/polyfat/targets.h"
 
+#include "fatbin/select/compilers.h"
 #include "tools/polyfat/values.h"
 
 #include <stdio.h>
@@ -60,14 +61,25 @@ pfat_status read_targets(invocation *call, const char *option, bool also_operand
     return PFAT_OK;
 }
 
+pfat_profile driver_profile(const char *target, uint32_t version) {
+    pfat_profile profile = {.struct_size = sizeof profile, .target = target, .driver_version = version};
+    for (size_t i = 0; i < PF_COMPILER_COUNT; i++)
+        profile.compilers |= pf_compiler_list[i].driver ? pf_compiler_list[i].id : 0;
+    if (version && version < FIRST_HIP_WITH_LINKER)
+        profile.compilers &= ~(uint32_t)PFAT_COMPILER_HIP_LINK;
+    return profile;
+}
+
 pfat_profile described_profile(const target_list *targets, size_t index) {
-    const uint32_t version = targets->driver_version;
-    const bool hip_links = version == 0 || version >= FIRST_HIP_WITH_LINKER;
-    return (pfat_profile){.struct_size = sizeof(pfat_profile),
-                          .target = targets->names[index],
-                          .driver_version = version,
-                          .compilers = PFAT_COMPILER_CUDA_DRIVER | PFAT_COMPILER_OPENCL |
-                                       (hip_links ? PFAT_COMPILER_HIP_LINK : 0)};
+    return driver_profile(targets->names[index], targets->driver_version);
+}
+
+uint32_t lowering_compilers(void) {
+    uint32_t compilers = 0;
+    for (size_t i = 0; i < PF_COMPILER_COUNT; i++)
+        if (!pf_compiler_list[i].driver && pf_compiler_list[i].takes & 1U << PF_TARGET_SPIRV64)
+            compilers |= pf_compiler_list[i].id;
+    return compilers;
 }
 
 pfat_status read_described_devices(invocation *call, const pfat_fatbin *fatbin, bool also_operands,

@@ -9,7 +9,7 @@
 #define OPTION_FOR(is_required)                                                                              \
     {.name = "for",                                                                                          \
      .value = "TARGET",                                                                                      \
-     .help = "a device, such as sm_89 or gfx90a:xnack-; may repeat",                                         \
+     .help = "a device, such as sm_89, rtx4090 or gfx90a:xnack-; may repeat",                                \
      .required = (is_required)}
 #define OPTION_DRIVER                                                                                        \
     {.name = "driver", .value = "VERSION", .help = "its CUDA or ROCm version (default: the newest)"}
@@ -35,5 +35,9 @@ pfat_status read_described_devices(invocation *call, const pfat_fatbin *fatbin, 
 
 /* A described device, with the compilers that come with its driver. It borrows the list's string. */
 pfat_profile described_profile(const target_list *targets, size_t index);
+pfat_profile driver_profile(const char *target, uint32_t version);
+
+/* The PFAT_COMPILER_* bits of polyfat-lower. */
+uint32_t lowering_compilers(void);
 
 #endif

@@ -29,7 +29,7 @@ static pfat_status mark_unchosen(invocation *call, const pfat_fatbin *fatbin, bo
     for (size_t i = 0; i < targets.count; i++) {
         /* The result is for other machines, so what is installed on this one must not matter. */
         pfat_profile profile = described_profile(&targets, i);
-        profile.compilers |= PFAT_COMPILER_LOWER_PTX | PFAT_COMPILER_LOWER_HSACO;
+        profile.compilers |= lowering_compilers();
         PF_TRY(spare_choices(fatbin, &profile, marks));
     }
     return PFAT_OK;

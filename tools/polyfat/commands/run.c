@@ -35,13 +35,9 @@ static bool has_changed(const trial *done, size_t position) {
 }
 
 /* For telling at a glance whether two devices agree. */
-static pf_phrase digest_text(const trial *done, size_t position) {
-    const pf_digest digest =
-        pf_digest_of(done->buffers[position].result, done->plan->args.items[position].bytes.size);
-    pf_phrase phrase;
-    for (size_t i = 0; i < sizeof digest.bytes; i++)
-        snprintf(phrase.text + (2 * i), 3, "%02x", digest.bytes[i]);
-    return phrase;
+static pf_digest_text digest_text(const trial *done, size_t position) {
+    return pf_digest_text_of(
+        pf_digest_of(done->buffers[position].result, done->plan->args.items[position].bytes.size));
 }
 
 static void json_buffer(pf_json *json, const trial *done, size_t position) {

@@ -1,0 +1,41 @@
+/* The compiles of `build`: each unit for each target, in parallel. */
+#ifndef POLYFAT_TOOLS_POLYFAT_BUILD_PLAN_H
+#define POLYFAT_TOOLS_POLYFAT_BUILD_PLAN_H
+
+#include "compilers/source.h"
+#include "tools/polyfat/progress.h"
+#include "tools/polyfat/source_options.h"
+
+#include <stdatomic.h>
+
+typedef struct build_step {
+    pf_source_job job;
+    const char *unit;
+    const char *target;
+    const char *only_source[2];
+    bool failed;
+    bool left_out;
+} build_step;
+
+typedef struct build_plan {
+    invocation *call;
+    source_options source;
+    pf_toolchain tools;
+    pf_words sources;
+    pf_words units;
+    pf_words targets;
+    pf_words named_targets; /* those that were asked for one by one, and so must be built */
+    build_step *steps;
+    size_t step_count;
+    atomic_size_t steps_done;
+    progress_bar bar;
+} build_plan;
+
+/* Checks the sources and finds the compilers. Free the plan even after a failure. */
+pfat_status plan_build(invocation *call, build_plan *plan);
+
+/* Prints what the compilers say, each message once. */
+pfat_status run_build(build_plan *plan, size_t threads);
+void free_build(build_plan *plan);
+
+#endif
