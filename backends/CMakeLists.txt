@@ -1,4 +1,4 @@
 target_sources(polyfat_runtime PRIVATE llvm_clash.c registry.c)
-foreach(folder gpu cuda hip spirv opencl)
+foreach(folder gpu cuda hip cpu spirv opencl)
   add_subdirectory(${folder})
 endforeach()

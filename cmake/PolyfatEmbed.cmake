@@ -56,6 +56,8 @@ function(_polyfat_compile out sources target stem flags depends)
         set(extension ptx)
     elseif(target MATCHES "^gfx")
         set(extension hsaco)
+    elseif(target MATCHES "^(x86_64|aarch64)")
+        set(extension host)
     endif()
     string(REPLACE ":" "_" file_target "${target}") # Make cannot have a colon in a name
     set(image "${stem}.${file_target}.${extension}")
@@ -70,6 +72,9 @@ function(_polyfat_compile out sources target stem flags depends)
 
     _polyfat_probe(target ${target})
     _polyfat_toolchain_flags(toolchain_flags toolchain_depends "${recipe_${target}}")
+    if(extension STREQUAL "host" AND TARGET polyfat-lower)
+        list(APPEND toolchain_depends polyfat-lower)
+    endif()
     add_custom_command(OUTPUT "${image}"
         COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
         COMMAND polyfat::pack --build --quiet --bare --link --unit "${unit}" --for ${target} -o "${image}"

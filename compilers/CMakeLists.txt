@@ -9,7 +9,7 @@ endif()
 
 target_sources(polyfat_pure PRIVATE
   depfile.c locate.c source.c toolchain.c
-  clang/check.c clang/compile.c
+  clang/check.c clang/compile.c clang/host.c
   lower/compiler.c lower/programs.c lower/tools.c lower/validate.c
   nvcc/check.c nvcc/compile.c
   nvjitlink/compiler.c nvjitlink/link.c nvjitlink/ptxas.c

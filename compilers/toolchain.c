@@ -1,5 +1,6 @@
 #include "compilers/toolchain.h"
 
+#include "common/host_target.h"
 #include "common/util.h"
 #include "compilers/locate.h"
 
@@ -15,8 +16,8 @@ enum {
 /* Native code for common GPUs, then the forms that cover the others and those still to come. */
 static const char default_targets[] =
     "sm_75 sm_80 sm_90 sm_100 sm_120 compute_75 gfx90a gfx942 gfx950 gfx1030 gfx1100 "
-    "gfx1201 gfx10-3-generic gfx11-generic gfx12-generic spirv64";
-static const char cpu_targets[] = "spirv64";
+    "gfx1201 gfx10-3-generic gfx11-generic gfx12-generic spirv64 cpu";
+static const char cpu_targets[] = PF_CPU_TARGETS(" ");
 
 static const char *setting(const char *option, const char *variable) {
     const char *value = option ? option : secure_getenv(variable);

@@ -218,7 +218,7 @@ static pfat_status check_options(const pfat_add_options *options) {
                        "a duplicate cannot be both replaced and kept; drop one flag");
     if (options->unit && !*options->unit)
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT, "the unit's name is empty; give a name, or none");
-    if ((size_t)options->kind > PFAT_IMAGE_OTHER || options->nvidia_kind > UINT16_MAX)
+    if ((size_t)options->kind > PFAT_IMAGE_HOST || options->nvidia_kind > UINT16_MAX)
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
                        "the stated kind is none that exists; use a PFAT_IMAGE_*");
     return PFAT_OK;

@@ -1,5 +1,6 @@
 #include "fatbin/image.h"
 
+#include "common/host_image.h"
 #include "common/util.h"
 #include "fatbin/images/images.h"
 #include "fatbin/util/damage.h"
@@ -7,7 +8,7 @@
 #include <elf.h>
 
 const char *pfat_image_kind_name(pfat_image_kind kind) {
-    static const char *const names[] = {"other", "cubin", "ptx", "hsaco", "spirv", "ltoir"};
+    static const char *const names[] = {"other", "cubin", "ptx", "hsaco", "spirv", "ltoir", "other", "host"};
     return names[(size_t)kind < PF_COUNT(names) ? kind : 0];
 }
 
@@ -17,7 +18,9 @@ pfat_image_kind pf_image_sniff(pf_slice head) {
         const unsigned machine = head.size >= machine_at + 2 ? pf_u16(head.data + machine_at) : 0;
         if (machine == PF_MACHINE_CUDA)
             return PFAT_IMAGE_CUBIN;
-        return machine == PF_MACHINE_AMDGPU ? PFAT_IMAGE_HSACO : PFAT_IMAGE_OTHER;
+        if (machine == PF_MACHINE_AMDGPU)
+            return PFAT_IMAGE_HSACO;
+        return pf_host_image_is(head.data, head.size) ? PFAT_IMAGE_HOST : PFAT_IMAGE_OTHER;
     }
     const uint32_t magic = head.size >= 4 ? pf_u32(head.data) : 0;
     if (magic == PF_SPIRV_MAGIC || magic == PF_SPIRV_MAGIC_SWAPPED)
@@ -95,6 +98,8 @@ static pfat_status inspect_kind(pf_slice bytes, pf_facts *facts, pf_table_builde
         return pf_spirv_inspect(bytes, facts, kernels);
     case PFAT_IMAGE_LTOIR:
         return inspect_ltoir(bytes, facts);
+    case PFAT_IMAGE_HOST:
+        return pf_host_inspect(bytes, facts, kernels);
     default:
         return pf_unrecognised(bytes);
     }

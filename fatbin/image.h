@@ -18,7 +18,7 @@ typedef struct pf_facts {
 } pf_facts;
 
 static inline pfat_image_kind pf_facts_kind(const pf_facts *facts) {
-    return facts->kind >= PFAT_IMAGE_CUBIN && facts->kind < PFAT_IMAGE_OTHER ? (pfat_image_kind)facts->kind
+    return facts->kind >= PFAT_IMAGE_CUBIN && facts->kind <= PFAT_IMAGE_HOST ? (pfat_image_kind)facts->kind
                                                                              : PFAT_IMAGE_OTHER;
 }
 

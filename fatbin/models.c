@@ -33,6 +33,10 @@ const pf_model pf_models[] = {
     {"gfx1151", "Ryzen AI Max", "strixhalo radeon8060s", 6040},
     {"gfx1200", "RX 9060", "rx9060 rx9060xt", 6040},
     {"gfx1201", "RX 9070", "rx9070 rx9070xt r9700", 6040},
+    {"x86_64", "x86-64 CPUs", "", 0},
+    {"x86_64-v3", "CPUs with AVX2", "", 0},
+    {"x86_64-v4", "CPUs with AVX-512", "", 0},
+    {"aarch64", "Arm CPUs", "", 0},
     {"spirv64", "OpenCL devices", "", 0},
     {0},
 };

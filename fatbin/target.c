@@ -1,6 +1,7 @@
 #include "fatbin/target.h"
 
 #include "common/error.h"
+#include "common/host_target.h"
 #include "common/util.h"
 #include "fatbin/models.h"
 
@@ -145,9 +146,22 @@ static bool parse_amd(const char *text, pf_target *target) {
     return !*text && is_processor_name(target->processor);
 }
 
+/* Compilers write x86-64-v3, Debian amd64 and arm64. */
+static bool parse_host(const char *text, pf_target *target) {
+    const bool is_x86 = skip(&text, "x86_64") || skip(&text, "x86-64") || skip(&text, "amd64");
+    if (!is_x86 && !skip(&text, "aarch64") && !skip(&text, "arm64"))
+        return false;
+    (void)snprintf(target->processor, sizeof target->processor, "%s%.20s", is_x86 ? "x86_64" : "aarch64",
+                   text);
+    target->class = PF_TARGET_HOST;
+    return pf_host_target_find(target->processor) != NULL;
+}
+
 static bool parse_lower_case(const char *text, pf_target *target) {
     if (!skip(&text, "amdgcn-amd-amdhsa--"))
         skip(&text, "spirv64-amd-amdhsa--");
+    if (parse_host(text, target))
+        return true;
     if (strcmp(text, "amdgcnspirv") == 0)
         target->class = PF_TARGET_AMDGCNSPIRV;
     else if (strcmp(text, "spirv64") == 0)
@@ -176,18 +190,18 @@ pfat_status pf_target_parse(const char *spelling, pf_target *target) {
     const char *of_model = pf_model_target(spelling);
     if (pf_target_try_parse(of_model ? of_model : spelling, target))
         return PFAT_OK;
-    return pf_fail(
-        PFAT_ERROR_INVALID_ARGUMENT,
-        "\"%.100s\" is not a target; write one like sm_90a, compute_80, gfx942, "
-        "gfx90a:sramecc+:xnack-, gfx11-generic, amdgcnspirv or spirv64, or a GPU like rtx4090 or mi300x",
-        spelling);
+    return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
+                   "\"%.100s\" is not a target; write one like sm_90a, compute_80, gfx942, "
+                   "gfx90a:sramecc+:xnack-, gfx11-generic, amdgcnspirv, spirv64 or x86_64-v3, or a GPU like "
+                   "rtx4090 or mi300x",
+                   spelling);
 }
 
 void pf_target_format(const pf_target *target, char out_text[PFAT_TARGET_SIZE]) {
     static const char *const names[] = {
         [PF_TARGET_UNKNOWN] = "unknown", [PF_TARGET_SM] = "sm_", [PF_TARGET_COMPUTE] = "compute_",
         [PF_TARGET_LTO] = "lto_",        [PF_TARGET_GFX] = "",   [PF_TARGET_AMDGCNSPIRV] = "amdgcnspirv",
-        [PF_TARGET_SPIRV64] = "spirv64"};
+        [PF_TARGET_SPIRV64] = "spirv64", [PF_TARGET_HOST] = ""};
     static const char *const sramecc[] = {"", ":sramecc-", ":sramecc+"};
     static const char *const xnack[] = {"", ":xnack-", ":xnack+"};
     if (pf_target_is_nvidia(target))

@@ -11,7 +11,8 @@ typedef enum pf_target_class {
     PF_TARGET_LTO,     /* lto_90 */
     PF_TARGET_GFX,     /* gfx942:xnack-, gfx11-generic */
     PF_TARGET_AMDGCNSPIRV,
-    PF_TARGET_SPIRV64
+    PF_TARGET_SPIRV64,
+    PF_TARGET_HOST /* x86_64-v3; `processor` has the name */
 } pf_target_class;
 
 typedef enum pf_feature {

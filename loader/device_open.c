@@ -54,7 +54,7 @@ static pfat_status parse(search *wanted) {
         uuid_digits(wanted->which, wanted->uuid))
         return PFAT_OK;
     return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
-                   "\"%s\" names no device; give best, cpu, a backend (cuda, hip, opencl), an id such as "
+                   "\"%s\" names no device; give best, a backend (cuda, hip, cpu, opencl), an id such as "
                    "cuda:0, or a UUID",
                    wanted->which);
 }
@@ -140,6 +140,15 @@ static pfat_status find(search *wanted, pfat_device **out_device) {
                    pf_buffer_text(&wanted->notes));
 }
 
+/* "cpu" names a backend and a type of device. Others are loaded only if that backend will not do. */
+static pfat_status find_cpu(search *wanted, pfat_device **out_device) {
+    if (parse_backend(wanted) && find(wanted, out_device) == PFAT_OK)
+        return PFAT_OK;
+    wanted->driver = NULL;
+    pf_buffer_truncate(&wanted->notes, 0);
+    return find(wanted, out_device);
+}
+
 pfat_status pfat_device_open(pfat_runtime *runtime, const char *which, const pfat_device_options *options,
                              pfat_device **out_device) {
     PF_REQUIRE(out_device);
@@ -150,7 +159,7 @@ pfat_status pfat_device_open(pfat_runtime *runtime, const char *which, const pfa
     PF_TRY(parse(&wanted));
     if (!runtime)
         PF_TRY(pfat_runtime_create(NULL, &wanted.runtime));
-    const pfat_status status = find(&wanted, out_device);
+    const pfat_status status = wanted.cpu_only ? find_cpu(&wanted, out_device) : find(&wanted, out_device);
     pf_buffer_free(&wanted.notes);
     if (!runtime)
         pfat_runtime_release(wanted.runtime);

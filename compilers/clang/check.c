@@ -20,6 +20,8 @@ static bool knows(pf_toolchain *tools, const pf_target *target) {
         return lists(
             PF_ASK(tools, tools->clang, "--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"),
             target->processor);
+    if (target->class == PF_TARGET_HOST)
+        return lists(PF_ASK(tools, tools->clang, "--print-targets"), "nvptx64");
     if (target->class != PF_TARGET_COMPUTE)
         return lists(PF_ASK(tools, tools->clang, "--print-targets"), "spirv64");
     char name[PFAT_TARGET_SIZE];
@@ -32,6 +34,10 @@ pfat_status pf_clang_check(pf_toolchain *tools, const pf_target *target, bool th
     const char *clang = tools->clang;
     if (!clang[0])
         return pf_fail(PFAT_ERROR_COMPILE, "clang was not found %s", remedy);
+    if (target->class == PF_TARGET_HOST && !tools->lower[0])
+        return pf_fail(PFAT_ERROR_COMPILE,
+                       "polyfat-lower was not found (build polyfat with llvm-22-dev and libclc-22 "
+                       "installed, or set POLYFAT_LOWER)");
     const bool named_for_version = strcmp(basename(clang), "clang-22") == 0;
     if ((thorough || !named_for_version) &&
         strtol(PF_ASK(tools, clang, "-dumpversion"), NULL, 10) < OLDEST_VERSION)

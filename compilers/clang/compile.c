@@ -1,4 +1,5 @@
-/* The recipe for AMD code objects and SPIR-V, and for PTX where there is no nvcc. */
+/* The recipe for AMD code objects, SPIR-V and host images, and for PTX where there is no nvcc. */
+#include "compilers/clang/host.h"
 #include "compilers/ptx/version.h"
 #include "compilers/source.h"
 #include "compilers/spirv/validate.h"
@@ -47,6 +48,8 @@ static void add_cuda_flags(const pf_source_job *job, pf_words *command) {
         PF_WORDS_ADD(command, "-fgpu-flush-denormals-to-zero", "-fapprox-func", "-freciprocal-math");
     if (job->target.class == PF_TARGET_COMPUTE) {
         add_ptx_flags(job, command);
+    } else if (job->target.class == PF_TARGET_HOST) {
+        pf_clang_add_host_flags(job, command);
     } else if (job->target.class == PF_TARGET_SPIRV64) {
         PF_WORDS_ADD(command, "-x", "hip", "--offload=spirv64");
         add_spirv_limits(command);
@@ -125,7 +128,8 @@ static pfat_status translate_to_spirv(pf_source_job *job, const char *bitcode, c
 pfat_status pf_clang_compile(pf_source_job *job) {
     const pf_target_class class = job->target.class;
     /* In one step from CUDA to portable SPIR-V, clang would want chipStar's tools. */
-    const bool through_bitcode = class == PF_TARGET_SPIRV64 && !pf_is_opencl_name(job->sources[0]);
+    const bool through_bitcode =
+        class == PF_TARGET_HOST || (class == PF_TARGET_SPIRV64 && !pf_is_opencl_name(job->sources[0]));
     const pf_path bitcode = pf_job_file(job, "image.bc");
     const pf_path image = pf_job_file(job, "image");
     pf_words mode = {0};
@@ -135,7 +139,9 @@ pfat_status pf_clang_compile(pf_source_job *job) {
         status = compile_source(job, job->sources[0], &mode, through_bitcode ? bitcode.text : image.text);
     pf_words_free(&mode);
     PF_TRY(status);
-    if (through_bitcode)
+    if (class == PF_TARGET_HOST)
+        PF_TRY(pf_clang_lower_for_host(job, bitcode.text, image.text));
+    else if (through_bitcode)
         PF_TRY(translate_to_spirv(job, bitcode.text, image.text));
     PF_TRY(pf_job_read_image(job, image.text));
     return class == PF_TARGET_SPIRV64 ? pf_spirv_validate(job, image.text) : PFAT_OK;

@@ -126,6 +126,16 @@ static pfat_status lower_to_hsaco(void *compiler, const pf_compile_job *job, pf_
     return lower(compiler, job, PFAT_IMAGE_HSACO, code, log);
 }
 
+static pfat_status lower_to_host(void *compiler, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
+    return lower(compiler, job, PFAT_IMAGE_HOST, code, log);
+}
+
+const pf_compiler pf_lower_host_compiler = {
+    .open = open_helper,
+    .close = free,
+    .compile = lower_to_host,
+};
+
 const pf_compiler pf_lower_ptx_compiler = {
     .open = open_helper,
     .close = free,

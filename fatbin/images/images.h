@@ -16,6 +16,7 @@ enum {
 pfat_status pf_cubin_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels);
 pfat_status pf_ptx_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels);
 pfat_status pf_hsaco_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels);
+pfat_status pf_host_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels);
 pfat_status pf_spirv_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels);
 
 /* The contents of a cubin's .nv.compat section; empty if it has none. */

@@ -86,6 +86,7 @@ static const struct {
     [PF_TARGET_GFX] = {PFAT_IMAGE_HSACO, "an AMD GPU", pf_judge_for_amd},
     [PF_TARGET_AMDGCNSPIRV] = {PFAT_IMAGE_SPIRV, "an AMD GPU", NULL},
     [PF_TARGET_SPIRV64] = {PFAT_IMAGE_SPIRV, "an OpenCL device", judge_for_opencl},
+    [PF_TARGET_HOST] = {PFAT_IMAGE_HOST, "a CPU", pf_judge_for_host},
 };
 
 static void reject_relocatable(const pf_case *judged) {
@@ -178,7 +179,7 @@ static pfat_status parse_device(const char *spelling, pf_case *judged) {
     if (!classes[device->class].judge || pf_target_is_generic(device))
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
                        "%s is a target for code, not a device; name one like sm_89, gfx1100 or "
-                       "gfx90a:sramecc+:xnack-, or spirv64 for OpenCL",
+                       "gfx90a:sramecc+:xnack-, x86_64-v3, or spirv64 for OpenCL",
                        spelling);
     device->suffix = 0;
     pf_target_format(device, judged->device_name);

@@ -56,5 +56,6 @@ pf_version_text pf_version_text_of(uint32_t version);
 /* These judge that vendor's own images and portable SPIR-V, and say whether the image was one of those. */
 bool pf_judge_for_nvidia(const pf_case *judged);
 bool pf_judge_for_amd(const pf_case *judged);
+bool pf_judge_for_host(const pf_case *judged);
 
 #endif

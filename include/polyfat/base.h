@@ -106,7 +106,8 @@ typedef enum pfat_image_kind {
     PFAT_IMAGE_HSACO = 3,
     PFAT_IMAGE_SPIRV = 4,
     PFAT_IMAGE_LTOIR = 5,
-    PFAT_IMAGE_OTHER = 6
+    PFAT_IMAGE_OTHER = 6,
+    PFAT_IMAGE_HOST = 7 /* code for a CPU */
 } pfat_image_kind;
 
 typedef enum pfat_param_kind {

@@ -22,7 +22,9 @@ enum {
     PFAT_COMPILE_FAST_MATH = 1 << 0, /* as nvcc's --use_fast_math */
     PFAT_COMPILE_DEBUG = 1 << 1,     /* keep the source's lines, for debuggers and profilers */
     /* On AMD GPUs: faster atomics, which may do nothing on managed, mapped or another device's memory. */
-    PFAT_COMPILE_COARSE_GRAINED_ATOMICS = 1 << 2
+    PFAT_COMPILE_COARSE_GRAINED_ATOMICS = 1 << 2,
+    PFAT_COMPILE_CPU_RESUMABLE = 1 << 8, /* on the CPU: give no kernel the loop form */
+    PFAT_COMPILE_CPU_REMARKS = 1 << 9    /* on the CPU: log which form each kernel got, and why */
 };
 
 /* Each list ends with NULL, and may be NULL. */

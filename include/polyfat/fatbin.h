@@ -99,7 +99,7 @@ typedef struct pfat_image_info {
 /* What the fatbin was opened from. A new one is PFAT_FORMAT_PFAT. */
 PFAT_API pfat_format pfat_fatbin_format(const pfat_fatbin *fatbin);
 
-/* "cubin", "ptx", "hsaco", "spirv", "ltoir" or "other". */
+/* "cubin", "ptx", "hsaco", "spirv", "ltoir", "host" or "other". */
 PFAT_API const char *pfat_image_kind_name(pfat_image_kind kind);
 
 PFAT_API size_t pfat_fatbin_unit_count(const pfat_fatbin *fatbin);
@@ -239,7 +239,8 @@ enum {
     PFAT_COMPILER_HIP_LINK = 1 << 2,    /* amdgcnspirv to a code object */
     PFAT_COMPILER_OPENCL = 1 << 3,      /* spirv64 to the device's binary */
     PFAT_COMPILER_LOWER_PTX = 1 << 4,   /* spirv64 to PTX, by polyfat-lower */
-    PFAT_COMPILER_LOWER_HSACO = 1 << 5  /* spirv64 to a code object, by polyfat-lower */
+    PFAT_COMPILER_LOWER_HSACO = 1 << 5, /* spirv64 to a code object, by polyfat-lower */
+    PFAT_COMPILER_LOWER_HOST = 1 << 6   /* spirv64 to a host image, by polyfat-lower */
 };
 
 /* In the report of a module that was made from source. */

@@ -12,7 +12,7 @@
  *
  * Added to CUDA's vocabulary, on every target:
  *
- *     PFAT_TARGET_NVIDIA, PFAT_TARGET_AMD, PFAT_TARGET_SPIRV   one is 1, the others 0
+ *     PFAT_TARGET_NVIDIA, _AMD, _SPIRV, _CPU                   one is 1, the others 0
  *     PFAT_SHARED_PARAM, PFAT_SHARED_MEMORY(type)              dynamic shared memory
  *     pfat_lane_id()                                           this thread's place in its warp
  *     pfat_float_to_f16(), pfat_f16_to_float()                 IEEE half precision, as uint16_t
@@ -24,7 +24,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__NVCC__) || defined(__NVPTX__)
+#ifdef __POLYFAT_CPU__
+#define PFAT_TARGET_CPU 1
+#else
+#define PFAT_TARGET_CPU 0
+#endif
+
+#if PFAT_TARGET_CPU
+#define PFAT_TARGET_NVIDIA 0
+#define PFAT_TARGET_AMD 0
+#define PFAT_TARGET_SPIRV 0
+#elif defined(__NVCC__) || defined(__NVPTX__)
 #define PFAT_TARGET_NVIDIA 1
 #define PFAT_TARGET_AMD 0
 #define PFAT_TARGET_SPIRV 0
@@ -55,6 +65,8 @@ PFAT_DEVICE_INLINE int pfat_lane_id() {
 #include "kernel/nvptx.h"
 #elif PFAT_TARGET_AMD
 #include "kernel/amdgcn.h"
+#elif PFAT_TARGET_CPU
+#include "kernel/host.h"
 #else
 #include "kernel/spirv.h"
 #endif

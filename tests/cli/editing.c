@@ -201,7 +201,9 @@ static void compile_adds_native_code_through_the_cache(void **state) {
 
 static void compile_and_explain_know_the_spirv_routes(void **state) {
     (void)state;
-    expect_failure(1, "polyfat compile in/spirv64.spv --for cpu -o out", "cache warm");
+    expect_failure(1, "polyfat compile in/spirv64.spv --for spirv64 -o out", "cache warm");
+    output_of("polyfat compile in/spirv64.spv --for x86_64-v3 -o out");
+    assert_contains(output_of("polyfat list out"), "x86_64-v3");
     expect_failure(1, "POLYFAT_LOWER=./none polyfat compile in/spirv64.spv --for gfx942 -o out",
                    "polyfat-lower");
     if (!strstr(json_at(output_of("polyfat devices --json"), "standalone_compilers"), "lower"))

@@ -60,7 +60,7 @@ static void wrong_usage_exits_with_2(void **state) {
         {"list k.pfat more", "did not expect 'more'"},
         {"list k.pfat --js", "no option --js"},
         {"list k.pfat --json=yes", "takes no value"},
-        {"list k.pfat --kind elf", "takes cubin, ptx, hsaco, spirv, ltoir or other, not 'elf'"},
+        {"list k.pfat --kind elf", "takes cubin, ptx, hsaco, spirv, ltoir, other or host, not 'elf'"},
         {"pack k.pfat", "--output OUT is missing"},
         {"pack k.pfat -o", "needs a value"},
         {"pack k.pfat -o --json", "--output needs a value"},

@@ -1,6 +1,6 @@
 polyfat_add_test(fault SOURCES fault.c LIBRARIES test_devices polyfat::polyfat)
 
-polyfat_buildable_targets(targets TARGETS sm_90 compute_75 gfx90a gfx942 gfx1100 gfx1201 gfx10-3-generic spirv64)
+polyfat_buildable_targets(targets TARGETS sm_90 compute_75 gfx90a gfx942 gfx1100 gfx1201 gfx10-3-generic spirv64 cpu)
 if(NOT targets)
   polyfat_skip_test(conformance "there is no compiler for its kernels")
   return()

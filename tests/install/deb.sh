@@ -11,7 +11,7 @@ for package in libc6 libelf1 libzstd1 liblz4-1 liblzma5 zlib1g libxxhash0; do
 done
 dpkg-deb --extract polyfat_*.deb root
 [[ -f $(echo root/usr/share/man/man1/polyfat.1*) ]] || fail "the man page is missing"
-expect_output "opencl:" root/usr/bin/polyfat devices
+expect_output "cpu:0" root/usr/bin/polyfat devices
 
 cp -r root/usr/share/doc/polyfat/examples/quickstart .
 build_project quickstart -DCMAKE_PREFIX_PATH="$PWD/root/usr"

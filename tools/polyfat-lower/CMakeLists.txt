@@ -44,7 +44,7 @@ enable_language(CXX)
 # user's cache, whenever the library does.
 set(shared common/program.c compilers/lower/programs.c
            compilers/spirv/screen.c fatbin/images/spirv_words.c common/buffer.c common/error.c
-           common/file.c)
+           common/file.c common/host_image.c common/host_target.c)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(polyfat-lower-shared OBJECT ${shared})
 set_target_properties(polyfat-lower-shared PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -52,11 +52,14 @@ set_target_properties(polyfat-lower-shared PROPERTIES EXPORT_COMPILE_COMMANDS OF
 add_executable(polyfat-lower amdgpu.c builtins.c builtins_conversion.c builtins_grid.c builtins_math.c
                builtins_subgroup.c builtins_synchronisation.c builtins_vector.c codegen.c entry_points.c fail.c ir.c
                llvm_extras.cpp lowering.c main.c math_library.c nvptx.c programs.c)
+target_sources(polyfat-lower PRIVATE host/arithmetic.cpp host/carried.cpp host/compile.cpp host/image.c host/import.cpp
+               host/loops.cpp host/math.cpp host/passes.cpp host/primitives.cpp host/regions.cpp host/resumable.cpp host/table.cpp
+               host/uniformity.cpp host/vendor.c host/waits.cpp)
 target_include_directories(polyfat-lower SYSTEM PRIVATE ${llvm_include})
 target_compile_definitions(polyfat-lower PRIVATE POLYFAT_LIBCLC_DIR="${POLYFAT_LIBCLC_DIR}"
                            POLYFAT_LLD="${POLYFAT_LLD}" POLYFAT_LLVM_SPIRV="${POLYFAT_LLVM_SPIRV}")
 target_compile_features(polyfat-lower PRIVATE cxx_std_17)
-# The one C++ file runs for a moment, and takes three times as long to compile with optimisation.
+# The C++ files run for a moment, and take three times as long to compile with optimisation.
 target_compile_options(polyfat-lower PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-g0;-fno-exceptions;-fno-rtti>")
 target_link_libraries(polyfat-lower PRIVATE polyfat-lower-shared ${POLYFAT_LLVM_LIBRARY} Threads::Threads)
 set_target_properties(polyfat-lower PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

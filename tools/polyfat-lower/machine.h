@@ -35,6 +35,7 @@ typedef enum memory_scope {
 typedef struct vendor {
     const char *triple;
     const char *math_library; /* libclc's file for this vendor */
+    bool links_math_later;    /* the calls are left for the code generator */
     unsigned kernel_convention;
     /* A struct argument is a pointer into `struct_argument_space` with this attribute. */
     const char *struct_argument_attribute;

@@ -1,9 +1,11 @@
-/* polyfat-lower: portable SPIR-V to PTX or an AMD code object. docs/spirv.md is the manual. */
+/* polyfat-lower: portable SPIR-V to PTX, an AMD code object or a host image. docs/spirv.md is the manual. */
 #include "codegen.h"
 #include "common/file.h"
 #include "compilers/lower/protocol.h"
 #include "compilers/spirv/screen.h"
 #include "fail.h"
+#include "host/image.h"
+#include "host/vendor.h"
 #include "lowering.h"
 #include "programs.h"
 
@@ -25,11 +27,16 @@ enum {
 
 static const char usage[] =
     "Usage: polyfat-lower --target TARGET [-o OUTPUT] [INPUT]\n"
-    "Compiles portable SPIR-V (spirv64) for a GPU. The library runs it when needed.\n"
+    "Compiles portable SPIR-V (spirv64) for a device, or clang's bitcode for a CPU.\n"
+    "The library runs it when needed.\n"
     "\n"
-    "  --target TARGET  sm_90 gives PTX; gfx942 or gfx90a:xnack- gives a code object\n"
+    "  --target TARGET  sm_90 gives PTX; gfx942 or gfx90a:xnack- gives a code object;\n"
+    "                   x86_64-v3 or aarch64 gives a host image\n"
     "  -o OUTPUT        default: standard output. INPUT defaults to standard input\n"
     "  --receipt        end by printing the output's size on standard error\n"
+    "  --debug          CPU: keep the debug information, and do not optimise\n"
+    "  --resumable      CPU: give no kernel the loop form\n"
+    "  --remarks        CPU: say which form each kernel got, and why\n"
     "  --help, --version\n";
 
 static const pf_spirv_support support = {
@@ -49,14 +56,15 @@ typedef struct request {
     const char *input;
     const char *output;
     bool receipt;
+    host_options host;
 } request;
 
 static request parse_arguments(int argc, char **argv) {
-    static const struct option options[] = {{"target", required_argument, NULL, 't'},
-                                            {"receipt", no_argument, NULL, 'r'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"version", no_argument, NULL, 'v'},
-                                            {0}};
+    static const struct option options[] = {
+        {"target", required_argument, NULL, 't'}, {"receipt", no_argument, NULL, 'r'},
+        {"debug", no_argument, NULL, 'g'},        {"resumable", no_argument, NULL, 's'},
+        {"remarks", no_argument, NULL, 'm'},      {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},      {0}};
     request wanted = {0};
     bool valid = true;
     for (int option; (option = getopt_long(argc, argv, "o:h", options, NULL)) != -1;) {
@@ -69,6 +77,15 @@ static request parse_arguments(int argc, char **argv) {
             break;
         case 'r':
             wanted.receipt = true;
+            break;
+        case 'g':
+            wanted.host.debug = true;
+            break;
+        case 's':
+            wanted.host.resumable_only = true;
+            break;
+        case 'm':
+            wanted.host.remarks = true;
             break;
         case 'h':
             fputs(usage, stdout);
@@ -94,27 +111,35 @@ static void require_success(pfat_status status) {
         lower_fail("%s", pfat_last_error());
 }
 
-static LLVMModuleRef read_module(LLVMContextRef context, const char *path) {
+static pf_buffer read_input(const char *path) {
     const int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
     if (fd < 0)
         require_success(pf_fail_errno("cannot open %s", path));
     pf_buffer bytes = {0};
-    pf_spirv spirv = {0};
     require_success(pf_read_rest(fd, MAX_INPUT_SIZE, &bytes));
-    require_success(pf_spirv_read(bytes.data, bytes.size, &spirv));
-    require_success(pf_spirv_screen(&spirv, &support));
-    pf_buffer bitcode = translate_to_bitcode(&spirv);
+    return bytes;
+}
 
+static LLVMModuleRef parse_bitcode(LLVMContextRef context, const pf_buffer *bitcode) {
     LLVMMemoryBufferRef view =
-        LLVMCreateMemoryBufferWithMemoryRange(pf_buffer_text(&bitcode), bitcode.size, "", false);
+        LLVMCreateMemoryBufferWithMemoryRange(pf_buffer_text(bitcode), bitcode->size, "", false);
     LLVMModuleRef module = NULL;
     if (LLVMParseBitcodeInContext2(context, view, &module))
-        lower_fail("the translator's output is not LLVM bitcode");
+        lower_fail("the module is not LLVM bitcode");
     LLVMSetSourceFileName(module, "", 0);
     LLVMDisposeMemoryBuffer(view);
+    return module;
+}
+
+static LLVMModuleRef lower_spirv(LLVMContextRef context, const machine *target, const pf_buffer *bytes) {
+    pf_spirv spirv = {0};
+    require_success(pf_spirv_read(bytes->data, bytes->size, &spirv));
+    require_success(pf_spirv_screen(&spirv, &support));
+    pf_buffer bitcode = translate_to_bitcode(&spirv);
+    LLVMModuleRef module = parse_bitcode(context, &bitcode);
     pf_buffer_free(&bitcode);
     pf_spirv_free(&spirv);
-    pf_buffer_free(&bytes);
+    lower_module(target, module);
     return module;
 }
 
@@ -129,12 +154,21 @@ int main(int argc, char **argv) {
     const request wanted = parse_arguments(argc, argv);
     signal(SIGCHLD, SIG_DFL); /* an ignored one is inherited, and would hide the translator's status */
     machine target;
-    if (!nvptx_machine(wanted.target, &target) && !amdgpu_machine(wanted.target, &target))
-        lower_fail("'%s' is not a target; they look like sm_90, gfx942 or gfx90a:sramecc+:xnack-",
+    const bool for_cpu = host_machine(wanted.target, &target);
+    if (!for_cpu && !nvptx_machine(wanted.target, &target) && !amdgpu_machine(wanted.target, &target))
+        lower_fail("'%s' is not a target; they look like sm_90, gfx942, gfx90a:sramecc+:xnack- or x86_64-v3",
                    wanted.target);
 
-    LLVMModuleRef module = read_module(codegen_create_context(), wanted.input);
-    lower_module(&target, module);
+    LLVMContextRef context = codegen_create_context();
+    const pf_buffer input = read_input(wanted.input);
+    const bool is_bitcode = strncmp(pf_buffer_text(&input), "BC\xC0\xDE", 4) == 0;
+    LLVMModuleRef module =
+        for_cpu && is_bitcode ? parse_bitcode(context, &input) : lower_spirv(context, &target, &input);
+    if (for_cpu) {
+        const pf_buffer image = host_image(module, wanted.target, wanted.host);
+        write_result(&wanted, image.data, image.size);
+        _Exit(EXIT_SUCCESS);
+    }
     LLVMMemoryBufferRef code = codegen_emit(&target, module);
     if (target.vendor->emits_object) {
         pf_buffer linked = link_code_object(LLVMGetBufferStart(code), LLVMGetBufferSize(code));

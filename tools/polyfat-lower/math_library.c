@@ -129,7 +129,7 @@ static void for_each_global(LLVMModuleRef module, void (*visit)(LLVMValueRef)) {
 
 void math_library_link(lowering *job) {
     static const char features[] = "target-features";
-    if (job->math_library) {
+    if (job->math_library && !job->machine->vendor->links_math_later) {
         for_each_global(job->math_library, make_optional);
         LLVMSetTarget(job->math_library, LLVMGetTarget(job->module));
         if (LLVMLinkModules2(job->module, job->math_library))

@@ -44,3 +44,22 @@ pf_buffer link_code_object(const void *object, size_t size) {
                                 "-",  NULL};
     return run(argv, object, size);
 }
+
+pf_buffer link_host_image(const void *object, size_t size, const char *entry) {
+    char path[PATH_MAX];
+    locate(&pf_lower_linker, POLYFAT_LLD, path);
+    const char *const argv[] = {path,
+                                "--shared",
+                                "-Bsymbolic",
+                                "--entry",
+                                entry,
+                                "-znorelro",
+                                "-zmax-page-size=65536",
+                                "--hash-style=gnu",
+                                "--threads=1",
+                                "/dev/stdin",
+                                "-o",
+                                "-",
+                                NULL};
+    return run(argv, object, size);
+}

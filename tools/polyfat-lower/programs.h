@@ -1,4 +1,4 @@
-/* The two steps that other programs do. Each fails with the program's own message. */
+/* The steps that other programs do. Each fails with the program's own message. */
 #ifndef POLYFAT_LOWER_PROGRAMS_H
 #define POLYFAT_LOWER_PROGRAMS_H
 
@@ -10,5 +10,8 @@ pf_buffer translate_to_bitcode(const pf_spirv *module);
 
 /* ld.lld: an AMD object file to a loadable code object. */
 pf_buffer link_code_object(const void *object, size_t size);
+
+/* ld.lld: a CPU's object file to a shared object whose entry address is that symbol's. */
+pf_buffer link_host_image(const void *object, size_t size, const char *entry);
 
 #endif

@@ -24,7 +24,7 @@ void json_image(pf_json *json, const char *key, const pfat_fatbin *fatbin, size_
 #define FILTER_OPTIONS                                                                                       \
     {.name = "unit", .value = "NAME", .help = "only this unit"},                                             \
         {.name = "target", .value = "TARGET", .help = "only images for this target"},                        \
-        {.name = "kind", .value = "KIND", .help = "only cubin, ptx, hsaco, spirv, ltoir or other"}
+        {.name = "kind", .value = "KIND", .help = "only cubin, ptx, hsaco, spirv, ltoir, other or host"}
 
 typedef struct image_filter {
     size_t unit; /* PFAT_NO_INDEX: any */

@@ -12,6 +12,8 @@ pfat_status read_source_options(invocation *call, source_options *source) {
     options->dialect = (pfat_dialect)dialect;
     options->flags = (has_option(call, "fast-math") ? PFAT_COMPILE_FAST_MATH : 0) |
                      (has_option(call, "debug") ? PFAT_COMPILE_DEBUG : 0) |
+                     (has_option(call, "cpu-resumable") ? PFAT_COMPILE_CPU_RESUMABLE : 0) |
+                     (has_option(call, "cpu-remarks") ? PFAT_COMPILE_CPU_REMARKS : 0) |
                      (has_option(call, "coarse-grained-atomics") ? PFAT_COMPILE_COARSE_GRAINED_ATOMICS : 0);
     options->defines = option_values(call, "define", &source->defines);
     options->include_dirs = option_values(call, "include", &source->include_dirs);

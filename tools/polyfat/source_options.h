@@ -14,6 +14,8 @@
         {.name = "fast-math", .help = "trade accuracy for speed, as nvcc's --use_fast_math"},                \
         {.name = "debug", .letter = 'g', .help = "keep the source's lines, for debuggers and profilers"},    \
         {.name = "coarse-grained-atomics", .help = "on AMD: faster atomics, for device memory alone"},       \
+        {.name = "cpu-resumable", .help = "on the CPU: give no kernel the faster loop form"},                \
+        {.name = "cpu-remarks", .help = "on the CPU: say which form each kernel got, and why"},              \
         {.name = "nvcc-option", .value = "FLAG", .help = "pass this to nvcc; may repeat"},                   \
         {.name = "clang-option", .value = "FLAG", .help = "pass this to clang; may repeat"}
 

@@ -1,5 +1,6 @@
 #include "tools/polyfat/targets.h"
 
+#include "common/host_target.h"
 #include "fatbin/select/compilers.h"
 #include "tools/polyfat/values.h"
 
@@ -12,11 +13,15 @@ enum {
     LARGEST_VERSION_PART = 99
 };
 
+static pfat_status add_targets(invocation *call, const char *text, target_list *targets);
+
 static pfat_status add_target(invocation *call, const char *text, size_t length, target_list *targets) {
     char spelling[2 * PFAT_TARGET_SIZE];
     char name[PFAT_TARGET_SIZE];
     snprintf(spelling, sizeof spelling, "%.*s", (int)length, text);
-    PF_TRY(parse_target(call, strcasecmp(spelling, "cpu") == 0 ? "spirv64" : spelling, name));
+    if (strcasecmp(spelling, "cpu") == 0)
+        return add_targets(call, PF_CPU_TARGETS(","), targets);
+    PF_TRY(parse_target(call, spelling, name));
     for (size_t i = 0; i < targets->count; i++)
         if (strcmp(targets->names[i], name) == 0)
             return PFAT_OK;

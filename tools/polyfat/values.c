@@ -74,8 +74,8 @@ pfat_status choice_option(invocation *call, const char *name, const char *const 
 pfat_status kind_option(invocation *call, pfat_image_kind *kind) {
     if (!has_option(call, "kind"))
         return PFAT_OK;
-    const char *names[PFAT_IMAGE_OTHER + 1] = {0};
-    for (int each = PFAT_IMAGE_CUBIN; each <= PFAT_IMAGE_OTHER; each++)
+    const char *names[PFAT_IMAGE_HOST + 1] = {0};
+    for (int each = PFAT_IMAGE_CUBIN; each <= PFAT_IMAGE_HOST; each++)
         names[each - PFAT_IMAGE_CUBIN] = pfat_image_kind_name((pfat_image_kind)each);
     size_t position = 0;
     PF_TRY(choice_option(call, "kind", names, &position));

@@ -25,7 +25,7 @@
 #if PFAT_TARGET_AMD
 /* The second bound counts blocks per NVIDIA multiprocessor, which has no equivalent here. */
 #define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
-#elif PFAT_TARGET_NVIDIA
+#elif PFAT_TARGET_NVIDIA || PFAT_TARGET_CPU
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #endif
 

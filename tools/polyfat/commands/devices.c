@@ -39,6 +39,7 @@ static const struct {
     {"cuda", "spirv64", PTX_COMPILERS, PFAT_COMPILER_LOWER_PTX, "polyfat-lower"},
     {"hip", "amdgcnspirv", PFAT_COMPILER_HIP_LINK, 0, "ROCm 6.4 or later"},
     {"hip", "spirv64", PFAT_COMPILER_LOWER_HSACO, 0, "polyfat-lower"},
+    {"cpu", "spirv64", PFAT_COMPILER_LOWER_HOST, 0, "polyfat-lower"},
     {"opencl", "spirv64", PFAT_COMPILER_OPENCL, 0, "a driver that takes SPIR-V"},
 };
 
@@ -62,7 +63,7 @@ static pfat_status examine(pfat_runtime *runtime, size_t index, found_device *fo
 
 /* Those that compile with no device: what `compile` can use. */
 static uint32_t standalone_compilers(pfat_runtime *runtime) {
-    static const char *const one_of_each_vendor[] = {"sm_80", "gfx942"};
+    static const char *const one_of_each_vendor[] = {"sm_80", "gfx942", "x86_64"};
     uint32_t compilers = 0;
     for (size_t i = 0; i < PF_COUNT(one_of_each_vendor); i++) {
         pfat_profile profile = PFAT_SIZED(pfat_profile);

@@ -1,0 +1,68 @@
+/* The steps of host_compile, in their order. */
+#ifndef POLYFAT_LOWER_HOST_STEPS_H
+#define POLYFAT_LOWER_HOST_STEPS_H
+
+#include "host.h"
+#include "primitives.h"
+
+#include <llvm/ADT/MapVector.h>
+
+namespace host {
+
+struct Kernel {
+    std::string name;
+    Function *body = nullptr; /* one thread's work: void(ptr params) */
+    Function *loops = nullptr;
+    Function *resumable = nullptr;
+    SmallVector<pf_host_param> params;
+    pf_host_kernel record{};
+};
+
+struct Variable {
+    std::string name;
+    GlobalVariable *global;
+};
+
+struct Program {
+    Module &module;
+    std::vector<Kernel> kernels;
+    std::vector<Variable> variables; /* those that the host can find by name */
+};
+
+/* import.cpp: makes the module the CPU's, finds its kernels and variables, and links the math library. */
+Program import_module(Module &module, const host_options &options);
+
+/* Fails, with the place, at code that only a GPU has or that is not defined. */
+void refuse_what_cannot_run(const Module &module);
+
+/* math.cpp: defines the functions of OpenCL C that the module calls. */
+void link_math_library(Module &module, const char *path);
+
+/* arithmetic.cpp: gives a GPU's results where C++ defines none, and a CPU would trap or differ. */
+void define_arithmetic(Function &function);
+
+/* waits.cpp: adds the waits that a GPU's scheduler implies. */
+void add_implied_waits(Module &module);
+
+/* One processor thread runs a whole block, so on shared memory plain accesses will do. The first function
+ * marks the atomic and volatile ones while their addresses can be told, and the second rewrites them. */
+void mark_shared_accesses(Function &function);
+void relax_shared_accesses(Function &function);
+
+/* loops.cpp: sets kernel.loops, or says why it cannot. */
+std::string build_loop_form(Kernel &kernel, const FunctionSet &need_thread, const pf_host_target &target);
+
+/* resumable.cpp: sets `resumable` of each kernel that still has a body. */
+void build_resumable_forms(Program &program);
+
+/* Where each __shared__ variable of a kernel lies, which also sets the record's shared_bytes. The variables
+ * of functions that are not kernels come first, and are the same for all. */
+using SharedLayout = MapVector<GlobalVariable *, uint64_t>;
+SharedLayout lay_out_shared(const Program &program, Kernel *kernel);
+
+/* table.cpp: adds the table that the driver reads. */
+void build_table(const Program &program, const host_options &options);
+
+} // namespace host
+
+#endif
