@@ -33,7 +33,7 @@ if(POLYFAT_EXAMPLES)
 endif()
 if(POLYFAT_TESTS)
   enable_testing()
-  foreach(folder support fakes fatbin fuzz cache loader backends conformance spirv gemm cli compat embed examples
+  foreach(folder support fakes fatbin fuzz cache loader backends compilers conformance spirv gemm cli compat embed examples
                  abi install)
     add_subdirectory(tests/${folder})
   endforeach()

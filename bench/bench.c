@@ -2,7 +2,6 @@
 
 #include "tools/support/text.h"
 
-#include <ftw.h>
 #include <stdlib.h>
 
 pfat_status pf_bench_alternate(pf_contender *contenders, size_t count, int warm_ups, int rounds) {
@@ -72,19 +71,4 @@ void pf_bench_report_device(pf_bench *bench, const pfat_device_info *info) {
     pf_json_string(bench->json, "driver", info->driver);
     pf_json_bool(bench->json, "cpu", cpu);
     pf_json_end(bench->json);
-}
-
-pfat_status pf_bench_make_folder(char out_path[PF_BENCH_PATH_SIZE]) {
-    const char *parent = getenv("TMPDIR");
-    (void)snprintf(out_path, PF_BENCH_PATH_SIZE, "%s/polyfat-bench-XXXXXX", parent ? parent : "/tmp");
-    return mkdtemp(out_path) ? PFAT_OK : pf_fail_errno("cannot create %s", out_path);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
-void pf_bench_remove_folder(const char *path) {
-    (void)nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }

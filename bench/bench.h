@@ -37,17 +37,11 @@ void pf_bench_report_pair(pf_bench *bench, const char *key, const pf_contender *
 
 void pf_bench_report_device(pf_bench *bench, const pfat_device_info *info);
 
-/* A new empty folder, and its removal with all that it holds. */
-enum {
-    PF_BENCH_PATH_SIZE = 512
-};
-pfat_status pf_bench_make_folder(char out_path[PF_BENCH_PATH_SIZE]);
-void pf_bench_remove_folder(const char *path);
-
 /* A suite that cannot run here gives PFAT_ERROR_UNSUPPORTED, and says why. */
 pfat_status pf_bench_cache(pf_bench *bench);
 pfat_status pf_bench_gemm(pf_bench *bench);
 pfat_status pf_bench_gemm_ladder(pf_bench *bench);
+pfat_status pf_bench_jit(pf_bench *bench);
 pfat_status pf_bench_launch(pf_bench *bench);
 pfat_status pf_bench_load(pf_bench *bench);
 pfat_status pf_bench_lower(pf_bench *bench);

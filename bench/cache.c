@@ -1,6 +1,7 @@
 /* A hit and a store in a cache of 10,000 entries, beside the same in a cache of 10. */
 #include "loader/cache/cache.h"
 #include "bench/bench.h"
+#include "common/file.h"
 #include "common/util.h"
 
 enum {
@@ -9,7 +10,7 @@ enum {
 };
 
 typedef struct filled_cache {
-    char dir[PF_BENCH_PATH_SIZE];
+    char dir[PATH_MAX];
     pfat_runtime_options settings;
     pf_cache *cache;
     unsigned entries;
@@ -65,7 +66,7 @@ static pfat_status time_store(void *context, double *out_ms) {
 /* The limit is then set to about what the entries take, so that each later store must evict. */
 static pfat_status fill(filled_cache *self) {
     self->settings = (pfat_runtime_options){.cache_dir = self->dir, .cache_max_size = UINT64_MAX};
-    PF_TRY(pf_bench_make_folder(self->dir));
+    PF_TRY(pf_scratch_create(self->dir));
     PF_TRY(pf_cache_open(&self->settings, &self->cache));
     for (double unused; self->stored < self->entries;)
         PF_TRY(time_store(self, &unused));
@@ -95,7 +96,7 @@ pfat_status pf_bench_cache(pf_bench *bench) {
     const pfat_status status = run(bench, caches);
     for (size_t i = 0; i < PF_COUNT(caches); i++) {
         if (caches[i].cache)
-            pf_bench_remove_folder(caches[i].dir);
+            pf_scratch_remove(caches[i].dir);
         pf_cache_close(caches[i].cache);
     }
     return status;

@@ -1,130 +1,58 @@
-/* The time from a module's bytes to a kernel that can be launched, when the module holds only PTX.
- *
- * The driver reads its cache settings once, so each side runs in processes of its own, forked before this
- * program has touched a driver. Each opens the device before its clock starts. */
-#include "bench/raw_cuda.h"
+/* The time from a module's bytes to a kernel that can be launched, when the module holds only PTX. */
+#include "bench/load_trial.h"
+#include "common/file.h"
 #include "common/util.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #ifdef HAVE_LOAD_KERNELS
 #include "load_kernels.h"
+#endif
 
 enum {
-    COLD_ROUNDS = 3,
-    HIT_ROUNDS = 5,
-    HERD = 8
+    WHOLE_ROUNDS = 3, /* of a load that compiles all kernels */
+    HIT_ROUNDS = 7,
+    MAX_SAMPLES = 27 /* kernels that get a process each, evenly spaced */
 };
 
-static const char kernel_name[] = "layers_17";
-
-/* What a child tells its parent, through shared memory. */
-typedef struct outcome {
-    pfat_status status;
-    char message[PF_MESSAGE_SIZE];
-    pfat_device_info info;
-    double ms;
-    bool cache_hit;
-} outcome;
-
-typedef struct trial {
-    const char *which;
-    const pfat_bytes *ptx;
-    outcome *outcomes; /* HERD of them */
-    bool raw;          /* the driver's own path, not polyfat's */
-    bool cold;
-    char folder[PF_BENCH_PATH_SIZE]; /* its cache */
-} trial;
-
-static pfat_status load_raw(const trial *self, const pf_raw_cuda *cuda, outcome *result) {
-    void *module = NULL;
-    void *function = NULL;
-    const uint64_t start = pf_now_ns();
-    PF_TRY(pf_raw_cuda_status(cuda->load(&module, self->ptx->data)));
-    PF_TRY(pf_raw_cuda_status(cuda->function(&function, module, kernel_name)));
-    result->ms = pf_ms_since(start);
-    return PFAT_OK;
-}
-
-static pfat_status load_polyfat(pfat_device *device, outcome *result) {
-    pfat_module *module = NULL;
-    pfat_kernel *kernel = NULL;
-    const uint64_t start = pf_now_ns();
-    PF_TRY(pfat_module_load(device, load_kernels, load_kernels_size, NULL, &module));
-    PF_TRY(pfat_module_kernel(module, kernel_name, &kernel));
-    result->ms = pf_ms_since(start);
-    pfat_unit_report report = PFAT_SIZED(pfat_unit_report);
-    PF_TRY(pfat_module_report(module, 0, &report));
-    result->cache_hit = report.cache_hit;
-    return PFAT_OK;
-}
-
-/* The process ends right after, so nothing is released. */
-static pfat_status load_in_child(const trial *self, outcome *result) {
-    setenv("CUDA_CACHE_PATH", self->folder, 1);
-    setenv("CUDA_CACHE_DISABLE", self->raw && !self->cold ? "0" : "1", 1);
-    const pfat_runtime_options options = {.struct_size = sizeof options,
-                                          .cache = PFAT_SWITCH_ON,
-                                          .cache_dir = self->folder,
-                                          .cache_read_only_dirs = ""};
-    pfat_runtime *runtime = NULL;
-    pfat_device *device = NULL;
-    pf_raw_cuda cuda;
-    PF_TRY(pfat_runtime_create(&options, &runtime));
-    PF_TRY(pfat_device_open(runtime, self->which, NULL, &device));
-    PF_TRY(pfat_device_get_info(device, &result->info));
-    PF_TRY(pf_raw_cuda_open(device, &cuda));
-    return self->raw ? load_raw(self, &cuda, result) : load_polyfat(device, result);
-}
-
-static pfat_status run_children(const trial *self, int count) {
-    for (int i = 0; i < count; i++) {
-        outcome *result = &self->outcomes[i];
-        *result = (outcome){PFAT_ERROR_DRIVER, "the process could not start, or died",
-                            PFAT_SIZED(pfat_device_info), 0, false};
-        if (fork() == 0) {
-            const pfat_status status = load_in_child(self, result);
-            (void)snprintf(result->message, sizeof result->message, "%s", pfat_last_error());
-            result->status = status;
-            _exit(0);
-        }
-    }
-    while (wait(NULL) > 0)
-        continue;
-    for (int i = 0; i < count; i++)
-        if (self->outcomes[i].status != PFAT_OK)
-            return pf_fail(self->outcomes[i].status, "%s", self->outcomes[i].message);
-    return PFAT_OK;
-}
+typedef struct side {
+    pf_load_trial trial;
+    const pfat_signature *const *kernels;
+    size_t kernel_count;
+    size_t samples;
+    size_t round;
+} side;
 
 static pfat_status measure(void *context, double *out_ms) {
-    trial *self = context;
-    if (self->cold)
-        pf_bench_remove_folder(self->folder);
-    PF_TRY(run_children(self, 1));
-    if (!self->raw && self->outcomes->cache_hit == self->cold)
-        return pf_fail(PFAT_ERROR_IO, "the cache should have %s", self->cold ? "missed" : "hit");
-    *out_ms = self->outcomes->ms;
+    side *self = context;
+    pf_load_trial *trial = &self->trial;
+    trial->kernel = self->kernels[self->round++ % self->samples * self->kernel_count / self->samples]->name;
+    PF_TRY(pf_load_trial_run(trial, 1));
+    if (!trial->raw && (trial->outcomes->compiles > 0) != trial->cold)
+        return pf_fail(PFAT_ERROR_IO, "the cache should have %s", trial->cold ? "missed" : "hit");
+    *out_ms = trial->outcomes->ms;
     return PFAT_OK;
 }
 
-static pfat_status compare(pf_bench *bench, trial *ours, trial *peer) {
+/* The driver does the same work whichever kernel is wanted, so it needs fewer rounds than polyfat. */
+static pfat_status compare(pf_bench *bench, side *ours, side *peer) {
     pf_contender sides[] = {
         {.name = "pfat_module_load and pfat_module_kernel", .measure = measure, .context = ours},
         {.name = "cuModuleLoadData and cuModuleGetFunction", .measure = measure, .context = peer},
     };
-    ours->cold = peer->cold = true;
-    PF_TRY(pf_bench_alternate(sides, PF_COUNT(sides), 0, COLD_ROUNDS));
-    pf_bench_report_device(bench, &ours->outcomes->info);
-    pf_bench_report_pair(bench, "cold", &sides[0], &sides[1], 1);
+    ours->trial.cold = peer->trial.cold = true;
+    PF_TRY(pf_bench_alternate(sides, 1, 0, (int)ours->samples));
+    const pf_contender one_kernel = sides[0];
+    ours->trial.eager = true;
+    PF_TRY(pf_bench_alternate(sides, PF_COUNT(sides), 0, WHOLE_ROUNDS));
+    pf_bench_report_device(bench, &ours->trial.outcomes->info);
+    pf_bench_report_pair(bench, "cold", &one_kernel, &sides[1], 1);
+    pf_bench_report_pair(bench, "all_cold", &sides[0], &sides[1], 1);
 
-    ours->cold = peer->cold = false;
-    PF_TRY(run_children(peer, 1)); /* fills the driver's cache; the last cold round filled ours */
-    PF_TRY(pf_bench_alternate(sides, PF_COUNT(sides), 0, HIT_ROUNDS));
+    ours->trial.cold = ours->trial.eager = peer->trial.cold = false;
+    PF_TRY(pf_bench_alternate(sides, 1, 0, (int)ours->samples));
+    PF_TRY(pf_bench_alternate(&sides[1], 1, 1, HIT_ROUNDS)); /* the warm-up fills the driver's cache */
     pf_bench_report_pair(bench, "cache_hit", &sides[0], &sides[1], 1);
     return PFAT_OK;
 }
@@ -136,74 +64,92 @@ static double children_cpu_seconds(void) {
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
-/* Many processes start at once with an empty cache. The driver does not say who compiled; CPU time shows it.
- */
-static pfat_status run_herd(pf_bench *bench, const char *key, const trial *side) {
-    pf_bench_remove_folder(side->folder);
+/* Many processes start at once with an empty cache, and each wants every kernel. */
+static pfat_status run_herd(pf_bench *bench, const char *key, pf_load_trial *trial) {
+    trial->cold = trial->eager = true;
     const double cpu_before = children_cpu_seconds();
-    PF_TRY(run_children(side, HERD));
+    PF_TRY(pf_load_trial_run(trial, PF_HERD));
     const double cpu_seconds = children_cpu_seconds() - cpu_before;
     unsigned compiles = 0;
-    for (int i = 0; i < HERD; i++)
-        compiles += !side->outcomes[i].cache_hit;
+    for (int i = 0; i < PF_HERD; i++)
+        compiles += trial->outcomes[i].compiles;
     if (bench->json) {
         pf_json_line_object(bench->json, key);
-        pf_json_uint(bench->json, "processes", HERD);
+        pf_json_uint(bench->json, "processes", PF_HERD);
         pf_json_number(bench->json, "cpu_seconds", cpu_seconds);
-        if (!side->raw)
+        if (!trial->raw)
             pf_json_uint(bench->json, "compiles", compiles);
         pf_json_end(bench->json);
-    } else if (side->raw) {
-        printf("%s: %d cold processes took %.1f s of CPU\n", key, HERD, cpu_seconds);
-    } else {
-        printf("%s: %d cold processes took %.1f s of CPU, and %u compiled\n", key, HERD, cpu_seconds,
-               compiles);
+        return PFAT_OK;
     }
+    printf("%s: %d cold processes took %.1f s of CPU", key, PF_HERD, cpu_seconds);
+    if (!trial->raw)
+        printf(", for %u compiles", compiles);
+    putchar('\n');
     return PFAT_OK;
 }
 
-static pfat_status run_trials(pf_bench *bench, const pfat_bytes *ptx, outcome *outcomes) {
-    trial ours = {.which = bench->which, .ptx = ptx, .outcomes = outcomes};
-    trial peer = ours;
-    peer.raw = true;
-    PF_TRY(pf_bench_make_folder(ours.folder));
-    pfat_status status = pf_bench_make_folder(peer.folder);
+static void describe(pf_bench *bench, size_t ptx_bytes, size_t kernels) {
+    const long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    if (bench->json) {
+        pf_json_uint(bench->json, "ptx_bytes", ptx_bytes);
+        pf_json_uint(bench->json, "kernels", kernels);
+        pf_json_int(bench->json, "cores", cores);
+    } else {
+        printf("%zu kernels in %zu bytes of PTX, %ld cores\n", kernels, ptx_bytes, cores);
+    }
+}
+
+static pfat_status run_trials(pf_bench *bench, pfat_fatbin *fatbin, pf_slice module, const pfat_bytes *ptx) {
+    side ours = {.trial = {.which = bench->which, .module = module}};
+    pfat_image_info image = PFAT_SIZED(pfat_image_info);
+    PF_TRY(pfat_fatbin_image_info(fatbin, 0, &image));
+    PF_TRY(pfat_fatbin_image_kernels(fatbin, 0, &ours.kernels, &ours.kernel_count));
+    if (pfat_fatbin_image_count(fatbin) != 1 || image.kind != PFAT_IMAGE_PTX || !ours.kernel_count)
+        return pf_fail(PFAT_ERROR_INVALID_ARGUMENT, "the file must hold one image: PTX with kernels");
+    describe(bench, ptx->size, ours.kernel_count);
+    ours.samples = ours.kernel_count < MAX_SAMPLES ? ours.kernel_count : MAX_SAMPLES;
+    side peer = ours;
+    peer.trial.raw = true;
+    peer.trial.module = (pf_slice){ptx->data, ptx->size};
+
+    pfat_status status = pf_load_trial_open(&ours.trial);
+    if (status == PFAT_OK)
+        status = pf_load_trial_open(&peer.trial);
     if (status == PFAT_OK)
         status = compare(bench, &ours, &peer);
     if (status == PFAT_OK)
-        status = run_herd(bench, "herd_polyfat", &ours);
+        status = run_herd(bench, "herd_polyfat", &ours.trial);
     if (status == PFAT_OK)
-        status = run_herd(bench, "herd_peer", &peer);
-    pf_bench_remove_folder(ours.folder);
-    pf_bench_remove_folder(peer.folder);
+        status = run_herd(bench, "herd_peer", &peer.trial);
+    pf_load_trial_close(&ours.trial);
+    pf_load_trial_close(&peer.trial);
     return status;
 }
 
-pfat_status pf_bench_load(pf_bench *bench) {
+static pfat_status run_module(pf_bench *bench, pf_slice module) {
+    pfat_fatbin *fatbin = NULL;
+    PF_TRY(pfat_fatbin_open(module.data, module.size, NULL, &fatbin));
     pfat_bytes ptx = {0};
-    PF_TRY(pf_bench_read_image(load_kernels, load_kernels_size, 0, &ptx));
-    const long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    if (bench->json) {
-        pf_json_uint(bench->json, "ptx_bytes", ptx.size);
-        pf_json_int(bench->json, "cores", cores);
-    } else {
-        printf("%zu bytes of PTX, %ld cores\n", ptx.size, cores);
-    }
-    outcome *outcomes =
-        mmap(NULL, HERD * sizeof *outcomes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    const pfat_status status =
-        outcomes == MAP_FAILED ? pf_out_of_memory() : run_trials(bench, &ptx, outcomes);
-    if (outcomes != MAP_FAILED)
-        munmap(outcomes, HERD * sizeof *outcomes);
+    pfat_status status = pfat_fatbin_read_image(fatbin, 0, &ptx);
+    if (status == PFAT_OK)
+        status = run_trials(bench, fatbin, module, &ptx);
     pfat_bytes_free(&ptx);
+    pfat_fatbin_release(fatbin);
     return status;
 }
 
-#else
-
 pfat_status pf_bench_load(pf_bench *bench) {
-    (void)bench;
-    return pf_fail(PFAT_ERROR_UNSUPPORTED, "this build had no compiler for its PTX");
-}
-
+    if (bench->argc == 1)
+#ifdef HAVE_LOAD_KERNELS
+        return run_module(bench, (pf_slice){load_kernels, load_kernels_size});
+#else
+        return pf_fail(PFAT_ERROR_UNSUPPORTED, "this build had no compiler for its PTX; name a file");
 #endif
+    pf_buffer file = {0};
+    pfat_status status = pf_read_file(bench->argv[1], PFAT_MAX_IMAGE_SIZE, &file);
+    if (status == PFAT_OK)
+        status = run_module(bench, pf_slice_of_buffer(&file));
+    pf_buffer_free(&file);
+    return status;
+}

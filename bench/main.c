@@ -11,7 +11,10 @@ typedef struct suite {
 } suite;
 
 static const suite suites[] = {
-    {"load", pf_bench_load, false, "loading PTX cold and from the cache, beside the CUDA driver's own JIT"},
+    {"load", pf_bench_load, false, "[FILE]: loading PTX cold and from the cache, beside the CUDA driver"},
+#ifdef HAVE_JIT_KERNELS
+    {"jit", pf_bench_jit, false, "kernels that polyfat has compiled from PTX, beside the CUDA driver's"},
+#endif
     {"launch", pf_bench_launch, true, "a checked launch, beside cuLaunchKernel"},
 #ifdef HAVE_LOWER_FATBIN
     {"lower", pf_bench_lower, true, "kernels lowered from SPIR-V, beside the vendor's build of them"},

@@ -41,7 +41,7 @@ function(install_pkg_config name description requires include_suffix private_lib
 endfunction()
 
 install_pkg_config(polyfat "${PROJECT_DESCRIPTION}" "" ""
-  "-lelf -lzstd -llz4 -llzma -lz -lxxhash -l:${msgpack_file} -lm -lpthread -ldl")
+  "-lelf -lzstd -llz4 -llzma -lz -lxxhash -lsupc++ -l:${msgpack_file} -lm -lpthread -ldl")
 install_pkg_config(polyfat-gemm "The INT8 GEMM of polyfat" polyfat "" "")
 install_pkg_config(polyfat-compat "The nvFatbin and hipFatbin calls, on polyfat" polyfat /polyfat/compat "")
 

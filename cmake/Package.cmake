@@ -22,7 +22,7 @@ headers, and the CMake and pkg-config files.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # which also has the package run ldconfig
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, lld-22, libclc-22")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, lld-22, libclc-22, spirv-tools")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-  "llvm-spirv-19, libelf-dev, libzstd-dev, liblz4-dev, liblzma-dev, zlib1g-dev, libxxhash-dev, libmsgpack-dev")
+  "llvm-spirv-19, libelf-dev, libzstd-dev, liblz4-dev, liblzma-dev, zlib1g-dev, libxxhash-dev, libmsgpack-dev, g++")
 include(CPack)

@@ -60,6 +60,31 @@ const char *pf_library_path(void *library) {
     return dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0 && map->l_name ? map->l_name : "";
 }
 
+typedef struct text_search {
+    const char *path;
+    const char *text;
+} text_search;
+
+static int match_text(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    const text_search *search = context;
+    if (strcmp(object->dlpi_name, search->path) != 0)
+        return 0;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
+         segment++) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the dynamic loader gives addresses as numbers */
+        const void *start = (const void *)(object->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && segment->p_filesz < 64 << 20 &&
+            memmem(start, segment->p_filesz, search->text, strlen(search->text)))
+            return 1;
+    }
+    return 0;
+}
+
+bool pf_library_has_text(void *library, const char *text) {
+    return dl_iterate_phdr(match_text, &(text_search){pf_library_path(library), text});
+}
+
 /* The guard holds the process's number in its upper half, and the count in the lower. */
 pfat_status pf_library_enter(pf_library_guard *guard, const char *name) {
     const uint64_t process = (uint64_t)getpid() << 32;

@@ -22,6 +22,9 @@ bool pf_library_bind(void *library, const char *symbol, void *slot);
 /* The file that a library came from. Never NULL. */
 const char *pf_library_path(void *library);
 
+/* Whether a read-only segment of the library has this text. Segments over 64 MiB are passed over. */
+bool pf_library_has_text(void *library, const char *text);
+
 /* Counts the threads inside a library that keeps locks of its own. A child that was forked while one was
  * inside would wait for those locks for ever, so it is refused. Declare it static. */
 typedef _Atomic uint64_t pf_library_guard;

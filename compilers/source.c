@@ -41,19 +41,17 @@ void pf_source_unit_name(const char *path, pf_buffer *name) {
     pf_buffer_printf(name, "%.*s", *file ? 1 + (int)strcspn(file + 1, ".") : 0, file);
 }
 
-pfat_status pf_source_check_file(const char *path) {
-    pf_buffer text = {0};
-    pfat_status status = pf_read_file(path, PFAT_MAX_IMAGE_SIZE, &text);
-    const char *start = pf_buffer_text(&text);
-    if (status == PFAT_OK && !pf_is_source_name(path))
-        status = pf_fail(PFAT_ERROR_FORMAT,
-                         "%s is not a .cu, .hip or .cl file; compiled code goes to 'polyfat pack'", path);
-    else if (status == PFAT_OK && strlen(start) < text.size)
-        status = pf_fail(PFAT_ERROR_FORMAT,
-                         "%s has a NUL at byte %zu, so it is UTF-16 or no text; save it as UTF-8", path,
-                         strlen(start));
-    pf_buffer_free(&text);
-    return status;
+pfat_status pf_source_read(const char *path, pf_buffer *text) {
+    PF_TRY(pf_read_file(path, PFAT_MAX_IMAGE_SIZE, text));
+    if (!pf_is_source_name(path))
+        return pf_fail(PFAT_ERROR_FORMAT,
+                       "%s is not a .cu, .hip or .cl file; compiled code goes to 'polyfat pack'", path);
+    const size_t length = strlen(pf_buffer_text(text));
+    if (length < text->size)
+        return pf_fail(PFAT_ERROR_FORMAT,
+                       "%s has a NUL at byte %zu, so it is UTF-16 or no text; save it as UTF-8", path,
+                       length);
+    return PFAT_OK;
 }
 
 pf_digest pf_toolchain_identify(pf_digest so_far, const pf_toolchain *tools) {

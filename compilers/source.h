@@ -29,7 +29,7 @@ pfat_status pf_source_compile(pf_source_job *job);
 void pf_source_job_free(pf_source_job *job);
 
 /* Refuses a file that is missing, is no source, or is in an encoding that the compilers do not read. */
-pfat_status pf_source_check_file(const char *path);
+pfat_status pf_source_read(const char *path, pf_buffer *text);
 
 bool pf_is_source_name(const char *path);
 bool pf_is_opencl_name(const char *path);

@@ -62,6 +62,11 @@ void pf_fatbin_settle(pfat_fatbin *fatbin, size_t first_changed);
 size_t pf_unit_of_image(const pfat_fatbin *fatbin, size_t image);
 pf_record **pf_record_slot(const pfat_fatbin *fatbin, size_t image);
 
+/* An image as a linker takes it. One that only its vendor can decode comes in the vendor's container, and
+ * `out_kind` is then PFAT_IMAGE_OTHER. */
+pfat_status pf_read_link_input(pfat_fatbin *fatbin, size_t image, pfat_bytes *out_bytes,
+                               pfat_image_kind *out_kind);
+
 pfat_status pf_check_image_number(const pfat_fatbin *fatbin, size_t image);
 pfat_status pf_check_unit_number(const pfat_fatbin *fatbin, size_t unit);
 

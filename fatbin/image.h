@@ -14,6 +14,7 @@ typedef struct pf_facts {
     uint32_t version;         /* as in pfat_image_info */
     uint32_t flags;           /* PFAT_IMAGE_* */
     uint32_t generic_version; /* of a code object for a generic target */
+    uint32_t cuda_major;      /* of the toolkit that built a cubin; zero if it is not known */
     char target[PFAT_TARGET_SIZE];
 } pf_facts;
 

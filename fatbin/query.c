@@ -2,6 +2,7 @@
 #include "common/sized.h"
 #include "fatbin/pfat/pfat.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const char *pfat_format_name(pfat_format format) {
@@ -69,7 +70,12 @@ pfat_status pfat_fatbin_image_digest(pfat_fatbin *fatbin, size_t image, uint8_t 
     PF_TRY(pf_check_image_number(fatbin, image));
     const pf_record *record = *pf_record_slot(fatbin, image);
     pf_digest digest = record->digest;
-    if (!record->has_digest) {
+    const pf_span stored = record->payload.stored;
+    const bool in_memory =
+        record->payload.codec == PF_CODEC_RAW && !record->payload.part_size && stored.source->bytes;
+    if (!record->has_digest && record->checked && in_memory) {
+        digest = pf_digest_of(stored.source->bytes + stored.offset, stored.size);
+    } else if (!record->has_digest) {
         pfat_bytes bytes;
         PF_TRY(pfat_fatbin_read_image(fatbin, image, &bytes));
         digest = pf_digest_of(bytes.data, bytes.size);
@@ -104,6 +110,16 @@ static pfat_status find_in_image(pfat_fatbin *fatbin, size_t image, const char *
     return pf_kernels_have(kernels, name) ? PFAT_OK : PFAT_ERROR_NOT_FOUND;
 }
 
+static int compare_units(const void *left, const void *right) {
+    const size_t a = *(const size_t *)left;
+    const size_t b = *(const size_t *)right;
+    return (a > b) - (a < b);
+}
+
+static bool has_unit(const pf_buffer *units, size_t unit) {
+    return units->size && bsearch(&unit, units->data, units->size / sizeof unit, sizeof unit, compare_units);
+}
+
 pfat_status pfat_fatbin_find_kernel(pfat_fatbin *fatbin, const char *name, const size_t *images, size_t count,
                                     pfat_status *out_results) {
     PF_REQUIRE(fatbin);
@@ -115,14 +131,13 @@ pfat_status pfat_fatbin_find_kernel(pfat_fatbin *fatbin, const char *name, const
     for (size_t i = 0; i < count; i++)
         PF_TRY(pf_check_image_number(fatbin, images[i]));
 
-    const bool indexed = fatbin->buckets.size > 0;
-    pf_map candidates = {0};
+    const bool indexed = pf_has_name_index(fatbin);
+    pf_buffer candidates = {0};
     const pfat_status status = indexed ? pf_name_index_find(fatbin, name, &candidates) : PFAT_OK;
     for (size_t i = 0; status == PFAT_OK && i < count; i++) {
-        const bool possible =
-            !indexed || pf_map_get(&candidates, pf_unit_of_image(fatbin, images[i])) != SIZE_MAX;
+        const bool possible = !indexed || has_unit(&candidates, pf_unit_of_image(fatbin, images[i]));
         out_results[i] = possible ? find_in_image(fatbin, images[i], name) : PFAT_ERROR_NOT_FOUND;
     }
-    pf_map_free(&candidates);
+    pf_buffer_free(&candidates);
     return status;
 }

@@ -192,6 +192,7 @@ static pfat_status check_structure(const pf_record *record, bool with_table, pf_
     if (kind == PFAT_IMAGE_PTX)
         pf_ptx_clean(&contents->bytes);
     contents->facts.version = found.version;
+    contents->facts.cuda_major = found.cuda_major;
     contents->facts.flags |= found.flags;
     return PFAT_OK;
 }

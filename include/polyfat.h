@@ -120,7 +120,7 @@ PFAT_API pfat_status pfat_device_collect(pfat_device *device);
 
 enum {
     PFAT_LOAD_BORROW = 1 << 0, /* use the caller's bytes in place: they must outlive the module */
-    PFAT_LOAD_EAGER = 1 << 1   /* load every unit that fits now, and fail if one of them fails */
+    PFAT_LOAD_EAGER = 1 << 1   /* load every unit that fits now, on all cores; fail if one fails */
 };
 
 typedef struct pfat_module_options {
@@ -131,7 +131,8 @@ typedef struct pfat_module_options {
 } pfat_module_options;
 
 /* Loads anything that pfat_fatbin_open takes. It fails if no unit fits; each unit is decoded, compiled and
- * given to the driver when it is first needed. If the best image fails, the next is tried. */
+ * given to the driver when it is first needed, and PTX kernel by kernel. If the best image fails, the next is
+ * tried. Units that hold only relocatable code are linked together. */
 PFAT_API pfat_status pfat_module_load(pfat_device *device, const void *bytes, size_t size,
                                       const pfat_module_options *options, pfat_module **out_module);
 PFAT_API pfat_status pfat_module_load_file(pfat_device *device, const char *path,
@@ -157,7 +158,8 @@ typedef enum pfat_unit_state {
     PFAT_UNIT_FAILED = 4 /* every image that fits has failed; the next use tries again */
 } pfat_unit_state;
 
-/* How a unit was loaded, or will be. The strings last as long as the module, and none is NULL. */
+/* How a unit was loaded, or will be. Where it loads kernel by kernel, the times add up, and it is a cache hit
+ * until one is compiled. The strings last as long as the module, and none is NULL. */
 typedef struct pfat_unit_report {
     size_t struct_size;
     const char *unit;
@@ -184,8 +186,9 @@ PFAT_API pfat_status pfat_module_global(pfat_module *module, const char *unit, c
 
 /* ---- Kernels ---- */
 
-/* Finds a kernel in any unit, and loads that unit. PFAT_ERROR_NO_IMAGE if the kernel exists only for other
- * devices; PFAT_ERROR_AMBIGUOUS if several units have it. The kernel keeps its module loaded. */
+/* Finds a kernel in any unit, and loads what it needs. The name is its symbol, or as people write it:
+ * "ns::tile<16>", with the parameter types if it is overloaded. PFAT_ERROR_NO_IMAGE if the kernel exists only
+ * for other devices; PFAT_ERROR_AMBIGUOUS if the name fits several. The kernel keeps its module loaded. */
 PFAT_API pfat_status pfat_module_kernel(pfat_module *module, const char *name, pfat_kernel **out_kernel);
 
 /* The same within one unit; a NULL unit means any. */

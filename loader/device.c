@@ -9,8 +9,9 @@
 static pfat_status open_parts(pfat_device *device) {
     const pf_backend *backend = device->entry->backend;
     PF_TRY(backend->driver->device_open(backend->state, device->entry->ordinal, &device->native));
+    pf_toolset_init(&device->tools, backend->driver->name);
     pfat_status status =
-        pf_toolset_open(&device->tools, &device->runtime->settings, backend->driver->name, device->native);
+        pf_toolset_open(&device->tools, &device->runtime->settings, device->native, UINT32_MAX);
     if (status == PFAT_OK)
         status = device->ops->stream_create(device->native, &device->stream.native);
     if (status != PFAT_OK) {
@@ -47,13 +48,13 @@ static pfat_status create(pfat_runtime *runtime, pf_device_entry *entry) {
 
 pfat_status pf_device_acquire(pfat_runtime *runtime, pf_device_entry *entry, pfat_device **out_device) {
     pfat_status status = PFAT_OK;
-    pthread_mutex_lock(&runtime->lock);
+    pthread_mutex_lock(&entry->lock);
     if (entry->handle)
         pfat_device_retain(entry->handle);
     else
         status = create(runtime, entry);
     *out_device = entry->handle;
-    pthread_mutex_unlock(&runtime->lock);
+    pthread_mutex_unlock(&entry->lock);
     return status;
 }
 
@@ -67,11 +68,12 @@ void pfat_device_release(pfat_device *device) {
         return;
     /* Under the lock, so that pf_device_acquire never finds a handle that is closing. */
     pfat_runtime *runtime = device->runtime;
-    pthread_mutex_lock(&runtime->lock);
+    pf_device_entry *entry = device->entry;
+    pthread_mutex_lock(&entry->lock);
     const bool last = pf_release(&device->refs);
     if (last)
-        device->entry->handle = NULL;
-    pthread_mutex_unlock(&runtime->lock);
+        entry->handle = NULL;
+    pthread_mutex_unlock(&entry->lock);
     if (!last)
         return;
 

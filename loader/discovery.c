@@ -36,8 +36,10 @@ static pfat_status list_devices(pf_backend *backend) {
         return pf_out_of_memory();
     const char *name = backend->driver->name;
     for (int ordinal = 0; ordinal < backend->facts.device_count; ordinal++) {
-        pf_device_entry entry = {
-            .info = PFAT_SIZED(pfat_device_info), .backend = backend, .ordinal = ordinal};
+        pf_device_entry entry = {.info = PFAT_SIZED(pfat_device_info),
+                                 .backend = backend,
+                                 .ordinal = ordinal,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER};
         const pfat_status status = backend->driver->describe(backend->state, ordinal, &entry.info);
         if (status == PFAT_ERROR_OUT_OF_MEMORY)
             return status;

@@ -32,7 +32,8 @@ typedef struct pf_launch {
     uint32_t shared_bytes;
     uint64_t flags; /* PFAT_LAUNCH_* */
     /* One for each parameter of the signature. That of a local parameter points to a uint64_t: its size in
-     * bytes if the device takes local parameters, and otherwise its offset in dynamic shared memory. */
+     * bytes if the device takes local parameters, and otherwise its offset in dynamic shared memory. One more
+     * points to `shared_bytes`: HIP 5.7 and 6.0 take hidden_dynamic_lds_size for an argument, and read it. */
     void **params;
 } pf_launch;
 

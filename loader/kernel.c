@@ -1,6 +1,86 @@
-/* Kernel handles and their attributes. */
+/* Opening a unit's kernels; their handles and attributes. */
 #include "common/sized.h"
 #include "loader/module.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static pfat_status check_launchable(pfat_image_kind kind, const pfat_signature *signature,
+                                    bool *out_has_local) {
+    for (uint32_t i = 0; i < signature->param_count; i++)
+        *out_has_local |= signature->params[i].kind == PFAT_PARAM_LOCAL;
+    if (signature->param_count > PF_MAX_PARAMS)
+        return pf_fail(PFAT_ERROR_LIMIT, "it has %u parameters, and the limit is %d; pass some in a struct",
+                       signature->param_count, PF_MAX_PARAMS);
+    if (*out_has_local && kind != PFAT_IMAGE_SPIRV)
+        return pf_fail(PFAT_ERROR_UNSUPPORTED,
+                       "a local pointer parameter works only in SPIR-V; build it for spirv64");
+    return PFAT_OK;
+}
+
+/* With the unit's lock. */
+static pfat_status open_kernel(pfat_module *module, size_t unit, const pf_part *part,
+                               const pfat_signature *signature, pfat_kernel **out_kernel) {
+    pf_module_unit *self = &module->units[unit];
+    pfat_kernel draft = {.module = module,
+                         .device = module->device,
+                         .info = PFAT_SIZED(pfat_kernel_info),
+                         .next = self->kernels};
+    PF_TRY(check_launchable(pf_image_info(module->fatbin, part->image).kind, signature,
+                            &draft.has_local_params));
+    pfat_kernel *kernel = malloc(sizeof *kernel);
+    if (!kernel)
+        return pf_out_of_memory();
+    const pfat_status status =
+        PF_DRIVE(module->device, kernel_open, part->native, signature, &draft.info, &draft.native);
+    if (status != PFAT_OK) {
+        free(kernel);
+        return status;
+    }
+    draft.info.signature = signature;
+    draft.info.unit = unit;
+    if (signature->max_block_threads && signature->max_block_threads < draft.info.max_block_threads)
+        draft.info.max_block_threads = signature->max_block_threads;
+    if (signature->required_warp_size)
+        draft.info.warp_size = signature->required_warp_size;
+    *kernel = draft;
+    self->kernels = kernel;
+    PF_TRY(pf_map_put(&self->kernel_of, (uintptr_t)signature, (uintptr_t)kernel));
+    *out_kernel = kernel;
+    return PFAT_OK;
+}
+
+static int compare_name(const void *name, const void *signature) {
+    return strcmp(name, (*(const pfat_signature *const *)signature)->name);
+}
+
+pfat_status pf_unit_kernel(pfat_module *module, size_t unit, const char *name, pfat_kernel **out_kernel) {
+    pf_module_unit *self = &module->units[unit];
+    const pf_part *part = NULL;
+    const pfat_signature *const *kernels = NULL;
+    size_t count = 0;
+    PF_TRY(pf_unit_load_name(module, unit, name, &part));
+    if (part)
+        PF_TRY(pf_part_kernels(module, unit, part, &kernels, &count));
+    const pfat_signature *const *found =
+        count ? (const pfat_signature *const *)bsearch(name, (const void *)kernels, count,
+                                                       sizeof(pfat_signature *), compare_name)
+              : NULL;
+    if (!found) {
+        const size_t image =
+            part ? part->image : pfat_selection_choice(self->selection, self->position)->image;
+        return pf_fail(PFAT_ERROR_NO_IMAGE,
+                       "kernel \"%s\" is not in %s, the image that unit \"%s\" loaded; build all of a unit's "
+                       "images from one source",
+                       name, pf_image_info(module->fatbin, image).target, pf_unit_name(module->fatbin, unit));
+    }
+    pthread_mutex_lock(&self->lock);
+    const size_t known = pf_map_get(&self->kernel_of, (uintptr_t)*found);
+    *out_kernel = known == SIZE_MAX ? NULL : (pfat_kernel *)known;
+    const pfat_status status = *out_kernel ? PFAT_OK : open_kernel(module, unit, part, *found, out_kernel);
+    pthread_mutex_unlock(&self->lock);
+    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "kernel \"%s\"", name);
+}
 
 void pfat_kernel_retain(pfat_kernel *kernel) {
     if (kernel)

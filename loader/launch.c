@@ -126,6 +126,7 @@ static pfat_status bind_args(const pfat_kernel *kernel, const pfat_arg *args, si
 
 static pfat_status enqueue(pfat_kernel *kernel, const pfat_stream *stream, const pf_launch *launch) {
     pf_module_note_launch(kernel->module);
+    launch->params[kernel->info.signature->param_count] = (void *)&launch->shared_bytes;
     return PF_DRIVE(kernel->device, launch, kernel->native, stream->native, launch);
 }
 
@@ -159,7 +160,7 @@ static pfat_status check_and_enqueue(pfat_kernel *kernel, const pfat_stream *str
                                      const pfat_launch_config *config, const pfat_arg *args, size_t count) {
     if (stream->device != kernel->device)
         return pf_check_stream(kernel->device, stream, "the kernel");
-    void *params[PF_MAX_PARAMS];
+    void *params[PF_MAX_PARAMS + 1];
     pf_launch launch = {.params = params};
     const bool empty = complete(config->grid, launch.grid) == 0;
     PF_TRY(check_shape(kernel, config, &launch));

@@ -1,185 +1,170 @@
 /* Finding a kernel or a global by name across a module's units. */
-#include "loader/module.h"
+#include "fatbin/fatbin.h"
+#include "fatbin/names.h"
+#include "loader/absence.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* The units to search, and those that had the name. */
-typedef struct lookup {
-    pfat_module *module;
-    const char *name;
-    size_t first_unit;
-    size_t end_unit;
+enum {
+    MATCHES_SHOWN = 8
+};
 
-    size_t matches;
+/* The best matches so far. */
+typedef struct matches {
+    pf_name_match quality;
+    size_t count;
     size_t unit;
-    pf_buffer match_names;
-} lookup;
+    const char *symbol;
+    bool symbols_differ;
+    pf_buffer units;   /* their names, for a message */
+    pf_buffer symbols; /* the same */
+} matches;
 
-static pfat_status begin(lookup *search, const char *unit_name) {
-    const pfat_module *module = search->module;
-    search->end_unit = module->unit_count;
+static pfat_status begin(pf_lookup *search, const char *unit_name) {
+    search->end_unit = search->module->unit_count;
     if (!unit_name)
         return PFAT_OK;
-    for (size_t unit = 0; unit < module->unit_count; unit++) {
-        if (strcmp(pf_unit_name(module->fatbin, unit), unit_name) == 0) {
-            search->first_unit = unit;
-            search->end_unit = unit + 1;
-            return PFAT_OK;
-        }
+    search->first_unit = pf_unit_number(search->module->fatbin, pf_slice_of_text(unit_name));
+    search->end_unit = search->first_unit + 1;
+    if (search->first_unit == PFAT_NO_INDEX)
+        return pf_fail(PFAT_ERROR_NOT_FOUND, "there is no unit \"%s\"; polyfat list shows the units",
+                       unit_name);
+    return PFAT_OK;
+}
+
+static void add_match(const pf_lookup *search, matches *found, size_t unit, const char *symbol,
+                      pf_name_match quality) {
+    if (quality < found->quality)
+        return;
+    if (quality > found->quality) {
+        pf_buffer_truncate(&found->units, 0);
+        pf_buffer_truncate(&found->symbols, 0);
+        *found = (matches){.quality = quality, .units = found->units, .symbols = found->symbols};
     }
-    return pf_fail(PFAT_ERROR_NOT_FOUND, "there is no unit \"%s\"; polyfat list shows the units", unit_name);
+    const char *comma = found->count ? ", " : "";
+    if (found->count < MATCHES_SHOWN) {
+        pf_buffer_printf(&found->units, "%s\"%s\"", comma, pf_unit_name(search->module->fatbin, unit));
+        pf_buffer_printf(&found->symbols, "%s", comma);
+        pf_written_name(symbol, &found->symbols);
+    } else if (found->count == MATCHES_SHOWN) {
+        pf_buffer_printf(&found->units, " and more");
+        pf_buffer_printf(&found->symbols, " and more");
+    }
+    found->symbols_differ |= found->count && strcmp(found->symbol, symbol) != 0;
+    found->count++;
+    found->unit = unit;
+    found->symbol = symbol;
 }
 
-static void add_match(lookup *search, size_t unit) {
-    enum {
-        UNITS_SHOWN = 8
-    };
-    const char *name = pf_unit_name(search->module->fatbin, unit);
-    if (search->matches < UNITS_SHOWN)
-        pf_buffer_printf(&search->match_names, "%s\"%s\"", search->matches ? ", " : "", name);
-    else if (search->matches == UNITS_SHOWN)
-        pf_buffer_printf(&search->match_names, " and more");
-    search->matches++;
-    search->unit = unit;
-}
-
-static pfat_status finish(lookup *search, pfat_status status) {
-    if (status == PFAT_OK && search->matches > 1)
-        status = pf_fail(PFAT_ERROR_AMBIGUOUS, "\"%s\" is in %zu units: %s; name the one that you mean",
-                         search->name, search->matches, pf_buffer_text(&search->match_names));
-    pf_buffer_free(&search->match_names);
+static pfat_status finish(const pf_lookup *search, matches *found, pfat_status status) {
+    if (status == PFAT_OK && found->count > 1)
+        status = pf_fail(PFAT_ERROR_AMBIGUOUS, "\"%s\" %s %zu %s: %s; name the one that you mean",
+                         search->name, found->symbols_differ ? "fits" : "is in", found->count,
+                         found->symbols_differ ? "kernels" : "units",
+                         pf_buffer_text(found->symbols_differ ? &found->symbols : &found->units));
+    pf_buffer_free(&found->units);
+    pf_buffer_free(&found->symbols);
     return status;
 }
 
-/* Some images, and whether each has the kernel. */
-typedef struct survey {
-    size_t *images;
-    pfat_status *results;
-    size_t count;
-} survey;
-
-/* Asks about the best image of each unit that fits, or about every image. Free it even after a failure. */
-static pfat_status take_survey(const lookup *search, bool every_image, survey *out) {
-    const pfat_module *module = search->module;
-    const size_t room =
-        every_image ? pfat_fatbin_image_count(module->fatbin) : search->end_unit - search->first_unit;
-    *out = (survey){calloc(room + 1, sizeof *out->images), calloc(room + 1, sizeof *out->results), 0};
-    if (!out->images || !out->results)
-        return pf_out_of_memory();
-    for (size_t unit = search->first_unit; unit < search->end_unit; unit++) {
-        const pfat_choice *choice = NULL;
-        for (size_t i = 0; (choice = pfat_selection_choice(module->units[unit].selection, i)); i++)
-            if (every_image || (i == 0 && choice->fits))
-                out->images[out->count++] = choice->image;
-    }
-    return pfat_fatbin_find_kernel(module->fatbin, search->name, out->images, out->count, out->results);
-}
-
-static void free_survey(survey *done) {
-    free(done->images);
-    free(done->results);
-}
-
-/* A load passes over a damaged image, so the next readable one speaks for the unit. */
-static pfat_status ask_other_images(const lookup *search, size_t unit, pfat_status *result) {
-    const pfat_choice *choice = NULL;
-    for (size_t i = 1; *result != PFAT_OK && *result != PFAT_ERROR_NOT_FOUND; i++) {
-        if (*result == PFAT_ERROR_OUT_OF_MEMORY)
-            return pf_out_of_memory();
-        choice = pf_fitting_choice(search->module->units[unit].selection, i);
-        if (!choice)
-            break;
-        PF_TRY(pfat_fatbin_find_kernel(search->module->fatbin, search->name, &choice->image, 1, result));
+static pfat_status match_kernels(const pf_lookup *search, matches *found, size_t unit,
+                                 const pfat_signature *const *kernels, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        pf_name_match quality = PF_NAME_SAME;
+        if (strcmp(search->name, kernels[i]->name) != 0)
+            PF_TRY(pf_match_name(search->name, kernels[i]->name, &quality));
+        if (quality >= PF_NAME_LOOSE)
+            add_match(search, found, unit, kernels[i]->name, quality);
     }
     return PFAT_OK;
 }
 
-static pfat_status find_units_with_kernel(lookup *search) {
-    survey best;
-    pfat_status status = take_survey(search, false, &best);
-    for (size_t i = 0; status == PFAT_OK && i < best.count; i++) {
-        const size_t unit = pf_image_info(search->module->fatbin, best.images[i]).unit;
-        status = ask_other_images(search, unit, &best.results[i]);
-        if (status == PFAT_OK && best.results[i] == PFAT_OK)
-            add_match(search, unit);
+/* A load passes over a damaged image, so the next readable one speaks for the unit. */
+static pfat_status search_unit(const pf_lookup *search, pf_name_form form, size_t unit, matches *found) {
+    pfat_fatbin *fatbin = search->module->fatbin;
+    const pfat_choice *choice = NULL;
+    for (size_t i = 0; (choice = pf_fitting_choice(search->module->units[unit].selection, i)); i++) {
+        const pfat_signature *const *kernels = NULL;
+        size_t count = 0;
+        pfat_status result = PFAT_OK;
+        if (form == PF_BY_SYMBOL)
+            PF_TRY(pfat_fatbin_find_kernel(fatbin, search->name, &choice->image, 1, &result));
+        else
+            result = pfat_fatbin_image_kernels(fatbin, choice->image, &kernels, &count);
+        if (result == PFAT_OK && form == PF_BY_SYMBOL)
+            add_match(search, found, unit, search->name, PF_NAME_SAME);
+        if (result == PFAT_OK || result == PFAT_ERROR_NOT_FOUND)
+            return match_kernels(search, found, unit, kernels, count);
+        if (result == PFAT_ERROR_OUT_OF_MEMORY)
+            return pf_out_of_memory();
     }
-    free_survey(&best);
+    return PFAT_OK;
+}
+
+static pfat_status search_tables(const pf_lookup *search, pf_name_form form, matches *found) {
+    pf_buffer candidates = {0};
+    pf_buffer_append(&candidates, &search->first_unit,
+                     search->end_unit == search->first_unit + 1 ? sizeof(size_t) : 0);
+    pfat_status status = pf_buffer_status(&candidates);
+    if (status == PFAT_OK && !candidates.size)
+        status = pf_find_candidate_units(search->module, form, search->name, &candidates);
+    const size_t *units = (const size_t *)candidates.data;
+    for (size_t i = 0; status == PFAT_OK && i < candidates.size / sizeof *units; i++)
+        if (!pf_needs_link(search->module->units[units[i]].selection))
+            status = search_unit(search, form, units[i], found);
+    pf_buffer_free(&candidates);
     return status;
 }
 
-/* Offers a C++ kernel of that name if there is one, and otherwise the first few names. */
-static pfat_status fail_not_found(const lookup *search) {
-    enum {
-        UNITS_READ = 8,
-        NAMES_SHOWN = 8
-    };
-    char mangled[256];
-    (void)snprintf(mangled, sizeof mangled, "%zu%s", strlen(search->name), search->name);
-    pf_buffer names = {0};
-    size_t shown = 0;
-    for (size_t unit = search->first_unit; unit < search->end_unit && unit < search->first_unit + UNITS_READ;
+/* Looks at a unit that has been linked. `shared` says that the same code has been seen through another unit.
+ */
+typedef pfat_status linked_visitor(const pf_lookup *search, size_t unit, const pf_part *part, bool shared,
+                                   void *context);
+
+/* Relocatable units are searched last, since that takes a link: LTO-IR does not list its kernels. A unit that
+ * does not link matters only if the name is in no other. */
+static pfat_status search_relocatable(const pf_lookup *search, const matches *found, linked_visitor *visit,
+                                      void *context) {
+    pfat_module *module = search->module;
+    pfat_status failure = PFAT_OK;
+    pf_saved_error message;
+    const pf_part *seen = NULL;
+    for (size_t unit = search->first_unit; unit < search->end_unit && module->relocatable.selections.size;
          unit++) {
-        const pfat_choice *choice = pfat_selection_choice(search->module->units[unit].selection, 0);
-        const pfat_signature *const *kernels = NULL;
-        size_t count = 0;
-        if (!choice || pfat_fatbin_image_kernels(search->module->fatbin, choice->image, &kernels, &count))
+        if (!pf_needs_link(module->units[unit].selection))
             continue;
-        for (size_t i = 0; i < count; i++) {
-            if (strncmp(kernels[i]->name, "_Z", 2) == 0 && strstr(kernels[i]->name, mangled)) {
-                pf_buffer_free(&names);
-                return pf_fail(PFAT_ERROR_NOT_FOUND,
-                               "there is no kernel \"%s\", but there is \"%s\"; use that name, or declare "
-                               "the kernel extern \"C\"",
-                               search->name, kernels[i]->name);
-            }
-            if (shown < NAMES_SHOWN)
-                pf_buffer_printf(&names, "%s%s", shown++ ? ", " : "; the kernels include ", kernels[i]->name);
+        const pfat_status status = pf_unit_open(module, unit);
+        if (status == PFAT_OK) {
+            const pf_part *part = module->units[unit].parts;
+            PF_TRY(visit(search, unit, part, part == seen, context));
+            seen = part;
+        } else if (!pf_blames_the_image(status)) {
+            return status;
+        } else if (failure == PFAT_OK) {
+            failure = status;
+            pf_save_error(&message);
         }
     }
-    pfat_set_error(PFAT_OK, "there is no kernel \"%s\"%s; polyfat kernels lists them all", search->name,
-                   pf_buffer_text(&names));
-    pf_buffer_free(&names);
-    return PFAT_ERROR_NOT_FOUND;
+    if (found->count || failure == PFAT_OK)
+        return PFAT_OK;
+    pf_restore_error(&message);
+    return failure;
 }
 
-static pfat_status fail_elsewhere(const lookup *search, size_t image) {
-    const pfat_module *module = search->module;
-    const pfat_image_info info = pf_image_info(module->fatbin, image);
-    const pfat_selection *selection = module->units[info.unit].selection;
-    if (!pf_unit_fits(module, info.unit)) {
-        const pfat_status status = pf_plan_fail_unit(&module->plan, info.unit, selection);
-        return pf_fail_within(status, "kernel \"%s\"", search->name);
-    }
-    return pf_fail(PFAT_ERROR_NO_IMAGE,
-                   "kernel \"%s\" is in image %s of unit \"%s\", but not in %s, which is the best for %s; "
-                   "build all of a unit's images from one source, or force that image",
-                   search->name, info.target, pf_unit_name(module->fatbin, info.unit),
-                   pf_image_info(module->fatbin, pf_fitting_choice(selection, 0)->image).target,
-                   module->device->info->id);
-}
-
-/* Tells a kernel that is built only for other devices, or is in a damaged image, from one that never was. */
-static pfat_status explain_absence(const lookup *search) {
-    survey all;
-    pfat_status status = take_survey(search, true, &all);
-    size_t damaged = PFAT_NO_INDEX;
-    for (size_t i = 0; status == PFAT_OK && i < all.count; i++) {
-        if (all.results[i] == PFAT_OK)
-            status = fail_elsewhere(search, all.images[i]);
-        else if (all.results[i] == PFAT_ERROR_CORRUPT || all.results[i] == PFAT_ERROR_IO)
-            damaged = all.images[i];
-    }
-    free_survey(&all);
-    PF_TRY(status);
+static pfat_status match_linked_kernels(const pf_lookup *search, size_t unit, const pf_part *part,
+                                        bool shared, void *found) {
     const pfat_signature *const *kernels = NULL;
     size_t count = 0;
-    if (damaged != PFAT_NO_INDEX)
-        status = pfat_fatbin_image_kernels(search->module->fatbin, damaged, &kernels, &count);
-    if (status != PFAT_OK)
-        return pf_fail_within(status, "kernel \"%s\" is in no image that can be read", search->name);
-    return fail_not_found(search);
+    if (!shared || !part->linked)
+        PF_TRY(pf_part_kernels(search->module, unit, part, &kernels, &count));
+    return match_kernels(search, found, unit, kernels, count);
+}
+
+static pfat_status find_kernel(const pf_lookup *search, matches *found) {
+    PF_TRY(search_tables(search, PF_BY_SYMBOL, found));
+    if (!found->count)
+        PF_TRY(search_tables(search, PF_BY_WRITTEN_NAME, found));
+    return found->count ? PFAT_OK : search_relocatable(search, found, match_linked_kernels, found);
 }
 
 pfat_status pfat_module_unit_kernel(pfat_module *module, const char *unit, const char *name,
@@ -189,13 +174,13 @@ pfat_status pfat_module_unit_kernel(pfat_module *module, const char *unit, const
     PF_REQUIRE(module);
     PF_REQUIRE(name);
     PF_TRY(pf_device_enter(module->device, 0));
-    lookup search = {.module = module, .name = name};
+    pf_lookup search = {.module = module, .name = name};
+    matches found = {0};
     PF_TRY(begin(&search, unit));
-    PF_TRY(finish(&search, find_units_with_kernel(&search)));
-    if (!search.matches)
-        return explain_absence(&search);
-    PF_TRY(pf_unit_load(module, search.unit));
-    PF_TRY(pf_unit_kernel(module, search.unit, name, out_kernel));
+    PF_TRY(finish(&search, &found, find_kernel(&search, &found)));
+    if (!found.count)
+        return pf_explain_absent_kernel(&search);
+    PF_TRY(pf_unit_kernel(module, found.unit, found.symbol, out_kernel));
     pfat_module_retain(module);
     return PFAT_OK;
 }
@@ -204,27 +189,45 @@ pfat_status pfat_module_kernel(pfat_module *module, const char *name, pfat_kerne
     return pfat_module_unit_kernel(module, NULL, name, out_kernel);
 }
 
-static pfat_status find_units_with_global(lookup *search, pfat_ptr *out_address, size_t *out_size) {
+typedef struct global {
+    const char *symbol;
+    matches found;
+    pfat_ptr address;
+    size_t size;
+} global;
+
+static pfat_status match_global(const pf_lookup *search, size_t unit, const pf_part *part, bool shared,
+                                void *context) {
+    global *wanted = context;
+    pfat_ptr address = 0;
+    size_t size = 0;
+    if (!part || shared)
+        return PFAT_OK;
+    const pfat_status status =
+        PF_DRIVE(search->module->device, module_global, part->native, wanted->symbol, &address, &size);
+    if (status != PFAT_OK)
+        return status == PFAT_ERROR_NOT_FOUND ? PFAT_OK : status;
+    add_match(search, &wanted->found, unit, wanted->symbol, PF_NAME_SAME);
+    wanted->address = address;
+    wanted->size = size;
+    return PFAT_OK;
+}
+
+static pfat_status find_global(const pf_lookup *search, global *wanted) {
     pfat_module *module = search->module;
     const bool only_unit = search->end_unit == search->first_unit + 1;
     for (size_t unit = search->first_unit; unit < search->end_unit; unit++) {
-        if (!only_unit && !pf_unit_fits(module, unit))
+        if ((!only_unit && !pf_unit_fits(module, unit)) || pf_needs_link(module->units[unit].selection))
             continue;
-        PF_TRY(pf_unit_load(module, unit));
-        pfat_ptr address = 0;
-        size_t size = 0;
-        const pfat_status status = PF_DRIVE(module->device, module_global, module->units[unit].native,
-                                            search->name, &address, &size);
-        if (status == PFAT_ERROR_NOT_FOUND)
-            continue;
-        PF_TRY(status);
-        add_match(search, unit);
-        *out_address = address;
-        *out_size = size;
+        const pf_part *part = NULL;
+        PF_TRY(pf_unit_load_name(module, unit, wanted->symbol, &part));
+        PF_TRY(match_global(search, unit, part, false, wanted));
     }
-    if (!search->matches)
+    if (!wanted->found.count)
+        PF_TRY(search_relocatable(search, &wanted->found, match_global, wanted));
+    if (!wanted->found.count)
         return pf_fail(PFAT_ERROR_NOT_FOUND,
-                       "there is no global \"%s\"; declare it extern \"C\" and __device__ or __constant__",
+                       "there is no global \"%s\"; declare it __device__ or __constant__, and not static",
                        search->name);
     return PFAT_OK;
 }
@@ -234,14 +237,18 @@ pfat_status pfat_module_global(pfat_module *module, const char *unit, const char
     PF_REQUIRE(module);
     PF_REQUIRE(name);
     PF_TRY(pf_device_enter(module->device, PFAT_CAN_GLOBALS));
-    lookup search = {.module = module, .name = name};
-    pfat_ptr address = 0;
-    size_t size = 0;
+    pf_lookup search = {.module = module, .name = name};
     PF_TRY(begin(&search, unit));
-    PF_TRY(finish(&search, find_units_with_global(&search, &address, &size)));
+    pf_buffer symbol = {0};
+    pf_variable_symbol(name, &symbol);
+    global wanted = {.symbol = pf_buffer_text(&symbol)};
+    const pfat_status status =
+        finish(&search, &wanted.found, symbol.failed ? pf_out_of_memory() : find_global(&search, &wanted));
+    pf_buffer_free(&symbol);
+    PF_TRY(status);
     if (out_address)
-        *out_address = address;
+        *out_address = wanted.address;
     if (out_size)
-        *out_size = size;
+        *out_size = wanted.size;
     return PFAT_OK;
 }

@@ -15,6 +15,9 @@ static pfat_status read_options(const pfat_module_options *given, pfat_module_op
 static void destroy(pfat_module *module) {
     for (size_t unit = 0; unit < module->unit_count; unit++)
         pf_unit_destroy(module, unit);
+    pf_buffer_free(&module->relocatable.selections);
+    pthread_mutex_destroy(&module->relocatable.lock);
+    pf_name_tables_destroy(&module->names);
     pfat_fatbin_release(module->fatbin);
     free(module);
 }
@@ -31,11 +34,8 @@ static pfat_status prepare_units(pfat_module *module, const pfat_module_options 
     if (!any_fits)
         PF_TRY(pf_plan_require_fit(&module->plan));
     module->plan.profile.force_image = NULL; /* the caller's string; every selection has been made */
-
-    for (size_t unit = 0; unit < module->unit_count && (options->flags & PFAT_LOAD_EAGER); unit++)
-        if (pf_unit_fits(module, unit))
-            PF_TRY(pf_unit_load(module, unit));
-    return PFAT_OK;
+    PF_TRY(pf_buffer_status(&module->relocatable.selections));
+    return options->flags & PFAT_LOAD_EAGER ? pf_load_eagerly(module) : PFAT_OK;
 }
 
 pfat_status pfat_module_load_fatbin(pfat_device *device, pfat_fatbin *fatbin,
@@ -50,6 +50,8 @@ pfat_status pfat_module_load_fatbin(pfat_device *device, pfat_fatbin *fatbin,
     if (!module)
         return pf_out_of_memory();
     atomic_init(&module->refs, 1);
+    pthread_mutex_init(&module->relocatable.lock, NULL);
+    pthread_mutex_init(&module->names.lock, NULL);
     module->device = device;
     module->fatbin = fatbin;
     pfat_fatbin_retain(fatbin);

@@ -2,8 +2,10 @@
 #ifndef POLYFAT_LOADER_MODULE_H
 #define POLYFAT_LOADER_MODULE_H
 
+#include "fatbin/util/map.h"
+#include "loader/build.h"
 #include "loader/device.h"
-#include "loader/plan.h"
+#include "loader/name_table.h"
 
 /* Its unit owns it, and its references are the module's. Nothing in it changes. */
 struct pfat_kernel {
@@ -12,6 +14,7 @@ struct pfat_kernel {
     void *native;
     pfat_kernel_info info;
     bool has_local_params;
+    struct pfat_kernel *next; /* of its unit */
 };
 
 /* Text that a report has given out. */
@@ -20,20 +23,48 @@ typedef struct pf_kept_text {
     char text[];
 } pf_kept_text;
 
+/* Code in the driver: a whole unit, one part of one, or several that are linked. It does not change once it
+ * is loaded. */
+typedef struct pf_part {
+    pthread_mutex_t lock; /* held while it loads; taken before its unit's */
+    bool loaded;
+    void *native;
+    pf_buffer code;
+    size_t image;
+    pfat_fatbin *linked; /* the linker's output, for its kernel table; NULL if there is none that we read */
+} pf_part;
+
 typedef struct pf_module_unit {
     pfat_selection *selection;
 
-    pthread_mutex_t lock; /* for the rest; held while the unit loads */
-    pfat_unit_report report;
+    pthread_mutex_t lock;    /* for the rest; held while the unit opens */
+    pfat_unit_report report; /* its log is not kept up to date */
+    pf_buffer log;
+    uint32_t source_compiler; /* of a module that was made from source */
+    bool compiled;            /* some of it was not in the cache */
     pf_kept_text *texts;
 
-    /* Set once the state is PFAT_UNIT_LOADED. */
-    void *native;
-    pf_buffer code;
-    const pfat_signature *const *signatures;
-    pfat_kernel **kernels; /* one slot for each signature, filled on lookup */
-    size_t kernel_count;
+    /* Set once it is open. Its one part is then loaded, unless it has a partition. */
+    pf_part *parts;
+    size_t part_count;
+    size_t parts_loaded;
+    bool shares_part; /* it is linked with the unit that owns the part */
+    pf_partition *partition;
+    size_t position;       /* of the choice that was split */
+    pf_buffer passed_over; /* the reasons of those before it */
+
+    pfat_kernel *kernels;
+    pf_map kernel_of; /* by the address of its signature */
 } pf_module_unit;
+
+/* The units that hold only relocatable code, which are linked together. */
+typedef struct pf_link {
+    pf_buffer selections; /* the const pfat_selection * of each */
+    pthread_mutex_t lock; /* for the rest; taken after a unit's */
+    pf_part *part;        /* once they are linked */
+    pfat_unit_report report;
+    bool refused; /* they do not link, so each is on its own */
+} pf_link;
 
 struct pfat_module {
     pf_refs refs;
@@ -47,6 +78,8 @@ struct pfat_module {
     bool retired;
     size_t graphs;
 
+    pf_link relocatable;
+    pf_name_tables names;
     size_t unit_count;
     pf_module_unit units[];
 };
@@ -58,11 +91,28 @@ static inline bool pf_unit_fits(const pfat_module *module, size_t unit) {
     return pf_fitting_choice(module->units[unit].selection, 0) != NULL;
 }
 
-/* Loads the unit unless it is loaded. */
-pfat_status pf_unit_load(pfat_module *module, size_t unit);
+/* Loads the unit unless it is loaded, or divides it into parts that are still to be. */
+pfat_status pf_unit_open(pfat_module *module, size_t unit);
 
-/* A kernel of a loaded unit, without a reference. */
+/* Loads a part of an open unit, unless it is loaded. */
+pfat_status pf_unit_load_part(pfat_module *module, size_t unit, size_t part);
+
+/* Opens the unit, and loads the part that would have this kernel or variable. Gives NULL if none would. */
+pfat_status pf_unit_load_name(pfat_module *module, size_t unit, const char *name, const pf_part **out_part);
+
+/* The kernels in a loaded part of the unit, sorted by name. */
+pfat_status pf_part_kernels(pfat_module *module, size_t unit, const pf_part *part,
+                            const pfat_signature *const **out_kernels, size_t *out_count);
+
+/* Loads what a kernel needs, and gives it without a reference. */
 pfat_status pf_unit_kernel(pfat_module *module, size_t unit, const char *name, pfat_kernel **out_kernel);
+
+/* Adds what a build did to the unit's report. Call it with the unit's lock, or before any other thread has
+ * the module. */
+void pf_unit_add_costs(pf_module_unit *unit, const pfat_unit_report *costs, const char *log);
+
+/* Loads every unit that fits, on all cores. */
+pfat_status pf_load_eagerly(pfat_module *module);
 
 /* For a device that is closing, whose modules are therefore all retired. */
 void pf_unload_all_modules(pfat_device *device);

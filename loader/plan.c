@@ -19,14 +19,7 @@ pfat_status pf_plan_for_device(const pfat_device *device, const pfat_fatbin *fat
     *plan = (pf_plan){device->runtime, device, fatbin, PFAT_SIZED(pfat_profile)};
     plan->profile.target = device->info->target;
     plan->profile.driver_version = device->info->driver_version;
-    pf_toolset_describe(&device->tools, &plan->profile);
-    return PFAT_OK;
-}
-
-static pfat_status add_standalone_compilers(pfat_runtime *runtime, pfat_profile *profile) {
-    const pf_toolset *tools = NULL;
-    PF_TRY(pf_runtime_tools(runtime, &tools));
-    pf_toolset_describe(tools, profile);
+    pf_toolset_describe(&device->tools, UINT32_MAX, &plan->profile);
     return PFAT_OK;
 }
 
@@ -34,7 +27,7 @@ pfat_status pfat_device_profile(pfat_device *device, pfat_profile *profile) {
     PF_REQUIRE(device);
     pf_plan plan;
     PF_TRY(pf_plan_for_device(device, NULL, &plan));
-    PF_TRY(add_standalone_compilers(device->runtime, &plan.profile));
+    PF_TRY(pf_runtime_add_compilers(device->runtime, UINT32_MAX, &plan.profile));
     return PF_WRITE_SIZED(profile, &plan.profile);
 }
 
@@ -44,25 +37,29 @@ pfat_status pfat_runtime_profile(pfat_runtime *runtime, const char *target, pfat
     char normal[PFAT_TARGET_SIZE];
     PF_TRY(pfat_target_normalize(target, normal));
     pfat_profile ours = {.struct_size = sizeof ours, .target = target};
-    PF_TRY(add_standalone_compilers(runtime, &ours));
+    PF_TRY(pf_runtime_add_compilers(runtime, UINT32_MAX, &ours));
     return PF_WRITE_SIZED(profile, &ours);
 }
 
-/* The compilers that could play a part in making an image run on the device. */
-static uint32_t candidates_for(const pf_plan *plan, size_t image) {
+/* The compilers that could play a part in making an image run on the device, or only those that could take it
+ * first. */
+static uint32_t candidates_for(const pf_plan *plan, size_t image, bool first_steps) {
     pf_target from;
     pf_target to;
     pf_target_try_parse(pf_image_info(plan->fatbin, image).target, &from);
     pf_target_try_parse(plan->profile.target, &to);
-    return pf_chain_candidates(from.class, to.class);
+    uint32_t candidates = pf_chain_candidates(from.class, to.class);
+    for (size_t i = 0; i < PF_COMPILER_COUNT && first_steps; i++)
+        candidates &= pf_compiler_list[i].takes & 1U << from.class ? UINT32_MAX : ~pf_compiler_list[i].id;
+    return candidates;
 }
 
-static bool misses_a_compiler(const pfat_selection *selection) {
+static uint32_t missed_compilers(const pf_plan *plan, const pfat_selection *selection, bool first_steps) {
+    uint32_t missed = 0;
     const pfat_choice *choice = NULL;
     for (size_t position = 0; (choice = pfat_selection_choice(selection, position)); position++)
-        if (choice->lacks_compiler)
-            return true;
-    return false;
+        missed |= choice->lacks_compiler ? candidates_for(plan, choice->image, first_steps) : 0;
+    return missed;
 }
 
 static pfat_status select_again(const pf_plan *plan, size_t unit, const pfat_profile *profile,
@@ -75,10 +72,11 @@ static pfat_status select_again(const pf_plan *plan, size_t unit, const pfat_pro
 pfat_status pf_plan_select(const pf_plan *plan, size_t unit, pfat_selection **out_selection) {
     pfat_profile profile = plan->profile;
     PF_TRY(pfat_fatbin_select(plan->fatbin, unit, &profile, out_selection));
-    if (!plan->device || !misses_a_compiler(*out_selection))
+    const uint32_t missed = plan->device ? missed_compilers(plan, *out_selection, true) : 0;
+    if (!missed)
         return PFAT_OK;
 
-    const pfat_status status = add_standalone_compilers(plan->runtime, &profile);
+    const pfat_status status = pf_runtime_add_compilers(plan->runtime, missed, &profile);
     if (status != PFAT_OK) {
         pfat_selection_release(*out_selection);
         *out_selection = NULL;
@@ -91,7 +89,7 @@ pfat_status pf_plan_select(const pf_plan *plan, size_t unit, pfat_selection **ou
     if (pf_fitting_choice(*out_selection, 0) || !settings->cache_read_only_dirs ||
         settings->cache == PFAT_SWITCH_OFF)
         return PFAT_OK;
-    profile.compilers |= pf_toolset_members(&plan->runtime->tools);
+    profile.compilers |= missed;
     return select_again(plan, unit, &profile, out_selection);
 }
 
@@ -110,11 +108,10 @@ void pf_plan_explain(const pf_plan *plan, const pfat_selection *selection, size_
         pf_buffer_printf(text, ": %s", choice->reason);
         if (!choice->lacks_compiler)
             continue;
-        const uint32_t wanted = candidates_for(plan, choice->image);
+        const uint32_t wanted = candidates_for(plan, choice->image, false);
         if (plan->device)
             pf_toolset_explain_absent(&plan->device->tools, wanted, text);
-        if (atomic_load(&plan->runtime->has_tools))
-            pf_toolset_explain_absent(&plan->runtime->tools, wanted, text);
+        pf_toolset_explain_absent(&plan->runtime->tools, wanted, text);
     }
 }
 

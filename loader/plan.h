@@ -22,6 +22,12 @@ static inline const pfat_choice *pf_fitting_choice(const pfat_selection *selecti
     return choice && choice->fits ? choice : NULL;
 }
 
+/* Whether the best choice is relocatable code. */
+static inline bool pf_needs_link(const pfat_selection *selection) {
+    const pfat_choice *best = pf_fitting_choice(selection, 0);
+    return best && best->flags & PFAT_CHOICE_LINKS;
+}
+
 /* Appends "ptx compute_80", with the label if there is one. */
 void pf_describe_image(const pfat_fatbin *fatbin, size_t image, pf_buffer *text);
 

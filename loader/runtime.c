@@ -13,7 +13,7 @@ pfat_status pfat_runtime_create(const pfat_runtime_options *options, pfat_runtim
         return pf_out_of_memory();
     atomic_init(&runtime->refs, 1);
     pthread_mutex_init(&runtime->lock, NULL);
-    pthread_mutex_init(&runtime->tools_lock, NULL);
+    pf_toolset_init(&runtime->tools, NULL);
     pf_fork_guard_init(&runtime->fork_guard);
 
     pfat_status status = pf_settings_resolve(options, &runtime->settings);
@@ -41,23 +41,14 @@ void pfat_runtime_release(pfat_runtime *runtime) {
         pf_cache_close(runtime->cache);
     pf_settings_free(&runtime->settings);
     pf_fork_guard_destroy(&runtime->fork_guard);
-    pthread_mutex_destroy(&runtime->tools_lock);
     pthread_mutex_destroy(&runtime->lock);
     free(runtime);
 }
 
-pfat_status pf_runtime_tools(pfat_runtime *runtime, const pf_toolset **out_tools) {
-    *out_tools = &runtime->tools;
-    if (atomic_load(&runtime->has_tools))
-        return PFAT_OK;
-    pfat_status status = PFAT_OK;
-    pthread_mutex_lock(&runtime->tools_lock);
-    if (!atomic_load(&runtime->has_tools)) {
-        status = pf_toolset_open(&runtime->tools, &runtime->settings, NULL, NULL);
-        atomic_store(&runtime->has_tools, status == PFAT_OK);
-    }
-    pthread_mutex_unlock(&runtime->tools_lock);
-    return status;
+pfat_status pf_runtime_add_compilers(pfat_runtime *runtime, uint32_t wanted, pfat_profile *profile) {
+    PF_TRY(pf_toolset_open(&runtime->tools, &runtime->settings, NULL, wanted));
+    pf_toolset_describe(&runtime->tools, wanted, profile);
+    return PFAT_OK;
 }
 
 double pf_trace(const pfat_runtime *runtime, const char *step, const char *subject, const char *device,

@@ -16,7 +16,8 @@ typedef struct pf_device_entry {
     pfat_device_info info;
     pf_backend *backend;
     int ordinal;
-    pfat_device *handle; /* while it is open; no reference. Under the runtime's lock */
+    pthread_mutex_t lock;
+    pfat_device *handle; /* while it is open; no reference. Under that lock */
 } pf_device_entry;
 
 /* Nothing in it changes once `probed` is set. */
@@ -37,20 +38,18 @@ struct pfat_runtime {
     pf_fork_guard fork_guard;
     pf_cache *cache;
 
-    pthread_mutex_t lock; /* for probing, and for the devices' handles */
+    pthread_mutex_t lock; /* for probing */
     pf_backend backends[PF_MAX_DRIVERS];
 
-    pthread_mutex_t tools_lock;
-    atomic_bool has_tools;
-    pf_toolset tools;
+    pf_toolset tools; /* each is looked for when an image first needs it */
 };
 
 /* Loads a backend if that has not been tried. An absent driver is no error: the backend's status has it. */
 pfat_status pf_runtime_backend(pfat_runtime *runtime, size_t index, pf_backend **out_backend);
 void pf_backend_close(pf_backend *backend);
 
-/* The compilers that need no device, looked for on the first call. */
-pfat_status pf_runtime_tools(pfat_runtime *runtime, const pf_toolset **out_tools);
+/* Looks for these of the compilers that need no device, and adds those that are there to a profile. */
+pfat_status pf_runtime_add_compilers(pfat_runtime *runtime, uint32_t wanted, pfat_profile *profile);
 
 /* Reports a step that began at `start_ns` and ends now. Gives its length in milliseconds. */
 double pf_trace(const pfat_runtime *runtime, const char *step, const char *subject, const char *device,

@@ -19,20 +19,30 @@ static pfat_status open_tool(pf_tool *tool, const pfat_runtime_options *settings
     return tool->problem ? PFAT_OK : pf_out_of_memory();
 }
 
-pfat_status pf_toolset_open(pf_toolset *set, const pfat_runtime_options *settings, const char *driver,
-                            void *device) {
+void pf_toolset_init(pf_toolset *set, const char *driver) {
+    *set = (pf_toolset){.lock = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; i < PF_COMPILER_COUNT; i++) {
-        if (!belongs_to(&pf_compiler_list[i], driver))
-            continue;
-        set->tools[i].info = &pf_compiler_list[i];
-        set->tools[i].compiler = pf_compilers[i];
-        const pfat_status status = open_tool(&set->tools[i], settings, device);
-        if (status != PFAT_OK) {
-            pf_toolset_close(set);
-            return status;
-        }
+        set->tools[i] = (pf_tool){.compiler = pf_compilers[i], .info = &pf_compiler_list[i]};
+        set->members |= belongs_to(&pf_compiler_list[i], driver) ? pf_compiler_list[i].id : 0;
     }
-    return PFAT_OK;
+}
+
+pfat_status pf_toolset_open(pf_toolset *set, const pfat_runtime_options *settings, void *device,
+                            uint32_t wanted) {
+    wanted &= set->members;
+    if (!(wanted & ~set->tried))
+        return PFAT_OK;
+    pfat_status status = PFAT_OK;
+    pthread_mutex_lock(&set->lock);
+    for (pf_tool *tool = set->tools; tool < set->tools + PF_COMPILER_COUNT && status == PFAT_OK; tool++) {
+        if (!(tool->info->id & wanted & ~set->tried))
+            continue;
+        status = open_tool(tool, settings, device);
+        if (status == PFAT_OK)
+            set->tried |= tool->info->id;
+    }
+    pthread_mutex_unlock(&set->lock);
+    return status;
 }
 
 void pf_toolset_close(pf_toolset *set) {
@@ -40,13 +50,14 @@ void pf_toolset_close(pf_toolset *set) {
         if (tool->available && tool->compiler->close)
             tool->compiler->close(tool->state);
         free(tool->problem);
-        *tool = (pf_tool){0};
     }
+    pthread_mutex_destroy(&set->lock);
 }
 
-void pf_toolset_describe(const pf_toolset *set, pfat_profile *profile) {
+void pf_toolset_describe(const pf_toolset *set, uint32_t wanted, pfat_profile *profile) {
+    wanted &= set->tried;
     for (const pf_tool *tool = set->tools; tool < set->tools + PF_COMPILER_COUNT; tool++) {
-        if (!tool->available)
+        if (!(tool->info->id & wanted) || !tool->available)
             continue;
         profile->compilers |= tool->info->id;
         if (tool->info->id == PFAT_COMPILER_NVJITLINK)
@@ -54,15 +65,9 @@ void pf_toolset_describe(const pf_toolset *set, pfat_profile *profile) {
     }
 }
 
-void pf_toolset_explain_absent(const pf_toolset *set, uint32_t compilers, pf_buffer *text) {
+void pf_toolset_explain_absent(const pf_toolset *set, uint32_t wanted, pf_buffer *text) {
+    wanted &= set->tried;
     for (const pf_tool *tool = set->tools; tool < set->tools + PF_COMPILER_COUNT; tool++)
-        if (tool->problem && tool->info->id & compilers && !strstr(pf_buffer_text(text), tool->problem))
+        if (tool->info->id & wanted && tool->problem && !strstr(pf_buffer_text(text), tool->problem))
             pf_buffer_printf(text, "\n  %s", tool->problem);
-}
-
-uint32_t pf_toolset_members(const pf_toolset *set) {
-    uint32_t members = 0;
-    for (const pf_tool *tool = set->tools; tool < set->tools + PF_COMPILER_COUNT; tool++)
-        members |= tool->compiler ? tool->info->id : 0;
-    return members;
 }

@@ -1,7 +1,7 @@
-/* Loading one unit into the driver, opening its kernels, and reporting on it. */
+/* Loading one unit into the driver, whole or part by part, and reporting on it. */
 #include "common/sized.h"
-#include "loader/build.h"
 #include "loader/module.h"
+#include "loader/partition.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,21 +20,44 @@ pfat_status pf_unit_init(pfat_module *module, size_t unit) {
     };
     if (best)
         pf_report_choice(module->fatbin, best, &self->report);
+    if (pf_needs_link(self->selection))
+        pf_buffer_append(&module->relocatable.selections, (const void *)&self->selection,
+                         sizeof(pfat_selection *));
     return PFAT_OK;
+}
+
+static void unload(const pfat_device *device, pf_part *part) {
+    if (part->loaded)
+        device->ops->module_unload(device->native, part->native);
+    pf_buffer_free(&part->code);
+    pfat_fatbin_release(part->linked);
+    pthread_mutex_destroy(&part->lock);
+}
+
+static void free_parts(const pfat_module *module, pf_module_unit *self) {
+    if (!self->shares_part) {
+        for (size_t i = 0; i < self->part_count; i++)
+            unload(module->device, &self->parts[i]);
+        free(self->parts);
+    }
+    self->parts = NULL;
+    self->part_count = 0;
 }
 
 void pf_unit_destroy(pfat_module *module, size_t unit) {
     pf_module_unit *self = &module->units[unit];
     const pfat_device *device = module->device;
-    for (size_t i = 0; i < self->kernel_count; i++) {
-        if (self->kernels[i] && device->ops->kernel_close)
-            device->ops->kernel_close(device->native, self->kernels[i]->native);
-        free(self->kernels[i]);
+    for (pfat_kernel *kernel = self->kernels, *next = NULL; kernel; kernel = next) {
+        next = kernel->next;
+        if (device->ops->kernel_close)
+            device->ops->kernel_close(device->native, kernel->native);
+        free(kernel);
     }
-    free((void *)self->kernels);
-    if (self->report.state == PFAT_UNIT_LOADED)
-        device->ops->module_unload(device->native, self->native);
-    pf_buffer_free(&self->code);
+    pf_map_free(&self->kernel_of);
+    free_parts(module, self);
+    pf_partition_close(self->partition);
+    pf_buffer_free(&self->passed_over);
+    pf_buffer_free(&self->log);
     for (pf_kept_text *text = self->texts, *next = NULL; text; text = next) {
         next = text->next;
         free(text);
@@ -60,56 +83,199 @@ static const char *keep_text(pf_module_unit *self, const pf_buffer *buffer) {
     return kept->text;
 }
 
-static pfat_status give_to_driver(pf_build *build, size_t image, pf_buffer *code) {
-    pfat_module *module = build->context;
-    pf_module_unit *self = &module->units[build->unit];
+typedef struct destination {
+    pfat_module *module;
+    pf_part *part;
+} destination;
+
+/* A driver's output need not be in a form that we read; the units' own tables then serve. */
+static pfat_status open_linked(const pf_buffer *code, pf_part *part) {
+    const pfat_open_options options = {sizeof options, PFAT_OPEN_BORROW};
+    const pfat_status status = pfat_fatbin_open(code->data, code->size, &options, &part->linked);
+    return status == PFAT_ERROR_OUT_OF_MEMORY ? status : PFAT_OK;
+}
+
+static pfat_status give_to_driver(pf_build *build, const pfat_choice *choice, pf_buffer *code) {
+    const destination *to = build->context;
+    pf_part loaded = {0};
+    const pfat_signature *const *kernels = NULL;
     size_t count = 0;
-    PF_TRY(pfat_fatbin_image_kernels(module->fatbin, image, &self->signatures, &count));
-    pfat_kernel **kernels = (pfat_kernel **)calloc(count + 1, sizeof(pfat_kernel *));
-    if (!kernels)
-        return pf_out_of_memory();
+    PF_TRY(choice->flags & PFAT_CHOICE_LINKS
+               ? open_linked(code, &loaded)
+               : pfat_fatbin_image_kernels(build->fatbin, choice->image, &kernels, &count));
 
     const uint64_t start = pf_now_ns();
-    const pfat_status status = PF_DRIVE(module->device, module_load, code->data, code->size, &self->native);
+    const pfat_status status =
+        PF_DRIVE(to->module->device, module_load, code->data, code->size, &loaded.native);
     build->report.driver_ms += pf_build_trace(build, "driver", start);
     if (status != PFAT_OK) {
-        free((void *)kernels);
+        pfat_fatbin_release(loaded.linked);
         return status;
     }
-    self->kernels = kernels;
-    self->kernel_count = count;
-    self->code = *code;
+    to->part->native = loaded.native;
+    to->part->linked = loaded.linked;
+    to->part->image = choice->image;
+    to->part->code = *code;
+    to->part->loaded = true;
     *code = (pf_buffer){0};
     return PFAT_OK;
 }
 
-static pfat_status load_locked(pfat_module *module, size_t unit) {
-    pf_module_unit *self = &module->units[unit];
-    if (self->report.state == PFAT_UNIT_LOADED)
-        return PFAT_OK;
-    pf_build build = {.plan = &module->plan,
-                      .fatbin = module->fatbin,
+static pf_build start_build(destination *to, size_t unit) {
+    return (pf_build){.plan = &to->module->plan,
+                      .fatbin = to->module->fatbin,
                       .unit = unit,
                       .accept = give_to_driver,
-                      .context = module};
-    const pfat_status status = pf_build_unit(&build, self->selection);
-    if (self->report.state != PFAT_UNIT_NO_IMAGE) {
-        self->report = build.report;
-        self->report.state = status == PFAT_OK ? PFAT_UNIT_LOADED : PFAT_UNIT_FAILED;
-        /* Lacking memory for these does not undo the load: the report falls back on selection's reasons. */
-        self->report.reasons = keep_text(self, &build.reasons);
-        const char *log = keep_text(self, &build.log);
-        self->report.log = log ? log : "";
+                      .context = to};
+}
+
+void pf_unit_add_costs(pf_module_unit *unit, const pfat_unit_report *costs, const char *log) {
+    pfat_unit_report *report = &unit->report;
+    report->decode_ms += costs->decode_ms;
+    report->cache_ms += costs->cache_ms;
+    report->compile_ms += costs->compile_ms;
+    report->driver_ms += costs->driver_ms;
+    unit->compiled |= costs->compilers && !costs->cache_hit;
+    report->cache_hit = !unit->compiled && (report->cache_hit || costs->cache_hit);
+    if (!strstr(pf_buffer_text(&unit->log), log))
+        pf_buffer_printf(&unit->log, "%s", log);
+}
+
+/* With the unit's lock. A unit counts as loaded once any part is, and its image is that of the latest. */
+static void record(pf_module_unit *self, const pf_build *build, pfat_status status) {
+    pfat_unit_report *report = &self->report;
+    pf_unit_add_costs(self, &build->report, pf_buffer_text(&build->log));
+    if (report->state == PFAT_UNIT_NO_IMAGE || (report->state == PFAT_UNIT_LOADED && status != PFAT_OK))
+        return;
+    report->state = status == PFAT_OK ? PFAT_UNIT_LOADED : PFAT_UNIT_FAILED;
+    report->image = build->report.image;
+    report->kind = build->report.kind;
+    report->target = build->report.target;
+    report->compilers = build->report.compilers;
+    /* Lacking memory for this does not undo the load: the report falls back on selection's reasons. */
+    report->reasons = build->reasons.size ? keep_text(self, &build->reasons) : NULL;
+}
+
+static pfat_status create_parts(pf_module_unit *self, size_t count) {
+    self->parts = calloc(count, sizeof *self->parts);
+    if (!self->parts)
+        return pf_out_of_memory();
+    for (; self->part_count < count; self->part_count++)
+        pthread_mutex_init(&self->parts[self->part_count].lock, NULL);
+    return PFAT_OK;
+}
+
+static pfat_status keep_partition(pfat_module *module, pf_module_unit *self, pf_build *build) {
+    free_parts(module, self);
+    const pfat_status status = create_parts(self, pf_partition_size(build->partition));
+    if (status != PFAT_OK) {
+        pf_partition_close(build->partition);
+        return status;
     }
+    self->partition = build->partition;
+    self->position = build->position;
+    self->passed_over = build->reasons;
+    build->reasons = (pf_buffer){0};
+    pf_unit_add_costs(self, &build->report, pf_buffer_text(&build->log));
+    return PFAT_OK;
+}
+
+/* The first of the units to need the link makes it, and the others find it made. */
+static pfat_status link_unit(pfat_module *module, pf_module_unit *self, pf_build *build) {
+    pf_link *link = &module->relocatable;
+    pthread_mutex_lock(&link->lock);
+    pfat_status status = PFAT_OK;
+    if (link->part) {
+        free_parts(module, self);
+        self->parts = link->part;
+        self->part_count = 1;
+        self->shares_part = true;
+        build->report = link->report;
+        pf_report_choice(module->fatbin, pf_fitting_choice(self->selection, 0), &build->report);
+    } else {
+        const size_t count = link->refused ? 0 : link->selections.size / sizeof(pfat_selection *);
+        status = pf_build_linked(build, self->selection, (const pfat_selection *const *)link->selections.data,
+                                 count);
+        link->refused |= status == PFAT_OK && !build->linked_count;
+        link->part = status == PFAT_OK && !link->refused ? self->parts : NULL;
+        link->report = build->report;
+    }
+    pthread_mutex_unlock(&link->lock);
+    return status;
+}
+
+static pfat_status open_locked(pfat_module *module, size_t unit) {
+    pf_module_unit *self = &module->units[unit];
+    PF_TRY(create_parts(self, 1));
+    destination to = {module, self->parts};
+    pf_build build = start_build(&to, unit);
+    build.may_split = true;
+    pfat_status status = pf_needs_link(self->selection) ? link_unit(module, self, &build)
+                                                        : pf_build_unit(&build, self->selection);
+    if (build.partition)
+        status = keep_partition(module, self, &build);
+    else
+        record(self, &build, status);
+    if (status != PFAT_OK)
+        free_parts(module, self);
     pf_build_free(&build);
     return status;
 }
 
-pfat_status pf_unit_load(pfat_module *module, size_t unit) {
+pfat_status pf_unit_open(pfat_module *module, size_t unit) {
     pthread_mutex_lock(&module->units[unit].lock);
-    const pfat_status status = load_locked(module, unit);
+    const pfat_status status = module->units[unit].parts ? PFAT_OK : open_locked(module, unit);
     pthread_mutex_unlock(&module->units[unit].lock);
     return status;
+}
+
+static pfat_status load_part_locked(pfat_module *module, size_t unit, size_t part) {
+    pf_module_unit *self = &module->units[unit];
+    destination to = {module, &self->parts[part]};
+    pf_build build = start_build(&to, unit);
+    build.position = self->position;
+    build.partition = self->partition;
+    build.part = part;
+    pf_buffer_append(&build.reasons, pf_buffer_text(&self->passed_over), self->passed_over.size);
+    const pfat_status status = pf_build_unit(&build, self->selection);
+    pthread_mutex_lock(&self->lock);
+    record(self, &build, status);
+    if (status == PFAT_OK && ++self->parts_loaded == self->part_count)
+        pf_partition_drop_source(self->partition);
+    pthread_mutex_unlock(&self->lock);
+    pf_build_free(&build);
+    return status;
+}
+
+pfat_status pf_unit_load_part(pfat_module *module, size_t unit, size_t part) {
+    pf_part *wanted = &module->units[unit].parts[part];
+    if (!module->units[unit].partition)
+        return PFAT_OK;
+    pthread_mutex_lock(&wanted->lock);
+    const pfat_status status = wanted->loaded ? PFAT_OK : load_part_locked(module, unit, part);
+    pthread_mutex_unlock(&wanted->lock);
+    return status;
+}
+
+pfat_status pf_unit_load_name(pfat_module *module, size_t unit, const char *name, const pf_part **out_part) {
+    const pf_module_unit *self = &module->units[unit];
+    *out_part = NULL;
+    PF_TRY(pf_unit_open(module, unit));
+    const size_t part = self->partition ? pf_partition_find(self->partition, name) : 0;
+    if (part == PFAT_NO_INDEX)
+        return PFAT_OK;
+    PF_TRY(pf_unit_load_part(module, unit, part));
+    *out_part = &self->parts[part];
+    return PFAT_OK;
+}
+
+pfat_status pf_part_kernels(pfat_module *module, size_t unit, const pf_part *part,
+                            const pfat_signature *const **out_kernels, size_t *out_count) {
+    if (part->linked)
+        return pfat_fatbin_image_kernels(part->linked, 0, out_kernels, out_count);
+    const pf_module_unit *self = &module->units[unit];
+    const size_t image = self->shares_part ? self->report.image : part->image;
+    return pfat_fatbin_image_kernels(module->fatbin, image, out_kernels, out_count);
 }
 
 pfat_status pfat_module_report(pfat_module *module, size_t unit, pfat_unit_report *report) {
@@ -126,68 +292,10 @@ pfat_status pfat_module_report(pfat_module *module, size_t unit, pfat_unit_repor
         self->report.reasons = keep_text(self, &reasons);
         pf_buffer_free(&reasons);
     }
-    const pfat_unit_report ours = self->report;
+    pfat_unit_report ours = self->report;
+    const char *log = keep_text(self, &self->log);
+    ours.log = log ? log : "";
+    ours.compilers |= self->source_compiler;
     pthread_mutex_unlock(&self->lock);
     return ours.reasons ? PF_WRITE_SIZED(report, &ours) : pf_out_of_memory();
-}
-
-static pfat_status check_launchable(const pf_module_unit *self, const pfat_signature *signature,
-                                    bool *out_has_local) {
-    for (uint32_t i = 0; i < signature->param_count; i++)
-        *out_has_local |= signature->params[i].kind == PFAT_PARAM_LOCAL;
-    if (signature->param_count > PF_MAX_PARAMS)
-        return pf_fail(PFAT_ERROR_LIMIT, "it has %u parameters, and the limit is %d; pass some in a struct",
-                       signature->param_count, PF_MAX_PARAMS);
-    if (*out_has_local && self->report.kind != PFAT_IMAGE_SPIRV)
-        return pf_fail(PFAT_ERROR_UNSUPPORTED,
-                       "a local pointer parameter works only in SPIR-V; build it for spirv64");
-    return PFAT_OK;
-}
-
-static pfat_status open_kernel(pfat_module *module, size_t unit, size_t slot) {
-    pf_module_unit *self = &module->units[unit];
-    const pfat_signature *signature = self->signatures[slot];
-    pfat_kernel draft = {.module = module, .device = module->device, .info = PFAT_SIZED(pfat_kernel_info)};
-    PF_TRY(check_launchable(self, signature, &draft.has_local_params));
-    pfat_kernel *kernel = malloc(sizeof *kernel);
-    if (!kernel)
-        return pf_out_of_memory();
-    const pfat_status status =
-        PF_DRIVE(module->device, kernel_open, self->native, signature, &draft.info, &draft.native);
-    if (status != PFAT_OK) {
-        free(kernel);
-        return status;
-    }
-    draft.info.signature = signature;
-    draft.info.unit = unit;
-    if (signature->max_block_threads && signature->max_block_threads < draft.info.max_block_threads)
-        draft.info.max_block_threads = signature->max_block_threads;
-    if (signature->required_warp_size)
-        draft.info.warp_size = signature->required_warp_size;
-    *kernel = draft;
-    self->kernels[slot] = kernel;
-    return PFAT_OK;
-}
-
-static int compare_name(const void *name, const void *signature) {
-    return strcmp(name, (*(const pfat_signature *const *)signature)->name);
-}
-
-pfat_status pf_unit_kernel(pfat_module *module, size_t unit, const char *name, pfat_kernel **out_kernel) {
-    pf_module_unit *self = &module->units[unit];
-    const pfat_signature *const *found = NULL;
-    if (self->kernel_count)
-        found = (const pfat_signature *const *)bsearch(
-            name, (const void *)self->signatures, self->kernel_count, sizeof(pfat_signature *), compare_name);
-    if (!found)
-        return pf_fail(PFAT_ERROR_NO_IMAGE,
-                       "kernel \"%s\" is not in %s, the image that unit \"%s\" loaded; build all of a unit's "
-                       "images from one source",
-                       name, self->report.target, self->report.unit);
-    const size_t slot = (size_t)(found - self->signatures);
-    pthread_mutex_lock(&self->lock);
-    const pfat_status status = self->kernels[slot] ? PFAT_OK : open_kernel(module, unit, slot);
-    *out_kernel = self->kernels[slot];
-    pthread_mutex_unlock(&self->lock);
-    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "kernel \"%s\"", name);
 }

@@ -7,6 +7,7 @@
 
 #include "common/library.h"
 #include "common/program.h"
+#include "compilers/ptx/split.h"
 #include "compilers/ptx/text.h"
 
 #include <pthread.h>
@@ -136,6 +137,7 @@ static void close_compiler(void *compiler) {
 }
 
 const pf_compiler pf_cuda_compiler = {
+    .splitter = &pf_ptx_splitter,
     .open = open_compiler,
     .close = close_compiler,
     .compile = compile,

@@ -42,6 +42,10 @@ static pfat_status open_compiler(const pfat_runtime_options *settings, void *dev
     pf_library_build(driver->library, runtime_build);
     if (comgr)
         pf_library_build(comgr, comgr_build);
+    /* No call says so, but such a build has the name of its switch in an error message. */
+    if (comgr && pf_library_has_text(comgr, "COMGR_DISABLE_SPIRV"))
+        return pf_fail(PFAT_ERROR_COMPILE, "%s was built without SPIR-V. Use AMD's own ROCm",
+                       pf_library_path(comgr));
     (void)snprintf(facts->identity, sizeof facts->identity, "HIP %d, build %s, comgr %s", driver->version,
                    runtime_build, comgr_build);
     facts->version = version;

@@ -3,6 +3,7 @@
 #include "common/program.h"
 #include "common/util.h"
 #include "compilers/nvjitlink/nvjitlink.h"
+#include "compilers/ptx/split.h"
 #include "compilers/ptx/text.h"
 #include "compilers/toolkit.h"
 
@@ -85,6 +86,7 @@ static pfat_status compile(void *compiler, const pf_compile_job *job, pf_buffer 
 }
 
 const pf_compiler pf_nvjitlink_compiler = {
+    .splitter = &pf_ptx_splitter,
     .open = open_compiler,
     .close = free,
     .compile = compile,

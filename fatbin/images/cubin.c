@@ -224,9 +224,22 @@ static pfat_status inspect(const pf_elf *elf, pf_map *info_sections, pf_facts *f
     return read_kernels(elf, symbols, info_sections, kernels);
 }
 
+/* Up to ABI 7, e_version is the toolkit's: 124. CUDA 12 writes ABI 8 only from sm_100 on. There CUDA 13
+ * differs in the name of a note, and the table of names directly follows the header. */
+uint32_t pf_cubin_cuda_major(pf_slice head) {
+    static const char note[] = ".note.nv.cuinfo";
+    if (head.size < sizeof(Elf64_Ehdr))
+        return 0;
+    if (head.data[EI_ABIVERSION] < 8)
+        return pf_u32(head.data + offsetof(Elf64_Ehdr, e_version)) / 10;
+    const uint8_t sm = head.data[offsetof(Elf64_Ehdr, e_flags) + 1];
+    return sm < 100 || memmem(head.data, pf_min(head.size, PF_CUBIN_HEAD_SIZE), note, sizeof note) ? 13 : 12;
+}
+
 pfat_status pf_cubin_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels) {
     pf_elf elf;
     pf_map info_sections = {0};
+    facts->cuda_major = pf_cubin_cuda_major(bytes);
     pfat_status status = pf_elf_open_image(bytes, &elf);
     if (status == PFAT_OK)
         status = inspect(&elf, &info_sections, facts, kernels);

@@ -22,6 +22,13 @@ pfat_status pf_spirv_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *
 /* The contents of a cubin's .nv.compat section; empty if it has none. */
 pfat_status pf_cubin_compat(pf_slice bytes, pf_slice *out_section);
 
+/* The major version of CUDA that a cubin's driver needs at least, from as much of its start as
+ * PF_CUBIN_HEAD_SIZE. */
+enum {
+    PF_CUBIN_HEAD_SIZE = 256
+};
+uint32_t pf_cubin_cuda_major(pf_slice head);
+
 /* A code object's facts from its ELF header alone. False if its processor is newer than this release. */
 bool pf_hsaco_header_facts(const uint8_t header[PF_HEAD_SIZE], pf_facts *facts);
 

@@ -63,20 +63,22 @@ static pfat_status read_bucket(const pfat_fatbin *fatbin, size_t bucket, pfat_by
     return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "the index of kernel names");
 }
 
-pfat_status pf_name_index_find(const pfat_fatbin *fatbin, const char *name, pf_map *units) {
+pfat_status pf_name_index_find(const pfat_fatbin *fatbin, const char *name, pf_buffer *units) {
     const uint32_t hash = hash_of(pf_slice_of_text(name));
     pfat_bytes bucket;
     PF_TRY(read_bucket(fatbin, bucket_of(hash, count_buckets(fatbin)), &bucket));
-    pfat_status status = PFAT_OK;
     pf_cursor cursor = {.rest = pf_slice_of_bytes(bucket)};
-    while (status == PFAT_OK && pf_cursor_has_more(&cursor)) {
+    for (size_t least = 0; pf_cursor_has_more(&cursor);) {
         const bool match = pf_take_integer(&cursor, sizeof hash) == hash;
-        const uint64_t unit = pf_take_varint(&cursor);
-        if (match)
-            status = pf_map_put(units, unit, 0);
+        const size_t unit = pf_take_varint(&cursor);
+        cursor.failed |= match && (unit < least || unit >= fatbin->unit_count);
+        if (match && !cursor.failed) {
+            pf_buffer_append(units, &unit, sizeof unit);
+            least = unit + 1;
+        }
     }
     pfat_bytes_free(&bucket);
-    return cursor.failed ? pf_damaged("the index of kernel names is malformed") : status;
+    return cursor.failed ? pf_damaged("the index of kernel names is malformed") : pf_buffer_status(units);
 }
 
 static pfat_status collect(const pfat_fatbin *fatbin, pf_name_index *index) {

@@ -36,7 +36,8 @@ enum {
     PF_IMAGE_GENERIC_VERSION = 8,
     PF_IMAGE_NVIDIA = 10,
     PF_IMAGE_NVIDIA_HEADER = 12,
-    PF_IMAGE_BUNDLE_ID = 14
+    PF_IMAGE_BUNDLE_ID = 14,
+    PF_IMAGE_CUDA_MAJOR = 16
 };
 
 /* Reads the index of the .pfat that `span` starts with into an empty fatbin. */
@@ -59,8 +60,12 @@ size_t pf_name_index_sort(pf_name_index *index);
 void pf_name_index_put_bucket(const pf_name_index *index, size_t bucket, size_t bucket_count, size_t *next,
                               pf_buffer *out);
 
-/* Adds the units that may have the kernel as keys of `units`. */
-pfat_status pf_name_index_find(const pfat_fatbin *fatbin, const char *name, pf_map *units);
+static inline bool pf_has_name_index(const pfat_fatbin *fatbin) {
+    return fatbin->buckets.size > 0;
+}
+
+/* Appends the units that may have the kernel, as size_t in rising order. */
+pfat_status pf_name_index_find(const pfat_fatbin *fatbin, const char *name, pf_buffer *units);
 
 /* Checks that the fatbin's index is the one that its kernel tables give. */
 pfat_status pf_name_index_verify(const pfat_fatbin *fatbin);

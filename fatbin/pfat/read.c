@@ -81,6 +81,9 @@ static pfat_status read_image_field(reader *read, field *next, pf_record *draft,
     case PF_IMAGE_GENERIC_VERSION:
         draft->facts.generic_version = pf_take_varint32(value);
         break;
+    case PF_IMAGE_CUDA_MAJOR:
+        draft->facts.cuda_major = pf_take_varint32(value);
+        break;
     case PF_IMAGE_NVIDIA:
         draft->nvidia_kind = pf_take_varint32(value);
         draft->nvidia_flags = pf_take_varint32(value);

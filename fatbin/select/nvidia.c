@@ -80,25 +80,6 @@ static bool check_family(const pf_case *judged) {
     return false;
 }
 
-static void judge_cubin(const pf_case *judged) {
-    if (!check_family(judged))
-        return;
-    const uint32_t code = chip_of(judged->image.sm);
-    const uint32_t device = chip_of(judged->device.sm);
-    const uint32_t cuda = judged->profile->driver_version;
-    const bool orin_takes_desktop_code = device == 87 && (cuda == 0 || cuda >= 13020);
-    if (code != device && (is_tegra(code) || is_tegra(device)) && !orin_takes_desktop_code) {
-        pf_reject(judged, "Tegra and desktop GPUs share no cubins%s; add %s, or PTX",
-                  device == 87 ? " before CUDA 13.2" : "", judged->device_name);
-        return;
-    }
-    if (code == device)
-        pf_accept(judged, PF_TIER_NATIVE, "native code for this GPU");
-    else
-        pf_accept(judged, PF_TIER_NATIVE, "native code for an earlier GPU of the same major version");
-    judged->verdict->merit = nearness(&judged->image);
-}
-
 /* A stand-alone compiler's cubins load only in a driver of its own major version or later. */
 static bool nvjitlink_serves(const pf_case *judged) {
     const pfat_profile *profile = judged->profile;
@@ -135,40 +116,114 @@ static void describe_nvjitlink(const pf_case *judged, char *text, size_t size) {
                        pf_version_text_of(newest_ptx(cuda)).text);
 }
 
-static void describe_remedy(uint32_t ptx, char *text, size_t size) {
+/* How well each form of relocatable code serves. LTO-IR is optimised across the units, and a cubin needs no
+ * compile. */
+enum {
+    LINK_PTX,
+    LINK_CUBIN,
+    LINK_LTO
+};
+
+static void set_build_target(const pf_case *judged) {
+    pf_target build = judged->device;
+    build.suffix = judged->image.suffix == 'a' ? 'a' : 0;
+    pf_target_format(&build, judged->verdict->build_target);
+}
+
+static void accept_for_link(const pf_case *judged, const char *what, uint64_t form) {
+    const uint32_t chain = chain_for(judged, form == LINK_PTX ? judged->facts->version : 0);
+    if (!chain) {
+        char nvjitlink[128];
+        describe_nvjitlink(judged, nvjitlink, sizeof nvjitlink);
+        pf_reject_for_compiler(judged,
+                               "it is %s, which needs a device link, and %s; install an nvJitLink that suits "
+                               "the driver, or link it first",
+                               what, nvjitlink);
+        return;
+    }
+    set_build_target(judged);
+    pf_accept(judged, PF_TIER_RELOCATABLE, "%s, linked for %s by %s", what, judged->verdict->build_target,
+              pf_chain_end(chain)->title);
+    judged->verdict->choice.compilers = chain;
+    judged->verdict->merit = form << 32 | nearness(&judged->image);
+}
+
+static void judge_cubin(const pf_case *judged) {
+    if (!check_family(judged))
+        return;
+    const uint32_t code = chip_of(judged->image.sm);
+    const uint32_t device = chip_of(judged->device.sm);
+    const uint32_t cuda = judged->profile->driver_version;
+    const bool orin_takes_desktop_code = device == 87 && (cuda == 0 || cuda >= 13020);
+    if (code != device && (is_tegra(code) || is_tegra(device)) && !orin_takes_desktop_code) {
+        pf_reject(judged, "Tegra and desktop GPUs share no cubins%s; add %s, or PTX",
+                  device == 87 ? " before CUDA 13.2" : "", judged->device_name);
+        return;
+    }
+    const uint32_t needed = judged->facts->cuda_major;
+    if (cuda && needed > cuda / 1000) {
+        pf_reject(judged,
+                  "it was built with CUDA %u, whose cubins need a CUDA %u driver, and this is %s; upgrade "
+                  "the driver, or add PTX or a cubin from CUDA %u",
+                  needed, needed, pf_version_text_of(cuda).text, cuda / 1000);
+        return;
+    }
+    if (judged->facts->flags & PFAT_IMAGE_RELOCATABLE) {
+        accept_for_link(judged, "relocatable code", LINK_CUBIN);
+        return;
+    }
+    if (code == device)
+        pf_accept(judged, PF_TIER_NATIVE, "native code for this GPU");
+    else
+        pf_accept(judged, PF_TIER_NATIVE, "native code for an earlier GPU of the same major version");
+    judged->verdict->merit = nearness(&judged->image);
+}
+
+/* An nvJitLink of a later major version than the driver is no remedy: the driver would refuse its cubins. */
+static void describe_remedy(uint32_t ptx, uint32_t cuda, char *text, size_t size) {
     const release *needed = releases;
     while (needed < newest_release && needed->ptx < ptx)
         needed++;
+    const char *what = cuda && needed->cuda / 1000 > cuda / 1000 ? "a driver" : "a driver or nvJitLink";
     if (needed->ptx < ptx)
-        (void)snprintf(text, size, "later than CUDA %s", pf_version_text_of(needed->cuda).text);
+        (void)snprintf(text, size, "%s later than CUDA %s", what, pf_version_text_of(needed->cuda).text);
     else
-        (void)snprintf(text, size, "for CUDA %s (driver r%u) or later", pf_version_text_of(needed->cuda).text,
-                       needed->driver);
+        (void)snprintf(text, size, "%s for CUDA %s (driver r%u) or later", what,
+                       pf_version_text_of(needed->cuda).text, needed->driver);
 }
 
 static void reject_uncompilable(const pf_case *judged, const char *what, uint32_t ptx) {
     const uint32_t cuda = judged->profile->driver_version;
     char driver[96] = "no CUDA driver can compile it";
     char nvjitlink[128];
-    char remedy[80];
+    char remedy[96];
     if (judged->profile->compilers & PFAT_COMPILER_CUDA_DRIVER)
         (void)snprintf(driver, sizeof driver, "the CUDA %s driver takes PTX up to %s",
                        pf_version_text_of(cuda).text, pf_version_text_of(newest_ptx(cuda)).text);
     describe_nvjitlink(judged, nvjitlink, sizeof nvjitlink);
-    describe_remedy(ptx, remedy, sizeof remedy);
-    pf_reject_for_compiler(judged,
-                           "%s, but %s, and %s; install a driver or nvJitLink %s, or add a cubin for %s",
-                           what, driver, nvjitlink, remedy, judged->device_name);
+    describe_remedy(ptx, cuda, remedy, sizeof remedy);
+    pf_reject_for_compiler(judged, "%s, but %s, and %s; install %s, or add a cubin for %s or older PTX", what,
+                           driver, nvjitlink, remedy, judged->device_name);
+}
+
+/* The rules for PTX and LTO-IR. Rejects the image if they fail. */
+static bool check_virtual_target(const pf_case *judged) {
+    if (judged->image.suffix)
+        return check_family(judged);
+    if (judged->image.sm > judged->device.sm)
+        pf_reject(judged, "%s is for a later GPU than this %s; add %s, or PTX for compute_%u or lower",
+                  judged->facts->target, judged->device_name, judged->device_name, judged->device.sm);
+    return judged->image.sm <= judged->device.sm;
+}
+
+static void judge_lto(const pf_case *judged) {
+    if (check_virtual_target(judged))
+        accept_for_link(judged, "LTO-IR", LINK_LTO);
 }
 
 static void judge_ptx(const pf_case *judged) {
-    if (judged->image.suffix && !check_family(judged))
+    if (!check_virtual_target(judged))
         return;
-    if (!judged->image.suffix && judged->image.sm > judged->device.sm) {
-        pf_reject(judged, "%s is for a later GPU than this %s; add %s, or PTX for compute_%u or lower",
-                  judged->facts->target, judged->device_name, judged->device_name, judged->device.sm);
-        return;
-    }
     const uint32_t ptx = judged->facts->version;
     const uint32_t chain = chain_for(judged, ptx);
     if (!chain) {
@@ -177,10 +232,12 @@ static void judge_ptx(const pf_case *judged) {
         reject_uncompilable(judged, what, ptx);
         return;
     }
+    if (judged->facts->flags & PFAT_IMAGE_RELOCATABLE) {
+        accept_for_link(judged, "relocatable PTX", LINK_PTX);
+        return;
+    }
     pf_verdict *verdict = judged->verdict;
-    pf_target build = judged->device;
-    build.suffix = judged->image.suffix == 'a' ? 'a' : 0;
-    pf_target_format(&build, verdict->build_target);
+    set_build_target(judged);
     pf_accept(judged, PF_TIER_VENDOR_IR, "PTX %s, compiled for %s by %s", pf_version_text_of(ptx).text,
               verdict->build_target, pf_chain_end(chain)->title);
     verdict->choice.compilers = chain;
@@ -218,6 +275,8 @@ bool pf_judge_for_nvidia(const pf_case *judged) {
         judge_cubin(judged);
     else if (judged->image.class == PF_TARGET_COMPUTE)
         judge_ptx(judged);
+    else if (judged->image.class == PF_TARGET_LTO)
+        judge_lto(judged);
     else if (judged->image.class == PF_TARGET_SPIRV64)
         judge_portable(judged);
     else

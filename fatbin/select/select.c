@@ -3,6 +3,7 @@
 
 #include "common/sized.h"
 #include "fatbin/fatbin.h"
+#include "fatbin/images/images.h"
 #include "fatbin/util/damage.h"
 
 #include <elf.h>
@@ -89,23 +90,18 @@ static const struct {
     [PF_TARGET_HOST] = {PFAT_IMAGE_HOST, "a CPU", pf_judge_for_host},
 };
 
-static void reject_relocatable(const pf_case *judged) {
-    pf_reject(judged, "it is relocatable code, which needs a device link; link it first, or build it without "
-                      "-rdc");
-}
-
 static void judge_fit(const pf_case *judged) {
-    const pfat_image_kind kind = pf_facts_kind(judged->facts);
+    const pf_target_class image = judged->image.class;
     const pf_target_class device = judged->device.class;
-    if (kind == PFAT_IMAGE_LTOIR)
-        pf_reject(judged, "LTO-IR needs a device link; link it with nvJitLink or nvcc -dlto first");
-    else if (kind != classes[judged->image.class].kind || judged->facts->flags & PFAT_IMAGE_OPAQUE)
+    /* Only a linker can decode the LTO-IR that nvcc stores, and that is where it goes. */
+    if (pf_facts_kind(judged->facts) != classes[image].kind ||
+        (judged->facts->flags & PFAT_IMAGE_OPAQUE && image != PF_TARGET_LTO))
         pf_reject(judged, "polyfat carries this kind of image but cannot run it");
-    else if (judged->facts->flags & PFAT_IMAGE_RELOCATABLE)
-        reject_relocatable(judged);
+    else if (judged->facts->flags & PFAT_IMAGE_RELOCATABLE && !pf_target_is_nvidia(&judged->image))
+        pf_reject(judged, "it is relocatable code, which needs a device link; build its sources with "
+                          "'polyfat build --link', or without -fgpu-rdc");
     else if (!classes[device].judge(judged))
-        pf_reject(judged, "it is for %s, and this is %s", classes[judged->image.class].owner,
-                  classes[device].owner);
+        pf_reject(judged, "it is for %s, and this is %s", classes[image].owner, classes[device].owner);
 }
 
 static bool is_forced_image(const char *forced, const pf_record *record) {
@@ -116,13 +112,39 @@ static bool is_forced_image(const char *forced, const pf_record *record) {
     return strcmp(usual, record->facts.target) == 0 || pf_slice_is(record->label, forced);
 }
 
-/* An NVIDIA fatbin does not say which cubins are relocatable. Damage is left for the reader to report. */
-static pfat_status check_linked(const pf_case *judged, const pf_record *record) {
-    uint8_t start[offsetof(Elf64_Ehdr, e_machine)];
-    const pfat_status status = pf_block_peek(&record->payload, start, sizeof start);
-    if (status == PFAT_OK && pf_u16(start + offsetof(Elf64_Ehdr, e_type)) == ET_REL)
-        reject_relocatable(judged);
-    return pf_blames_input(status) ? PFAT_OK : status;
+static pfat_status read_head(const pf_record *record, uint8_t head[PF_CUBIN_HEAD_SIZE], size_t size) {
+    if (!record->prefix && record->payload.codec != PF_CODEC_LZMA2)
+        return pf_block_peek(&record->payload, head, size);
+    pf_contents contents;
+    PF_TRY(pf_record_read(record, false, &contents));
+    memcpy(head, contents.bytes.data, pf_min(size, contents.bytes.size));
+    pf_contents_free(&contents);
+    return PFAT_OK;
+}
+
+/* An NVIDIA fatbin does not say which cubins are relocatable, and neither it nor an older .pfat says which
+ * toolkit built them. So a cubin that fits is judged again, by its own header. Damage is left for the reader
+ * to report. */
+static pfat_status judge_by_header(pf_case judged, const pf_record *record) {
+    enum {
+        NEWEST_TOOLKIT = 13000
+    };
+    const uint32_t driver = judged.profile->driver_version;
+    if (record->checked && (record->facts.cuda_major || !driver || driver >= NEWEST_TOOLKIT))
+        return PFAT_OK;
+    uint8_t head[PF_CUBIN_HEAD_SIZE] = {0};
+    const size_t size =
+        pf_min(sizeof head, record->payload.part_size ? record->payload.part_size : record->payload.size);
+    const pfat_status status = read_head(record, head, size);
+    if (status != PFAT_OK)
+        return pf_blames_input(status) ? PFAT_OK : status;
+    pf_facts facts = record->facts;
+    facts.cuda_major = pf_cubin_cuda_major((pf_slice){head, size});
+    facts.flags |= pf_u16(head + offsetof(Elf64_Ehdr, e_type)) == ET_REL ? PFAT_IMAGE_RELOCATABLE : 0;
+    judged.facts = &facts;
+    *judged.verdict = (pf_verdict){0};
+    judge_fit(&judged);
+    return PFAT_OK;
 }
 
 static pfat_status judge(pf_case *judged, const pf_record *record) {
@@ -137,8 +159,9 @@ static pfat_status judge(pf_case *judged, const pf_record *record) {
                   profile->force_image);
     else
         judge_fit(judged);
-    const bool unread_cubin = !record->checked && record->facts.kind == PFAT_IMAGE_CUBIN;
-    return judged->verdict->choice.fits && unread_cubin ? check_linked(judged, record) : PFAT_OK;
+    return judged->verdict->choice.fits && record->facts.kind == PFAT_IMAGE_CUBIN
+               ? judge_by_header(*judged, record)
+               : PFAT_OK;
 }
 
 static int compare_verdicts(const void *left, const void *right) {
@@ -168,6 +191,8 @@ static void rank(pfat_selection *selection, const char *device) {
         verdict->choice.struct_size = sizeof verdict->choice;
         verdict->choice.build_target = verdict->build_target;
         verdict->choice.reason = verdict->reason;
+        verdict->choice.flags =
+            verdict->choice.fits && verdict->tier == PF_TIER_RELOCATABLE ? PFAT_CHOICE_LINKS : 0;
         if (!selection->verdicts[0].choice.fits)
             add_general_remedy(verdict->reason, device);
     }

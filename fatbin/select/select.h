@@ -14,7 +14,8 @@ typedef enum pf_tier {
     PF_TIER_NATIVE,
     PF_TIER_GENERIC,
     PF_TIER_VENDOR_IR,
-    PF_TIER_PORTABLE
+    PF_TIER_PORTABLE,
+    PF_TIER_RELOCATABLE /* whether it links depends on the other units */
 } pf_tier;
 
 typedef struct pf_verdict {

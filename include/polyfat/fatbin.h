@@ -78,7 +78,7 @@ typedef struct pfat_unit_info {
 } pfat_unit_info;
 
 enum {
-    PFAT_IMAGE_RELOCATABLE = 1 << 0, /* it needs a device link, so it is never chosen */
+    PFAT_IMAGE_RELOCATABLE = 1 << 0, /* it needs a device link, so it is chosen last */
     PFAT_IMAGE_OPAQUE = 1 << 1       /* its bytes are carried as the vendor stored them, undecoded */
 };
 
@@ -234,8 +234,8 @@ PFAT_API pfat_status pfat_fatbin_save(pfat_fatbin *fatbin, const char *path,
 
 /* The compilers that can turn an image into a device's own code. */
 enum {
-    PFAT_COMPILER_CUDA_DRIVER = 1 << 0, /* PTX to cubin */
-    PFAT_COMPILER_NVJITLINK = 1 << 1,   /* PTX to cubin, with no GPU */
+    PFAT_COMPILER_CUDA_DRIVER = 1 << 0, /* PTX or relocatable code to cubin */
+    PFAT_COMPILER_NVJITLINK = 1 << 1,   /* the same and LTO-IR, with no GPU */
     PFAT_COMPILER_HIP_LINK = 1 << 2,    /* amdgcnspirv to a code object */
     PFAT_COMPILER_OPENCL = 1 << 3,      /* spirv64 to the device's binary */
     PFAT_COMPILER_LOWER_PTX = 1 << 4,   /* spirv64 to PTX, by polyfat-lower */
@@ -264,6 +264,10 @@ typedef struct pfat_profile {
     const char *force_image;    /* consider only images with this target or label */
 } pfat_profile;
 
+enum {
+    PFAT_CHOICE_LINKS = 1 << 0 /* it is linked with the other units whose best choice is such */
+};
+
 /* The verdict on one image. */
 typedef struct pfat_choice {
     size_t struct_size;
@@ -274,12 +278,13 @@ typedef struct pfat_choice {
     uint32_t ptx_version;     /* with PFAT_COMPILER_LOWER_PTX: the newest PTX that the next compiler takes */
     const char *build_target; /* what they must build: "sm_90a", "gfx942:sramecc+:xnack-"; else "" */
     const char *reason;
+    uint64_t flags; /* PFAT_CHOICE_* */
 } pfat_choice;
 
 typedef struct pfat_selection pfat_selection;
 
 /* Judges every image of a unit, and succeeds even when nothing fits. Reads no payload, except the start of
- * each cubin that fits in an NVIDIA fatbin, which does not say whether it is relocatable. */
+ * a cubin that fits where its container does not say whether it is relocatable, or which driver it needs. */
 PFAT_API pfat_status pfat_fatbin_select(const pfat_fatbin *fatbin, size_t unit, const pfat_profile *profile,
                                         pfat_selection **out_selection);
 

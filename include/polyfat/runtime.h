@@ -41,8 +41,8 @@ typedef enum pfat_switch {
 typedef struct pfat_runtime_options {
     size_t struct_size;
 
-    /* Called on the thread that is inside polyfat, perhaps on several at once. They must not call polyfat.
-     * With no `log`, messages go to stderr. */
+    /* Called on a thread that is inside polyfat, or on one of an eager load's, perhaps on several at once.
+     * They must not call polyfat. With no `log`, messages go to stderr. */
     void (*log)(void *user, pfat_log_level level, const char *message);
     void (*trace)(void *user, const pfat_trace_event *event);
     void *user;

@@ -190,16 +190,18 @@ static void a_launch_switches_only_if_it_must(test_rig *rig) {
     rig_open_device(rig, 1);
     rig_open_kernel(rig);
     const pf_launch launch = one_block();
-    for (int current = 0; current < 2; current++) {
+    const bool is_cuda = strcmp(rig->fake->backend, "cuda") == 0;
+    for (int current = is_cuda ? -1 : 0; current < 2; current++) {
+        const bool must = current == 0 || (current < 0 && rig->fake->version < 13000);
         rig->fake->set_current(current);
         memset(rig->fake->calls, 0, sizeof rig->fake->calls);
         assert_ok(CALL(launch, rig->kernel, rig->stream, &launch));
-        assert_int_equal(fake_calls(rig->fake, switches), current == 1 ? 0 : 2);
+        assert_int_equal(fake_calls(rig->fake, switches), must ? 2 : 0);
         long all = 0;
         for (const fake_call_count *call = rig->fake->calls; call->name; call++)
             all += call->count;
-        assert_int_equal(all - fake_calls(rig->fake, switches),
-                         2); /* asking what is current, and launching */
+        if (!must)
+            assert_int_equal(all, 2); /* asking what is current, and launching */
         assert_int_equal(rig->fake->current(), current);
     }
 }

@@ -106,20 +106,32 @@ static void assert_runs(pfat_runtime *runtime, const char *which, pfat_bytes byt
 static void an_old_driver_gets_a_compressed_fatbin_decoded(void **state) {
     (void)state;
     static const uint8_t zstd_magic[] = {0x28, 0xB5, 0x2F, 0xFD};
-    pfat_bytes bytes = pack(PFAT_FORMAT_NVFATBIN, "sm_80", "sm_90");
+    pfat_fatbin *cubin = NULL;
+    pfat_bytes bytes = {0};
+    const pfat_write_options options = {.struct_size = sizeof options, .format = PFAT_FORMAT_NVFATBIN};
+    assert_ok(pfat_fatbin_open_file(source_path("tests/fixtures/sm_90a-abi7.cubin"), NULL, &cubin));
+    assert_ok(pfat_fatbin_write(cubin, &options, &bytes));
+    pfat_fatbin_release(cubin);
     assert_non_null(memmem(bytes.data, bytes.size, zstd_magic, sizeof zstd_magic));
     const machine self = start_machine(FAKE_OLD_CUDA, FAKE_HIP);
     self.cuda->version = 12020;
-    assert_runs(self.runtime, "cuda:1", bytes, "sm_80");
+    pfat_device *device = NULL;
+    pfat_module *module = NULL;
+    const pfat_module_options eager = {.struct_size = sizeof eager, .flags = PFAT_LOAD_EAGER};
+    assert_ok(pfat_device_open(self.runtime, "cuda:0", NULL, &device));
+    assert_ok(pfat_module_load(device, bytes.data, bytes.size, &eager, &module));
+    assert_int_equal(self.cuda->live[FAKE_MODULE], 1);
+    pfat_module_release(module);
+    pfat_device_release(device);
     stop_machine(&self);
     pfat_bytes_free(&bytes);
 }
 
 static void an_old_driver_lacks_only_the_new_features(void **state) {
     (void)state;
-    pfat_bytes bytes = pack(PFAT_FORMAT_PFAT, "sm_80", "gfx942");
+    pfat_bytes bytes = pack(PFAT_FORMAT_PFAT, "sm_80", "compute_80", "gfx942");
     const machine self = start_machine(FAKE_OLD_CUDA, FAKE_OLD_HIP);
-    assert_runs(self.runtime, "cuda:1", bytes, "sm_80");
+    assert_runs(self.runtime, "cuda:1", bytes, "compute_80"); /* the cubin is from a later toolkit */
     assert_runs(self.runtime, "hip:0", bytes, "gfx942");
     pfat_device *hopper = NULL;
     pfat_tensor_map map;
@@ -129,6 +141,29 @@ static void an_old_driver_lacks_only_the_new_features(void **state) {
         pfat_tensor_map_encode(hopper, &(pfat_tensor_map_desc)PFAT_SIZED(pfat_tensor_map_desc), &map),
         PFAT_ERROR_UNSUPPORTED);
     pfat_device_release(hopper);
+    stop_machine(&self);
+    pfat_bytes_free(&bytes);
+}
+
+static void note_word_after_the_arguments(void *user, const fake_launch *launch) {
+    memcpy(user, launch->params[2], sizeof(uint32_t));
+}
+
+/* HIP 5.7 and 6.0 read it for a kernel that has hidden_dynamic_lds_size. */
+static void the_shared_size_follows_the_arguments(void **state) {
+    (void)state;
+    pfat_bytes bytes = pack(PFAT_FORMAT_PFAT, "gfx942");
+    const machine self = start_machine(FAKE_CUDA, FAKE_OLD_HIP);
+    uint32_t seen = 0;
+    self.hip->on_launch = note_word_after_the_arguments;
+    self.hip->user = &seen;
+    loaded result;
+    assert_ok(load(self.runtime, "hip:0", bytes, &result));
+    pfat_launch_config config = pfat_cover(32, 32);
+    config.shared_bytes = 384;
+    assert_ok(PFAT_LAUNCH(result.kernel, pfat_device_stream(result.device), config, (pfat_ptr)0, 2.0F));
+    assert_int_equal(seen, 384);
+    pfat_kernel_release(result.kernel);
     stop_machine(&self);
     pfat_bytes_free(&bytes);
 }
@@ -372,6 +407,7 @@ int main(void) {
         cmocka_unit_test(forks_and_exits),
         cmocka_unit_test(an_old_driver_gets_a_compressed_fatbin_decoded),
         cmocka_unit_test(an_old_driver_lacks_only_the_new_features),
+        cmocka_unit_test(the_shared_size_follows_the_arguments),
         cmocka_unit_test(a_sibling_amd_gpu_is_never_substituted),
         cmocka_unit_test(generic_code_is_kept_from_an_old_runtime),
         cmocka_unit_test(a_stub_or_a_broken_gpu_hides_no_other),

@@ -40,9 +40,10 @@ static void the_cache_is_warmed_counted_and_cleared(void **state) {
     assert_json(output_of("polyfat cache warm k.pfat -d cuda:1 --json"), "cache_hits", "1");
     assert_json(output_of("polyfat run k.pfat empty -d cuda:1 -n 1 --json"), "runs.0.load.cache_hit", "true");
     assert_contains(output_of("polyfat run k.pfat empty -d cuda:1 -n 1 --no-cache"), "miss: compiled by");
-    assert_json(output_of("polyfat cache stats --json"), "entries", "1");
+    /* One for each of the four kernels, and the table of which kernel is in which. */
+    assert_json(output_of("polyfat cache stats --json"), "entries", "5");
     assert_json(output_of("polyfat cache stats --json --cache-dir other"), "entries", "0");
-    assert_json(output_of("polyfat cache clear --json"), "removed", "1");
+    assert_json(output_of("polyfat cache clear --json"), "removed", "5");
     assert_contains(output_of("polyfat cache stats"), "Entries  0\n");
     expect_failure(1, "POLYFAT_CACHE_DISABLE=1 polyfat cache warm k.pfat", "not in use");
     expect_failure(1, "polyfat cache warm k.pfat --cache-dir k.pfat/below", "not in use");

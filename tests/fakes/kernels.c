@@ -129,9 +129,20 @@ int launch_kernel(void *function, fake_launch launch) {
     .stream = stream, .params = params
 
 API(cuLaunchKernel, hipModuleLaunchKernel)(void *function, SHAPE_PARAMETERS, void **extra) {
-    BEGIN(ON_DEVICE);
-    return extra ? misuse(INVALID_VALUE, "both kinds of argument")
-                 : launch_kernel(function, (fake_launch){SHAPE_FIELDS});
+    const bool takes_the_streams = BY_VENDOR(fake_state.version >= 13000, false) && current_device() < 0;
+    BEGIN(takes_the_streams ? ANYWHERE : ON_DEVICE);
+    if (extra)
+        return misuse(INVALID_VALUE, "both kinds of argument");
+    if (!takes_the_streams)
+        return launch_kernel(function, (fake_launch){SHAPE_FIELDS});
+    const object *owner = find_on(FAKE_STREAM, stream, ANY_DEVICE);
+    if (!owner)
+        return INVALID_HANDLE;
+    set_current_device(owner->device);
+    const int fault = fake_state.devices[owner->device].fault;
+    const int result = fault ? failure(fault) : launch_kernel(function, (fake_launch){SHAPE_FIELDS});
+    set_current_device(-1);
+    return result;
 }
 
 API(cuLaunchCooperativeKernel, hipModuleLaunchCooperativeKernel)(void *function, SHAPE_PARAMETERS) {

@@ -244,7 +244,7 @@ static void a_misfit_names_the_cause_and_the_remedy(void **state) {
     assert_misfit("spirv64", cuda_13, true, "polyfat-lower");
     assert_misfit("gfx942", cuda_13, false,
                   "for an AMD GPU, and this is an NVIDIA GPU; add an image for sm_120");
-    assert_misfit("lto_90", DEVICE("9.0", .compilers = VENDORS), false, "device link");
+    assert_misfit("lto_90", DEVICE("9.0", .compilers = DRIVER), true, "nvJitLink");
     assert_misfit("sm_80", DEVICE("8.7", .driver_version = 12060), false, "Tegra");
     assert_misfit("compute_80", DEVICE("8.0"), true, "nvJitLink is not installed");
     assert_misfit(
@@ -259,14 +259,54 @@ static void a_misfit_names_the_cause_and_the_remedy(void **state) {
     assert_misfit("spirv64", DEVICE("spirv64"), true, "PoCL");
 }
 
-static void relocatable_code_is_never_chosen(void **state) {
+static void assert_links(const pfat_fatbin *fatbin) {
+    const pfat_profile profile =
+        DEVICE("9.0", .struct_size = sizeof profile, .compilers = VENDORS | NVJITLINK);
+    pfat_selection *selection = NULL;
+    assert_ok(pfat_fatbin_select(fatbin, 0, &profile, &selection));
+    const pfat_choice *best = pfat_selection_choice(selection, 0);
+    assert_true(best->fits && best->compilers && best->flags & PFAT_CHOICE_LINKS);
+    pfat_selection_release(selection);
+}
+
+static void relocatable_code_is_chosen_only_for_a_link(void **state) {
     (void)state;
-    static const char *const files[] = {"relocatable.cubin", "relocatable.fatbin", "rdc.object"};
+    static const char *const files[] = {"relocatable.cubin", "relocatable.fatbin", "rdc.object",
+                                        "lto_90.ltoir"};
     for (size_t i = 0; i < PF_COUNT(files); i++) {
         pfat_fatbin *fatbin = opened(fixture(files[i]));
-        assert_contains(choice_for(fatbin, 0, "sm_90"), "none: it is relocatable");
+        assert_links(fatbin);
         fatbin = reopened(fatbin, NULL);
-        assert_contains(choice_for(fatbin, 0, "sm_90"), "none: it is relocatable");
+        assert_links(fatbin);
+        pfat_fatbin_release(fatbin);
+    }
+}
+
+static bool fits_driver(const pfat_fatbin *fatbin, const char *target, uint32_t cuda) {
+    const pfat_profile profile = {.struct_size = sizeof profile, .target = target, .driver_version = cuda};
+    pfat_selection *selection = NULL;
+    assert_ok(pfat_fatbin_select(fatbin, 0, &profile, &selection));
+    const bool fits = pfat_selection_choice(selection, 0)->fits;
+    pfat_selection_release(selection);
+    return fits;
+}
+
+static void a_cubin_needs_a_driver_of_its_toolkits_major_version(void **state) {
+    (void)state;
+    static const struct {
+        const char *file, *target;
+        uint32_t oldest_driver;
+    } cubins[] = {{"sm_90a.cubin", "sm_90", 13000},
+                  {"sm_90a-abi7.cubin", "sm_90", 12000},
+                  {"sm_100f.cubin", "sm_100", 13000},
+                  {"sm_100a-cuda12.cubin", "sm_100", 12000}};
+    for (size_t i = 0; i < PF_COUNT(cubins); i++) {
+        pfat_fatbin *fatbin = opened(fixture(cubins[i].file));
+        for (int pass = 0; pass < 2; pass++) {
+            assert_true(fits_driver(fatbin, cubins[i].target, cubins[i].oldest_driver));
+            assert_false(fits_driver(fatbin, cubins[i].target, cubins[i].oldest_driver - 920));
+            fatbin = reopened(fatbin, NULL);
+        }
         pfat_fatbin_release(fatbin);
     }
 }
@@ -291,7 +331,8 @@ int main(void) {
         cmocka_unit_test(a_kind_or_an_image_can_be_forced),
         cmocka_unit_test(each_route_names_its_compilers),
         cmocka_unit_test(a_misfit_names_the_cause_and_the_remedy),
-        cmocka_unit_test(relocatable_code_is_never_chosen),
+        cmocka_unit_test(relocatable_code_is_chosen_only_for_a_link),
+        cmocka_unit_test(a_cubin_needs_a_driver_of_its_toolkits_major_version),
         cmocka_unit_test(a_profile_must_name_a_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

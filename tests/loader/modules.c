@@ -116,12 +116,36 @@ static void an_ambiguous_name_lists_the_first_units(void **state) {
     pfat_module_release(module);
 }
 
-static void a_mangled_name_is_suggested(void **state) {
+static void kernels_are_found_by_the_names_that_people_write(void **state) {
     const fixture *self = *state;
-    const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n.entry _Z5scalev() { ret; }\n";
+    const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n"
+                       ".entry _Z5scalev() { ret; }\n"
+                       ".entry _ZN2ns4tileILi16EEEvv() { ret; }\n"
+                       ".entry _ZN2ns4tileILi32EEEvv() { ret; }\n"
+                       ".entry _Z3addPf(.param .u64 a) { ret; }\n"
+                       ".entry _Z3addPi(.param .u64 a) { ret; }\n"
+                       ".entry _Z4pairIfLb1EEvv() { ret; }\n";
+    static const char *const names[][2] = {
+        {"scale", "_Z5scalev"},
+        {"_Z5scalev", "_Z5scalev"},
+        {"ns::tile<16>", "_ZN2ns4tileILi16EEEvv"},
+        {" ns::tile< 32 >", "_ZN2ns4tileILi32EEEvv"},
+        {"add(float *)", "_Z3addPf"},
+        {"add(int*)", "_Z3addPi"},
+        {"pair<float,true>", "_Z4pairIfLb1EEvv"},
+    };
     pfat_module *module = NULL;
     assert_ok(pfat_module_load(self->device, ptx, sizeof ptx, NULL, &module));
-    assert_error(look_up(module, NULL, "scale"), PFAT_ERROR_NOT_FOUND, "\"_Z5scalev\"; use that name");
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        pfat_kernel *kernel = NULL;
+        pfat_kernel_info info = PFAT_SIZED(pfat_kernel_info);
+        assert_ok(pfat_module_kernel(module, names[i][0], &kernel));
+        assert_ok(pfat_kernel_get_info(kernel, &info));
+        assert_string_equal(info.signature->name, names[i][1]);
+        pfat_kernel_release(kernel);
+    }
+    assert_error(look_up(module, NULL, "add"), PFAT_ERROR_AMBIGUOUS, "add(float*)");
+    assert_error(look_up(module, NULL, "ns::tile<8>"), PFAT_ERROR_NOT_FOUND, "ns::tile<16>");
     pfat_module_release(module);
 }
 
@@ -144,7 +168,7 @@ static void loading_can_be_eager_or_forced(void **state) {
 static void a_failed_unit_says_why_and_can_be_retried(void **state) {
     const fixture *self = *state;
     pfat_module *module = fixture_module(self, "a=sm_90a.cubin a=compute_75.ptx", NULL);
-    fake_fail(self->cuda, LOADS, CUDA_INVALID_IMAGE, 2);
+    fake_fail(self->cuda, LOADS, CUDA_INVALID_IMAGE, 3); /* the cubin, the kernel's part, the whole PTX */
     assert_error(look_up(module, NULL, "empty"), PFAT_ERROR_IMAGE_REJECTED, "ptx compute_75: failed");
     const pfat_unit_report failed = report_of(module, 0);
     assert_int_equal(failed.state, PFAT_UNIT_FAILED);
@@ -274,7 +298,7 @@ int main(void) {
         loader_test(a_file_cut_after_the_load_gives_an_error),
         loader_test(a_missing_kernel_is_told_from_one_for_another_device),
         loader_test(an_ambiguous_name_lists_the_first_units),
-        loader_test(a_mangled_name_is_suggested),
+        loader_test(kernels_are_found_by_the_names_that_people_write),
         loader_test(loading_can_be_eager_or_forced),
         loader_test(a_failed_unit_says_why_and_can_be_retried),
         loader_test(a_hit_decodes_nothing_and_a_rejected_entry_is_a_miss),

@@ -31,7 +31,10 @@ static pfat_status read_operands(build_plan *plan) {
         if (after_for) {
             PF_TRY(add_targets(plan, given->value));
         } else if (!given->option) {
-            PF_TRY(pf_source_check_file(given->value));
+            pf_buffer text = {0};
+            const pfat_status status = pf_source_read(given->value, &text);
+            pf_buffer_free(&text);
+            PF_TRY(status);
             if (same_file(given->value, option_value(call, "output")))
                 return usage_error(call,
                                    "%s is a source, and writing over it would lose it; give -o another name",

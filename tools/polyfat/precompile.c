@@ -51,11 +51,11 @@ static pfat_status find_need(const pfat_fatbin *fatbin, size_t unit, const pfat_
     return PFAT_OK;
 }
 
-/* --kind and --image can ask again for what an earlier run has added. */
-static pfat_status unit_holds(pfat_fatbin *fatbin, size_t unit, pfat_bytes code, bool *holds) {
-    const pfat_unit_info info = unit_at(fatbin, unit);
-    *holds = false;
-    for (size_t image = info.first_image; !*holds && image < info.first_image + info.image_count; image++) {
+/* --kind and --image can ask again for what an earlier run has added, and units that are linked share one
+ * result. */
+static pfat_status holds_code(pfat_fatbin *fatbin, size_t first_image, size_t count, pfat_bytes code,
+                              bool *holds) {
+    for (size_t image = first_image; !*holds && image < first_image + count; image++) {
         if (image_at(fatbin, image).size != code.size)
             continue;
         pfat_bytes bytes = {0};
@@ -69,7 +69,14 @@ static pfat_status unit_holds(pfat_fatbin *fatbin, size_t unit, pfat_bytes code,
 static pfat_status keep_result(pfat_fatbin *fatbin, size_t unit, const pfat_compile_result *result,
                                pfat_fatbin *results) {
     bool held = false;
-    PF_TRY(unit_holds(fatbin, unit, result->code, &held));
+    const pfat_image_info source = image_at(fatbin, result->image);
+    if (source.kind == PFAT_IMAGE_CUBIN || source.kind == PFAT_IMAGE_LTOIR ||
+        source.flags & PFAT_IMAGE_RELOCATABLE) {
+        PF_TRY(holds_code(results, 0, pfat_fatbin_image_count(results), result->code, &held));
+        PF_TRY(holds_code(fatbin, 0, pfat_fatbin_image_count(fatbin), result->code, &held));
+    }
+    PF_TRY(holds_code(fatbin, unit_at(fatbin, unit).first_image, unit_at(fatbin, unit).image_count,
+                      result->code, &held));
     const pfat_add_options options = {.struct_size = sizeof options,
                                       .flags = PFAT_ADD_REPLACE,
                                       .unit = unit_at(fatbin, unit).name,

@@ -1,5 +1,7 @@
 #include "tools/polyfat/signature.h"
 
+#include "fatbin/names.h"
+
 const char *param_kind_name(pfat_param_kind kind) {
     switch (kind) {
     case PFAT_PARAM_POINTER:
@@ -34,7 +36,9 @@ bool same_arguments(const pfat_signature *a, const pfat_signature *b) {
 }
 
 void append_signature(pf_buffer *out, const pfat_signature *signature) {
-    pf_buffer_printf(out, "%s(", signature->name);
+    const size_t start = out->size;
+    pf_buffer_truncate(out, start + pf_written_name(signature->name, out));
+    pf_buffer_printf(out, "(");
     for (uint32_t i = 0; i < signature->param_count; i++) {
         const pfat_param *param = &signature->params[i];
         if (param->kind == PFAT_PARAM_POINTER || param->kind == PFAT_PARAM_LOCAL)

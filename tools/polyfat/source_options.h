@@ -11,7 +11,7 @@
     {.name = "define", .letter = 'D', .value = "NAME[=VALUE]", .help = "define a macro; may repeat"},        \
         {.name = "include", .letter = 'I', .value = "DIR", .help = "look for headers here; may repeat"},     \
         {.name = "dialect", .value = "DIALECT", .help = "cuda (the default) or portable"},                   \
-        {.name = "fast-math", .help = "trade accuracy for speed, as nvcc's --use_fast_math"},                \
+        {.name = "fast-math", .help = "trade accuracy for speed, as nvcc's fast math does"},                 \
         {.name = "debug", .letter = 'g', .help = "keep the source's lines, for debuggers and profilers"},    \
         {.name = "coarse-grained-atomics", .help = "on AMD: faster atomics, for device memory alone"},       \
         {.name = "cpu-resumable", .help = "on the CPU: give no kernel the faster loop form"},                \

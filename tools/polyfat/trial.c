@@ -9,10 +9,22 @@ enum {
     USUAL_BLOCK = 256
 };
 
+static pfat_status compile_source(trial *self) {
+    defer_interrupts();
+    const pfat_status status =
+        pfat_module_compile_file(self->device, self->plan->source, self->plan->compile, &self->module);
+    resume_interrupts();
+    PF_TRY(status);
+    PF_TRY(pfat_module_report(self->module, 0, &self->report));
+    relay(self->report.log);
+    return PFAT_OK;
+}
+
 static pfat_status load_kernel(trial *self, pfat_kernel_info *info) {
     const trial_plan *plan = self->plan;
     const uint64_t start = pf_now_ns();
-    PF_TRY(pfat_module_load_fatbin(self->device, plan->fatbin, &plan->load, &self->module));
+    PF_TRY(plan->fatbin ? pfat_module_load_fatbin(self->device, plan->fatbin, &plan->load, &self->module)
+                        : compile_source(self));
     PF_TRY(pfat_module_unit_kernel(self->module, plan->unit, plan->kernel, &self->kernel));
     self->load_ms = pf_ms_since(start);
     PF_TRY(pfat_kernel_get_info(self->kernel, info));

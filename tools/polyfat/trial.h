@@ -7,7 +7,9 @@
 
 /* What is the same on every device. */
 typedef struct trial_plan {
-    pfat_fatbin *fatbin;
+    pfat_fatbin *fatbin; /* NULL for a source */
+    const char *source;
+    const pfat_compile_options *compile;
     pfat_module_options load;
     const char *unit; /* NULL: any */
     const char *kernel;

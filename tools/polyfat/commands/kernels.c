@@ -1,3 +1,4 @@
+#include "fatbin/names.h"
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/images.h"
 #include "tools/polyfat/progress.h"
@@ -49,6 +50,12 @@ static void json_definition(pf_json *json, const pfat_fatbin *fatbin, const defi
     const pfat_signature *signature = kernel->signature;
     pf_json_line_object(json, NULL);
     pf_json_string(json, "name", signature->name);
+    pf_buffer written = {0};
+    const size_t length = pf_written_name(signature->name, &written);
+    pf_json_string(json, "declaration", pf_buffer_text(&written));
+    pf_buffer_truncate(&written, length);
+    pf_json_string(json, "written_name", pf_buffer_text(&written));
+    pf_buffer_free(&written);
     json_image_identity(json, fatbin, kernel->image);
     pf_json_array(json, "params");
     for (uint32_t i = 0; i < signature->param_count; i++) {
@@ -99,6 +106,8 @@ static void print_kernel(const pfat_fatbin *fatbin, definition *first, const def
     }
     pf_buffer line = {0};
     append_signature(&line, fullest);
+    if (strncmp(fullest->name, "_Z", 2) == 0)
+        pf_buffer_printf(&targets, "\n    symbol %s", fullest->name);
     append_requirement(&line, "block", fullest->required_block);
     append_requirement(&line, "cluster", fullest->required_cluster);
     say("  %s\n      in%s\n", pf_buffer_text(&line), pf_buffer_text(&targets));

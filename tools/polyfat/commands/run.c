@@ -1,8 +1,10 @@
 #include "common/digest.h"
 #include "common/file.h"
+#include "compilers/source.h"
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/machine.h"
 #include "tools/polyfat/signature.h"
+#include "tools/polyfat/source_options.h"
 #include "tools/polyfat/trial.h"
 #include "tools/polyfat/values.h"
 
@@ -180,28 +182,44 @@ static pfat_status read_plan(invocation *call, trial_plan *plan) {
 
 static pfat_status run_kernel(session *work) {
     const char *which = has_option(work->call, "device") ? option_value(work->call, "device") : "best";
+    source_options source;
     run_job job = {.plan = {.fatbin = work->fatbin,
+                            .source = operand(work->call, 0),
+                            .compile = &source.options,
                             .load = PFAT_SIZED(pfat_module_options),
                             .config = PFAT_SIZED(pfat_launch_config),
                             .threads = 1},
                    .on_all_devices = strcmp(which, "all") == 0};
-    pfat_status status = read_plan(work->call, &job.plan);
+    pfat_status status = read_source_options(work->call, &source);
+    if (status == PFAT_OK)
+        status = read_plan(work->call, &job.plan);
     if (status == PFAT_OK)
         status = visit_devices(work, which, run_on, &job);
     pf_json_finish(&job.json);
     free_kernel_args(&job.plan.args);
+    free_source_options(&source);
     return status;
 }
 
 static pfat_status run(invocation *call) {
-    return with_session(call, operand(call, 0), run_kernel);
+    const char *path = operand(call, 0);
+    if (!pf_is_source_name(path)) {
+        PF_TRY(refuse_source_options(call, path));
+        return with_session(call, path, run_kernel);
+    }
+    if (has_option(call, "kind") || has_option(call, "image"))
+        return usage_error(
+            call, "--kind and --image choose among compiled images, and %s is a source; build it first",
+            path);
+    return with_session(call, NULL, run_kernel);
 }
 
 const command run_command = {
     .name = "run",
     .synopsis = "FILE KERNEL [ARGUMENT...] [--threads N | --grid G --block B]",
     .summary = "Launch and time any kernel, on one device or all",
-    .details = "Each ARGUMENT is one of:\n"
+    .details = "FILE is compiled code, or a .cu, .hip or .cl file to build for the device.\n"
+               "Each ARGUMENT is one of:\n"
                "  TYPE:VALUE             a number, such as i32:-5 or f32:0.5\n"
                "  buf:TYPE:COUNT[:FILL]  a buffer of zeros (the default), iota, random or one number\n"
                "  buf:TYPE:@FILE         a buffer with a file's bytes\n"
@@ -227,6 +245,7 @@ const command run_command = {
             {.name = "seed", .value = "N", .help = "the seed of random buffers (default: 1)"},
             OPTION_REPEAT,
             {.name = "unit", .value = "NAME", .help = "the kernel's unit, if several have its name"},
+            SOURCE_OPTIONS,
             FORCE_OPTIONS,
             OPTION_CACHE_DIR,
             OPTION_NO_CACHE,

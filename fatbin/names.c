@@ -1,0 +1,170 @@
+#include "fatbin/names.h"
+
+#include "common/util.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* From libsupc++. Its header is for C++, though this function is plain C. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
+
+static const char word_characters[] = "0123456789_$abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+static const char blanks[] = " \t\r\n";
+
+static bool skip(const char **text, const char *prefix) {
+    const bool found = strncmp(*text, prefix, strlen(prefix)) == 0;
+    *text += found ? strlen(prefix) : 0;
+    return found;
+}
+
+/* The length before the parentheses that end the text; all of it if none do. */
+static size_t length_before_parameters(const char *text, size_t length) {
+    size_t depth = 0;
+    for (size_t at = length; at-- > 0 && text[length - 1] == ')';) {
+        depth += (size_t)(text[at] == ')') - (text[at] == '(');
+        if (depth == 0)
+            return at;
+    }
+    return length;
+}
+
+size_t pf_written_name(const char *symbol, pf_buffer *out) {
+    int status = 0;
+    char *demangled = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+    out->failed |= status == -1;
+    const size_t start = out->size;
+    const char *at = demangled ? demangled : symbol;
+    skip(&at, "void "); /* only a template's name has its return type */
+    while (*at)
+        if (!skip(&at, "(anonymous namespace)::"))
+            pf_buffer_append(out, at++, 1);
+    free(demangled);
+    return length_before_parameters(pf_buffer_text(out) + start, out->size - start);
+}
+
+pf_slice pf_base_name(const char *written) {
+    skip(&written, "(anonymous namespace)::");
+    pf_slice last = {0};
+    size_t depth = 0;
+    for (const char *at = written; *at && (depth || *at != '(');) {
+        const size_t length = strspn(at, word_characters);
+        if (length && !depth)
+            last = (pf_slice){(const uint8_t *)at, length};
+        depth += (size_t)(*at == '<') - (*at == '>' && depth);
+        at += length ? length : 1;
+    }
+    return last;
+}
+
+/* What a word counts as in a loose comparison. */
+static pf_slice loosen(pf_slice word) {
+    static const char *const synonyms[][2] = {{"const", ""},
+                                              {"volatile", ""},
+                                              {"__restrict__", ""},
+                                              {"struct", ""},
+                                              {"class", ""},
+                                              {"true", "1"},
+                                              {"false", "0"},
+                                              {"half", "__half"},
+                                              {"size_t", "unsignedlong"},
+                                              {"int8_t", "signedchar"},
+                                              {"uint8_t", "unsignedchar"},
+                                              {"int16_t", "short"},
+                                              {"uint16_t", "unsignedshort"},
+                                              {"int64_t", "long"},
+                                              {"uint64_t", "unsignedlong"},
+                                              {"uint32_t", "unsigned"},
+                                              {"int32_t", "int"}};
+    for (size_t i = 0; i < PF_COUNT(synonyms); i++)
+        if (pf_slice_is(word, synonyms[i][0]))
+            return pf_slice_of_text(synonyms[i][1]);
+    return word;
+}
+
+static bool ends_with(const pf_buffer *text, const char *ending) {
+    return text->size >= strlen(ending) &&
+           strcmp(pf_buffer_text(text) + text->size - strlen(ending), ending) == 0;
+}
+
+/* The demangler writes an argument of an enumeration or a narrow type as "(type)3". */
+static void skip_cast(const char **text) {
+    const char *end = **text == '(' ? strchr(*text, ')') : NULL;
+    if (end && end[1] && strchr("-0123456789", end[1]))
+        *text = end + 1;
+}
+
+static void append_loosely(pf_buffer *out, pf_slice word) {
+    if (word.data[0] >= '0' && word.data[0] <= '9') {
+        pf_buffer_printf(out, "%llu", strtoull((const char *)word.data, NULL, 0));
+    } else if (!pf_slice_is(word, "int") ||
+               !(ends_with(out, "unsigned") || ends_with(out, "long") || ends_with(out, "short"))) {
+        word = loosen(word);
+        pf_buffer_append(out, word.data, word.size);
+    }
+}
+
+/* A form in which equal names are equal text. */
+static void normalise(const char *text, bool loosely, pf_buffer *out) {
+    text += strspn(text, blanks);
+    skip(&text, "::");
+    while (*(text += strspn(text, blanks))) {
+        if (skip(&text, "(anonymous namespace)::") || (loosely && skip(&text, "std::")))
+            continue;
+        if (loosely)
+            skip_cast(&text);
+        const size_t length = strspn(text, word_characters);
+        if (loosely && length)
+            append_loosely(out, (pf_slice){(const uint8_t *)text, length});
+        else
+            pf_buffer_append(out, text, length ? length : 1);
+        text += length ? length : 1;
+    }
+}
+
+static pfat_status are_alike(const char *written, const char *full_name, bool loosely, bool *out_alike) {
+    pf_buffer wanted = {0};
+    pf_buffer found = {0};
+    normalise(written, loosely, &wanted);
+    normalise(full_name, loosely, &found);
+    if (!ends_with(&wanted, ")"))
+        pf_buffer_truncate(&found, length_before_parameters(pf_buffer_text(&found), found.size));
+    *out_alike = strcmp(pf_buffer_text(&wanted), pf_buffer_text(&found)) == 0;
+    const bool failed = wanted.failed || found.failed;
+    pf_buffer_free(&wanted);
+    pf_buffer_free(&found);
+    return failed ? pf_out_of_memory() : PFAT_OK;
+}
+
+pfat_status pf_match_name(const char *written, const char *symbol, pf_name_match *out_match) {
+    const pf_slice base = pf_base_name(written);
+    *out_match = PF_NAME_DIFFERS;
+    if (!base.size || !memmem(symbol, strlen(symbol), base.data, base.size))
+        return PFAT_OK;
+    pf_buffer name = {0};
+    pf_written_name(symbol, &name);
+    bool same = false;
+    bool loose = false;
+    pfat_status status = pf_buffer_status(&name);
+    if (status == PFAT_OK)
+        status = are_alike(written, pf_buffer_text(&name), false, &same);
+    if (status == PFAT_OK && !same)
+        status = are_alike(written, pf_buffer_text(&name), true, &loose);
+    if (same || loose)
+        *out_match = same ? PF_NAME_SAME : PF_NAME_LOOSE;
+    else if (pf_slice_equal(base, pf_base_name(pf_buffer_text(&name))))
+        *out_match = PF_NAME_RELATED;
+    pf_buffer_free(&name);
+    return status;
+}
+
+void pf_variable_symbol(const char *written, pf_buffer *out) {
+    skip(&written, "::");
+    const bool nested = strstr(written, "::") != NULL;
+    pf_buffer_printf(out, "%s", nested ? "_ZN" : written);
+    for (const char *at = written; nested && *at; at += strspn(at, ":")) {
+        const size_t length = strcspn(at, ":");
+        pf_buffer_printf(out, "%zu%.*s%s", length, (int)length, at, at[length] ? "" : "E");
+        at += length;
+    }
+}
