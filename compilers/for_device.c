@@ -99,6 +99,7 @@ static pfat_status compile_text(pf_device_source *source, const char *text) {
     if (status == PFAT_OK)
         status = compile_file(source, pf_buffer_text(&path));
     forget_dependency(&source->job.dependencies, pf_buffer_text(&path));
+    forget_dependency(&source->job.dependencies, source->job.options->name); /* nvcc lists what #line names */
     pf_buffer_free(&contents);
     pf_buffer_free(&path);
     pf_scratch_remove(folder);
