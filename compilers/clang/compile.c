@@ -36,6 +36,7 @@ static void add_amd_flags(const pf_source_job *job, pf_words *command) {
     /* By default clang picks atomic instructions that do nothing on managed or mapped memory. */
     if (!(job->options->flags & PFAT_COMPILE_COARSE_GRAINED_ATOMICS))
         PF_WORDS_ADD(command, "-fatomic-fine-grained-memory", "-fatomic-remote-memory");
+    PF_WORDS_ADD(command, "-fatomic-ignore-denormal-mode"); /* CUDA's float atomics flush them too */
     if (job->options->flags & PFAT_COMPILE_DEBUG && job->target.class == PF_TARGET_GFX)
         PF_WORDS_ADD(command, "-gline-tables-only");
 }

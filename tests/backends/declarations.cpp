@@ -2,6 +2,7 @@
 #include "backends/cuda/api.h"
 #include "backends/hip/api.h"
 #include "compilers/nvjitlink/api.h"
+#include "compilers/nvrtc/api.h"
 
 #include <type_traits>
 
@@ -113,6 +114,16 @@ void nvjitlink_matches_its_header(void **) {
 #endif
 }
 
+void nvrtc_matches_its_header(void **) {
+#ifdef HAS_NVRTC
+    using api = pf_nvrtc_api;
+    PF_NVRTC_SYMBOLS(CALL)
+#else
+    print_message("skipped: there is no nvrtc.h\n");
+    skip();
+#endif
+}
+
 /* A header can vouch only for what its own release has. */
 void hip_matches_its_header(void **) {
 #if HIP_VERSION >= 50200000
@@ -147,9 +158,8 @@ void hip_matches_its_header(void **) {
 
 int main() {
     const CMUnitTest tests[] = {
-        cmocka_unit_test(comparison_notices_differences),
-        cmocka_unit_test(cuda_matches_its_header),
-        cmocka_unit_test(nvjitlink_matches_its_header),
+        cmocka_unit_test(comparison_notices_differences), cmocka_unit_test(cuda_matches_its_header),
+        cmocka_unit_test(nvjitlink_matches_its_header),   cmocka_unit_test(nvrtc_matches_its_header),
         cmocka_unit_test(hip_matches_its_header),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -11,6 +11,11 @@
 #include <cuda.h>
 #endif
 
+#if __has_include(<nvrtc.h>)
+#include <nvrtc.h>
+#define HAS_NVRTC
+#endif
+
 #if __has_include(<nvJitLink.h>)
 #include <nvJitLink.h>
 #define HAS_NVJITLINK

@@ -190,18 +190,22 @@ API(cuLinkAddData_v2, hipLinkAddData)(void *link, int type, const void *data, si
                                       unsigned count, const int *options, void **values) {
     BEGIN(ON_DEVICE);
     object *state = find(FAKE_LINK, link);
-    if (!state || state->bytes || type != BY_VENDOR(1, 103) || !name || count || options || values)
-        return misuse(INVALID_VALUE, "the arguments are not those of one input of the vendor's IR");
-    if (BY_VENDOR(((const char *)data)[size - 1] != 0, size % 4 != 0))
-        return misuse(INVALID_VALUE, "the input has the wrong length");
-    Elf64_Ehdr header = {.e_machine = MACHINE, .e_shoff = sizeof header + size};
+    const bool is_cubin = BY_VENDOR(type == 0, false);
+    if (!state || (!is_cubin && type != BY_VENDOR(1, 103)) || !name || count || options || values)
+        return misuse(INVALID_VALUE, "the arguments are not those of an input in the vendor's forms");
+    if (is_cubin ? memcmp(data, ELFMAG, SELFMAG) != 0
+                 : BY_VENDOR(((const char *)data)[size - 1] != 0, size % 4 != 0))
+        return misuse(INVALID_VALUE, "the input is not of its type");
+    const size_t start = state->bytes ? state->size : sizeof(Elf64_Ehdr);
+    Elf64_Ehdr header = {.e_machine = MACHINE, .e_shoff = start + size};
     memcpy(header.e_ident, ELFMAG, SELFMAG);
     state->size = header.e_shoff;
-    state->bytes = malloc(state->size);
-    if (!state->bytes)
+    uint8_t *bytes = realloc(state->bytes, state->size);
+    if (!bytes)
         abort();
-    memcpy(state->bytes, &header, sizeof header);
-    memcpy(state->bytes + sizeof header, data, size);
+    memcpy(bytes, &header, sizeof header);
+    memcpy(bytes + start, data, size);
+    state->bytes = bytes;
     return check_source(data, size, state->error_log);
 }
 

@@ -18,9 +18,9 @@ else()
 endif()
 
 if(POLYFAT_INSTALL)
-  foreach(route deb tarball git readme)
+  foreach(route builders deb tarball git readme)
     polyfat_add_script_test(install-${route} ${route}.sh LABELS plain)
   endforeach()
   # Each of these writes the build folder's install manifest.
-  set_tests_properties(install-deb install-tarball install-readme PROPERTIES RESOURCE_LOCK manifest)
+  set_tests_properties(install-builders install-deb install-tarball install-readme PROPERTIES RESOURCE_LOCK manifest)
 endif()

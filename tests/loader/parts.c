@@ -1,0 +1,126 @@
+/* Loading PTX kernel by kernel, and linking units. */
+#include "tests/loader/fixture.h"
+
+#include <string.h>
+
+#define COMPILES "cuLinkComplete"
+#define HEADER ".version 8.0\n.target sm_80\n.address_size 64\n"
+
+static const char ptx[] = HEADER ".global .u32 counter;\n"
+                                 ".entry alone() { ret; }\n"
+                                 ".entry reader() { ld.global.u32 %r, [counter]; }\n"
+                                 ".entry writer() { st.global.u32 [counter], 1; }\n"
+                                 ".entry broken() { " FAKE_REFUSE "; }\n";
+
+static pfat_module *load(const fixture *self, const char *text, uint32_t flags) {
+    const pfat_module_options options = {.struct_size = sizeof options, .flags = flags};
+    pfat_module *module = NULL;
+    assert_ok(pfat_module_load(self->device, text, strlen(text), &options, &module));
+    return module;
+}
+
+static pfat_status look_up(pfat_module *module, const char *name) {
+    pfat_kernel *kernel = NULL;
+    const pfat_status status = pfat_module_kernel(module, name, &kernel);
+    pfat_kernel_release(kernel);
+    return status;
+}
+
+static void only_what_a_kernel_needs_is_compiled(void **state) {
+    const fixture *self = *state;
+    for (int pass = 0; pass < 2; pass++) {
+        pfat_module *module = load(self, ptx, 0);
+        assert_ok(look_up(module, "writer"));
+        assert_ok(look_up(module, "reader"));
+        assert_ok(pfat_module_global(module, NULL, "counter", NULL, NULL));
+        assert_int_equal(self->cuda->live[FAKE_MODULE], 1);
+        assert_ok(look_up(module, "alone"));
+        assert_int_equal(self->cuda->live[FAKE_MODULE], 2);
+        assert_int_equal(fake_calls(self->cuda, COMPILES), 2);
+        assert_int_equal(report_of(module, 0).cache_hit, pass);
+        pfat_module_release(module);
+        assert_ok(pfat_device_collect(self->device));
+    }
+}
+
+static void a_kernel_that_does_not_compile_spares_the_others(void **state) {
+    pfat_module *module = load(*state, ptx, 0);
+    assert_ok(look_up(module, "alone"));
+    assert_error(look_up(module, "broken"), PFAT_ERROR_COMPILE, "refused as asked");
+    assert_ok(look_up(module, "reader"));
+    pfat_module_release(module);
+}
+
+enum {
+    KERNELS = 40
+};
+
+static const char *many_kernels(void) {
+    const char *text = HEADER;
+    for (int i = 0; i < KERNELS; i++)
+        text = text_of("%s.entry k%02d() { ret; }\n", text, i);
+    return text;
+}
+
+static void an_eager_load_compiles_each_kernel_once(void **state) {
+    const fixture *self = *state;
+    pfat_module *module = load(self, many_kernels(), PFAT_LOAD_EAGER);
+    assert_int_equal(self->cuda->live[FAKE_MODULE], KERNELS);
+    assert_ok(look_up(module, "k17"));
+    assert_int_equal(fake_calls(self->cuda, COMPILES), KERNELS);
+    pfat_module_release(module);
+}
+
+static const char *look_up_all(void *module, int thread) {
+    for (int i = 0; i < KERNELS; i++) {
+        const int number = (i + thread * 7) % KERNELS;
+        const char name[] = {'k', (char)('0' + number / 10), (char)('0' + number % 10), 0};
+        if (look_up(module, name) != PFAT_OK)
+            return "a lookup failed";
+    }
+    return NULL;
+}
+
+static void threads_compile_each_kernel_once(void **state) {
+    const fixture *self = *state;
+    pfat_module *module = load(self, many_kernels(), 0);
+    run_threads(8, look_up_all, module);
+    assert_int_equal(fake_calls(self->cuda, COMPILES), KERNELS);
+    assert_int_equal(self->cuda->live[FAKE_MODULE], KERNELS);
+    pfat_module_release(module);
+}
+
+static void ptx_on_one_line_is_read(void **state) {
+    pfat_module *module = load(
+        *state,
+        ".version 8.0 .target sm_80 .address_size 64 .file 1 \"a.cu\" .entry k(){ret;}.entry l(){ret;}", 0);
+    assert_ok(look_up(module, "k"));
+    assert_ok(look_up(module, "l"));
+    pfat_module_release(module);
+}
+
+static void relocatable_units_make_one_link(void **state) {
+    const fixture *self = *state;
+    const pfat_module_options options = {.struct_size = sizeof options, .flags = PFAT_LOAD_EAGER};
+    for (int pass = 0; pass < 2; pass++) {
+        pfat_module *module = fixture_module(self, "a=relocatable.cubin b=relocatable.cubin", &options);
+        assert_int_equal(report_of(module, 1).state, PFAT_UNIT_LOADED);
+        assert_int_equal(fake_calls(self->cuda, "cuLinkAddData"), 2);
+        assert_int_equal(fake_calls(self->cuda, COMPILES), 1);
+        assert_int_equal(self->cuda->live[FAKE_MODULE], 1);
+        pfat_module_release(module);
+        assert_ok(pfat_device_collect(self->device));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        loader_test(only_what_a_kernel_needs_is_compiled),
+        loader_test(a_kernel_that_does_not_compile_spares_the_others),
+        loader_test(an_eager_load_compiles_each_kernel_once),
+        loader_test(threads_compile_each_kernel_once),
+        loader_test(ptx_on_one_line_is_read),
+        loader_test(relocatable_units_make_one_link),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
