@@ -17,6 +17,16 @@ constexpr unsigned warp = PF_HOST_WARP_SIZE;
 constexpr uint16_t returned = 0xffff; /* as a place */
 constexpr uint64_t most_private_to_cut = 1024;
 
+/* A run is some neighbours in one row of the block: their range of x, and the row's first thread, y and z. */
+enum RunField : unsigned {
+    run_begin,
+    run_end,
+    run_row,
+    run_y,
+    run_z,
+    run_fields
+};
+
 struct Thread {
     Value *index[4];
 };
@@ -33,6 +43,9 @@ class Builder {
             if (auto *variable = dyn_cast<AllocaInst>(&instruction))
                 privates.insert({variable, nullptr});
         places = per_thread(place);
+        rows = per_thread(ArrayType::get(place, run_fields));
+        runs = per_thread(ArrayType::get(place, run_fields));
+        run_count = new AllocaInst(word, 0, "", function.front().begin());
         posted = per_thread(word);
         received = per_thread(word);
         for (const Site &site : regions.sites) {
@@ -73,6 +86,9 @@ class Builder {
     std::vector<Carried> carried;
     SmallVector<AllocaInst *> arrays; /* of the carried values */
     AllocaInst *places = nullptr;
+    AllocaInst *rows = nullptr; /* the whole block, as runs */
+    AllocaInst *runs = nullptr; /* the threads at the next site */
+    AllocaInst *run_count = nullptr;
     AllocaInst *posted = nullptr;   /* what each thread gave to its wait */
     AllocaInst *received = nullptr; /* a shuffle's values, each warp's votes, or a barrier's count */
     DenseMap<const BasicBlock *, uint16_t> numbers;
@@ -83,6 +99,7 @@ class Builder {
     BasicBlock *finish = nullptr;
     PHINode *next_site = nullptr;
     Value *size[3] = {};
+    Value *row_count = nullptr;
     Value *count = nullptr;
 
     BasicBlock *add_block() {
@@ -168,8 +185,13 @@ class Builder {
         index->addIncoming(next, builder.GetInsertBlock());
         BranchInst *back = builder.CreateCondBr(builder.CreateICmpULT(next, to), head, add_block());
         builder.SetInsertPoint(back->getSuccessor(1));
-        back->setMetadata(LLVMContext::MD_loop, loop_hints({hint("llvm.loop.unroll.disable")}));
+        back->setMetadata(LLVMContext::MD_loop, loop_hints({hint("llvm.loop.unroll.disable"),
+                                                            hint("llvm.loop.vectorize.width", number(1))}));
         return back;
+    }
+
+    Metadata *number(unsigned value) {
+        return ConstantAsMetadata::get(builder.getInt32(value));
     }
 
     MDNode *hint(StringRef name, Metadata *value = nullptr) {
@@ -191,14 +213,13 @@ class Builder {
     }
 
     /* Which of the 32 threads from `first` on stand at the site. */
-    Value *standing_at(const Site &site, Value *first) {
-        return builder.CreateICmpEQ(load_warp(places, place, first),
-                                    builder.CreateVectorSplat(warp, builder.getInt16(numbers[site.block])));
+    Value *standing_at(Value *site, Value *first) {
+        return builder.CreateICmpEQ(load_warp(places, place, first), builder.CreateVectorSplat(warp, site));
     }
 
     /* The first thread from `from` on that does, or does not, stand at the site; `to` if none before it does.
      */
-    Value *find(const Site &site, bool standing, Value *from, Value *to) {
+    Value *find(Value *site, bool standing, Value *from, Value *to) {
         BasicBlock *before = builder.GetInsertBlock();
         BasicBlock *head = add_block();
         builder.CreateBr(head);
@@ -235,15 +256,18 @@ class Builder {
     void build_dispatch() {
         for (size_t i = 0; i < regions.sites.size(); i++)
             starts.push_back(add_block());
-        function.front().getTerminator()->setSuccessor(0, starts[0]);
-        builder.SetInsertPoint(function.front().getTerminator());
+        function.front().getTerminator()->eraseFromParent();
+        builder.SetInsertPoint(&function.front());
         for (unsigned axis = 0; axis < 3; axis++)
             size[axis] = builder.CreateBinaryIntrinsic(
                 Intrinsic::umin, call(builder, Primitive::block_size, builder.getInt32(axis)),
                 builder.getInt32(PF_HOST_MAX_THREADS));
-        count = builder.CreateMul(size[0], builder.CreateMul(size[1], size[2]));
+        row_count = builder.CreateMul(size[1], size[2]);
+        count = builder.CreateMul(size[0], row_count);
         Constant *gone = Constant::getAllOnesValue(FixedVectorType::get(place, warp));
         builder.CreateAlignedStore(gone, element(places, count), Align(2));
+        list_rows();
+        builder.CreateBr(starts[0]);
 
         builder.SetInsertPoint(finish = add_block());
         builder.CreateRetVoid();
@@ -253,9 +277,11 @@ class Builder {
         for (size_t i = 1; i < starts.size(); i++)
             choice->addCase(builder.getInt16(static_cast<uint16_t>(i)), starts[i]);
         builder.SetInsertPoint(find_next = add_block());
-        go_to(builder.CreateIntMinReduce(fold_warps(gone, [&](Value *first, Value *lowest) {
-            return builder.CreateBinaryIntrinsic(Intrinsic::umin, lowest, load_warp(places, place, first));
-        })));
+        Value *lowest = builder.CreateIntMinReduce(fold_warps(gone, [&](Value *first, Value *so_far) {
+            return builder.CreateBinaryIntrinsic(Intrinsic::umin, so_far, load_warp(places, place, first));
+        }));
+        list_runs(lowest);
+        go_to(lowest);
     }
 
     void go_to(Value *site) {
@@ -269,7 +295,7 @@ class Builder {
         Value *total = fold_warps(builder.getInt32(0), [&](Value *first, Value *so_far) -> Value * {
             Value *present =
                 site.partial
-                    ? standing_at(site, first)
+                    ? standing_at(builder.getInt16(numbers[site.block]), first)
                     : builder.CreateICmpULT(builder.CreateStepVector(words),
                                             builder.CreateVectorSplat(warp, builder.CreateSub(count, first)));
             Value *values =
@@ -286,65 +312,89 @@ class Builder {
             builder.CreateStore(total, received);
     }
 
-    void for_each_thread(const Site &site, function_ref<void(const Thread &)> body) {
-        MDNode *accesses = MDNode::getDistinct(function.getContext(), {});
+    Value *run_field(AllocaInst *list, Value *run, RunField field) {
+        return builder.CreateConstInBoundsGEP1_32(place, element(list, run), field);
+    }
+
+    /* The mask tells LLVM that indices cannot overflow. */
+    Value *read_run(AllocaInst *list, Value *run, RunField field) {
+        Value *value = builder.CreateZExt(builder.CreateLoad(place, run_field(list, run, field)), word);
+        return builder.CreateAnd(value,
+                                 (field == run_end ? 2 * PF_HOST_MAX_THREADS : PF_HOST_MAX_THREADS) - 1);
+    }
+
+    void write_run(AllocaInst *list, Value *run, const std::array<Value *, run_fields> &values) {
+        for (unsigned field = 0; field < run_fields; field++)
+            builder.CreateStore(builder.CreateTrunc(values[field], place),
+                                run_field(list, run, static_cast<RunField>(field)));
+    }
+
+    void list_rows() {
         Value *zero = builder.getInt32(0);
         repeat(zero, size[2], 1, [&](Value *z) {
             repeat(zero, size[1], 1, [&](Value *y) {
-                Value *row =
-                    builder.CreateNUWMul(builder.CreateAdd(builder.CreateMul(z, size[1]), y), size[0]);
-                row = builder.CreateAnd(row, PF_HOST_MAX_THREADS - 1);
-                const auto run = [&](Value *from, Value *to) {
-                    BasicBlock *last_before = &function.back();
-                    BranchInst *back = repeat(from, to, 1, [&](Value *x) {
-                        body({{x, y, z, builder.CreateAdd(row, x, "", true, true)}});
-                    });
-                    mark_parallel(*back, *last_before->getNextNode(), accesses);
-                };
-                if (site.partial)
-                    for_each_run(site, row, run);
-                else
-                    run(zero, size[0]);
+                Value *row = builder.CreateAdd(builder.CreateMul(z, size[1]), y);
+                write_run(rows, row, {zero, size[0], builder.CreateMul(row, size[0]), y, z});
             });
         });
     }
 
-    void for_each_run(const Site &site, Value *row, function_ref<void(Value *from, Value *to)> body) {
-        Value *end = builder.CreateAdd(row, size[0]);
-        BasicBlock *before = builder.GetInsertBlock();
-        BasicBlock *head = add_block();
-        BasicBlock *found = add_block();
-        BasicBlock *done = add_block();
-        builder.CreateBr(head);
-        builder.SetInsertPoint(head);
-        PHINode *cursor = builder.CreatePHI(word, 2);
-        cursor->addIncoming(row, before);
-        Value *from = find(site, true, cursor, end);
-        builder.CreateCondBr(builder.CreateICmpULT(from, end), found, done);
-        builder.SetInsertPoint(found);
-        Value *to = find(site, false, from, end);
-        const auto in_row = [&](Value *thread) { /* the mask tells LLVM that indices cannot overflow */
-                                                 return builder.CreateAnd(builder.CreateSub(thread, row),
-                                                                          (2 * PF_HOST_MAX_THREADS) - 1);
-        };
-        Value *first = in_row(from);
-        body(first, in_row(to));
-        cursor->addIncoming(to, builder.GetInsertBlock());
-        builder.CreateCondBr(builder.CreateICmpULT(to, end), head, done);
-        builder.SetInsertPoint(done);
+    void list_runs(Value *site) {
+        builder.CreateStore(builder.getInt32(0), run_count);
+        repeat(builder.getInt32(0), row_count, 1, [&](Value *number) {
+            Value *row = read_run(rows, number, run_row);
+            Value *end = builder.CreateAdd(row, size[0]);
+            BasicBlock *before = builder.GetInsertBlock();
+            BasicBlock *head = add_block();
+            BasicBlock *found = add_block();
+            BasicBlock *done = add_block();
+            builder.CreateBr(head);
+            builder.SetInsertPoint(head);
+            PHINode *cursor = builder.CreatePHI(word, 2);
+            cursor->addIncoming(row, before);
+            Value *from = find(site, true, cursor, end);
+            builder.CreateCondBr(builder.CreateICmpULT(from, end), found, done);
+            builder.SetInsertPoint(found);
+            Value *to = find(site, false, from, end);
+            Value *so_far = builder.CreateLoad(word, run_count);
+            write_run(runs, so_far,
+                      {builder.CreateSub(from, row), builder.CreateSub(to, row), row,
+                       read_run(rows, number, run_y), read_run(rows, number, run_z)});
+            builder.CreateStore(builder.CreateAdd(so_far, builder.getInt32(1)), run_count);
+            cursor->addIncoming(to, builder.GetInsertBlock());
+            builder.CreateCondBr(builder.CreateICmpULT(to, end), head, done);
+            builder.SetInsertPoint(done);
+        });
+    }
+
+    void for_each_thread(const Site &site, function_ref<void(const Thread &)> body) {
+        AllocaInst *list = site.partial ? runs : rows;
+        Value *zero = builder.getInt32(0);
+        repeat(zero, site.partial ? builder.CreateLoad(word, run_count) : row_count, 1, [&](Value *run) {
+            Value *row = read_run(list, run, run_row);
+            Value *y = read_run(list, run, run_y);
+            Value *z = read_run(list, run, run_z);
+            Value *from = site.partial ? read_run(list, run, run_begin) : zero;
+            Value *to = site.partial ? read_run(list, run, run_end) : size[0];
+            BasicBlock *last_before = &function.back();
+            BranchInst *back = repeat(
+                from, to, 1, [&](Value *x) { body({{x, y, z, builder.CreateAdd(row, x, "", true, true)}}); });
+            mark_parallel(*back, *last_before->getNextNode());
+        });
     }
 
     /* Within a region, threads do not depend on each other's plain accesses. One untagged access withdraws
      * the claim for the whole loop. */
-    void mark_parallel(BranchInst &back, BasicBlock &first, MDNode *accesses) {
+    void mark_parallel(BranchInst &back, BasicBlock &first) {
+        MDNode *accesses = MDNode::getDistinct(function.getContext(), {});
         const bool share_variables = !privates.empty() && regions.sites.size() == 1;
         for (BasicBlock &block : make_range(first.getIterator(), function.end()))
             for (Instruction &access : block)
                 if (!share_variables && isa<LoadInst, StoreInst, MemIntrinsic>(access) && !access.isAtomic())
                     access.setMetadata(LLVMContext::MD_access_group, accesses);
-        SmallVector<Metadata *> hints{
-            hint("llvm.loop.parallel_accesses", accesses), hint("llvm.loop.unroll.runtime.disable"),
-            hint("llvm.loop.interleave.count", ConstantAsMetadata::get(builder.getInt32(1)))};
+        SmallVector<Metadata *> hints{hint("llvm.loop.parallel_accesses", accesses),
+                                      hint("llvm.loop.unroll.runtime.disable"),
+                                      hint("llvm.loop.interleave.count", number(1))};
         if (masks_tails)
             hints.push_back(
                 hint("llvm.loop.vectorize.predicate.enable", ConstantAsMetadata::get(builder.getTrue())));
@@ -384,7 +434,10 @@ class Builder {
         builder.SetInsertPoint(starts[numbers[site.block]]);
         if (exchanges.contains(site.block))
             exchange(site, exchanges[site.block]);
-        Value *any_thread = site.partial ? find(site, true, builder.getInt32(0), count) : builder.getInt32(0);
+        Value *any_thread = builder.getInt32(0);
+        if (site.partial)
+            any_thread =
+                builder.CreateAdd(read_run(runs, any_thread, run_row), read_run(runs, any_thread, run_begin));
         DenseMap<size_t, Value *> uniforms;
         for (size_t i = 0; i < carried.size(); i++)
             if (carried[i].uniform && carried[i].sites.contains(site.block))

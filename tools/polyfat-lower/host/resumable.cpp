@@ -8,6 +8,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InlineAsm.h>
 
 namespace host {
 namespace {
@@ -58,6 +59,8 @@ class Rewriter {
         builder.SetInsertPoint(&function.front(), function.front().begin());
         block_record = builder.CreateLoad(builder.getPtrTy(), thread);
         place_shared_variables(layout);
+        if (waits && function.getSubprogram() != nullptr)
+            keep_variables();
         if (waits)
             make_coroutine();
         for (CallInst *site : primitives)
@@ -106,6 +109,15 @@ class Rewriter {
                 }
                 operand.set(address);
             }
+    }
+
+    /* A debugger shows a variable after a wait only if it is in the frame, where those that escape go. */
+    void keep_variables() {
+        FunctionType *type = FunctionType::get(builder.getVoidTy(), builder.getPtrTy(), false);
+        for (Instruction *variable : collect(function, [](Instruction &i) { return isa<AllocaInst>(i); })) {
+            builder.SetInsertPoint(variable->getNextNode());
+            builder.CreateCall(type, InlineAsm::get(type, "", "r", true), variable);
+        }
     }
 
     void make_coroutine() {
