@@ -13,6 +13,7 @@ if(TARGET polyfat-gemm)
   include(gemm.cmake)
 endif()
 
+include(cpu.cmake)
 add_subdirectory(containers)
 
 polyfat_buildable_targets(lower_targets TARGETS spirv64 sm_80 sm_90 sm_100 sm_120 gfx942 gfx1100)

@@ -8,6 +8,13 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 include(GNUInstallDirs)
 
+# The host targets that this build's own programs can meet, from the oldest.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)")
+  set(POLYFAT_NATIVE_CPU_TARGETS aarch64)
+else()
+  set(POLYFAT_NATIVE_CPU_TARGETS x86_64 x86_64-v3 x86_64-v4)
+endif()
+
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
