@@ -20,6 +20,8 @@ endforeach()
 if(NOT POLYFAT_POCL_PREFIX)
   set(POLYFAT_POCL_PREFIX "${deps_dir}/pocl")
 endif()
+find_file(POLYFAT_POCL_LIBRARY libpocl.so.2 PATHS ${POLYFAT_POCL_PREFIX} PATH_SUFFIXES lib NO_DEFAULT_PATH
+          DOC "The PoCL through which the tests reach the OpenCL driver")
 find_program(POLYFAT_CLANG clang-22 PATHS "${deps_dir}/clang/bin")
 find_program(POLYFAT_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH ENV CUDA_HOME
   PATHS /usr/local/cuda /opt/cuda "${deps_dir}/cuda/nvidia/cu13" PATH_SUFFIXES bin)

@@ -348,6 +348,21 @@ function(polyfat_embed target)
         OBJECT_DEPENDS "${fatbin}" COMPILE_OPTIONS "-fno-lto;-w"
         SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON SKIP_LINTING ON)
     add_dependencies(${target} ${name})
+
+    # SPIR-V alone reaches the CPU through polyfat-lower, which a static libpolyfat looks for beside its user.
+    _polyfat_programs()
+    get_target_property(images ${name} POLYFAT_IMAGES)
+    get_target_property(type ${target} TYPE)
+    if(lower AND images MATCHES "\\.spirv64\\.spv" AND NOT images MATCHES "\\.host(;|$)" AND NOT type MATCHES "STATIC|OBJECT")
+        set(beside "$<TARGET_FILE_DIR:${target}>/polyfat-lower")
+        add_custom_command(TARGET ${name} POST_BUILD
+            COMMAND "${CMAKE_COMMAND}" -E make_directory "$<TARGET_FILE_DIR:${target}>"
+            COMMAND "${CMAKE_COMMAND}" -E "$<IF:$<STREQUAL:${beside},${lower}>,true,create_symlink>" "${lower}" "${beside}"
+            VERBATIM)
+        if(TARGET polyfat-lower)
+            add_dependencies(${name} polyfat-lower)
+        endif()
+    endif()
 endfunction()
 
 cmake_policy(POP)

@@ -60,8 +60,8 @@ enum {
 
 typedef struct pfat_device_info {
     size_t struct_size;
-    char id[32];      /* "cuda:0", "hip:1", "opencl:0" */
-    char backend[16]; /* "cuda", "hip", "opencl" */
+    char id[32];      /* "cuda:0", "hip:1", "cpu:0", "opencl:0" */
+    char backend[16]; /* "cuda", "hip", "cpu", "opencl" */
     char name[128];
     char uuid[40]; /* 8-4-4-4-12 hexadecimal digits; "" if the driver gives none */
     char target[PFAT_TARGET_SIZE];
@@ -249,7 +249,7 @@ typedef struct pfat_arg {
 } pfat_arg;
 
 /* Checks the arguments and the shape against the kernel, and enqueues it. The arguments are copied before
- * the call returns. It never loads, compiles or allocates, and on CUDA and HIP takes no lock of its own. */
+ * the call returns. It never loads or compiles, and on CUDA and HIP neither allocates nor takes a lock. */
 PFAT_API pfat_status pfat_launch(pfat_kernel *kernel, pfat_stream *stream, const pfat_launch_config *config,
                                  const pfat_arg *args, size_t arg_count);
 

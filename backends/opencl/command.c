@@ -11,6 +11,18 @@ static pfat_status check_rows(const pf_cl_device *device, pfat_ptr address, size
     return pf_cl_check_range(device, address, span);
 }
 
+/* OpenCL forbids this, but a driver may crash instead of saying so. */
+static pfat_status check_apart(const pf_cl_copy *copy) {
+    for (size_t row = 0; row < copy->rows; row++) {
+        const pfat_ptr to = copy->to + (row * copy->to_pitch);
+        const pfat_ptr from = copy->from + (row * copy->from_pitch);
+        if ((to < from ? from - to : to - from) < copy->row_bytes)
+            return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
+                           "the copy's source and destination overlap; copy through another buffer");
+    }
+    return PFAT_OK;
+}
+
 static pfat_status enqueue_copy(pf_cl_device *device, pf_cl_stream *stream, pf_cl_copy copy) {
     if (copy.kind != PF_COPY_TO_HOST)
         PF_TRY(check_rows(device, copy.to, copy.to_pitch, &copy));
@@ -20,6 +32,7 @@ static pfat_status enqueue_copy(pf_cl_device *device, pf_cl_stream *stream, pf_c
         copy.row_bytes *= copy.rows;
         copy.rows = 1;
     }
+    PF_TRY(check_apart(&copy));
     /* Neither SVM nor USM has a rectangular copy. */
     for (size_t row = 0; row < copy.rows; row++) {
         cl_event done = NULL;

@@ -10,6 +10,8 @@
 
 typedef struct pf_cl_stream pf_cl_stream;
 typedef struct pf_cl_block pf_cl_block;
+typedef struct pf_cl_slab pf_cl_slab;
+typedef struct pf_cl_retirement pf_cl_retirement;
 typedef struct pf_cl_kernel pf_cl_kernel;
 typedef struct pf_cl_graph pf_cl_graph;
 
@@ -26,7 +28,7 @@ typedef struct pf_cl_device {
     pf_cl_block *blocks; /* the allocations, by ascending address */
     size_t block_count;
     size_t block_capacity;
-    size_t retiring_count; /* blocks that a stream has yet to reach the release of */
+    pf_cl_slab *open_slab; /* where the next small block may go */
     uint64_t blocks_changed;
     cl_int fault; /* the status of the first command that failed */
 } pf_cl_device;
@@ -53,7 +55,7 @@ pfat_status pf_cl_host_address(void *handle, void *memory, pfat_ptr *out_address
 /* These need the lock. On a CPU a wrong address is a crash, so every copy and fill is checked first. */
 pfat_status pf_cl_check_range(const pf_cl_device *device, pfat_ptr address, size_t size);
 pfat_status pf_cl_declare_allocations(const pf_cl_device *device, cl_kernel kernel);
-void pf_cl_free_retired(pf_cl_device *device);
+void pf_cl_free_retired(pf_cl_device *device, pf_cl_stream *stream);
 
 void pf_cl_free_all(pf_cl_device *device);
 

@@ -21,8 +21,7 @@ typedef struct cl_driver {
 } cl_driver;
 
 static const char remedy[] =
-    "To run on the CPU, install a PoCL that takes SPIR-V (scripts/demo does), or name a "
-    "driver's library in POLYFAT_OPENCL_LIBRARY";
+    "Install a driver that takes SPIR-V, or name its library in POLYFAT_OPENCL_LIBRARY";
 
 static void list_platform(cl_driver *driver, void *library, cl_platform_id platform) {
     pf_cl_listing listing = {.library = library, .platform = platform};
@@ -89,7 +88,8 @@ static pfat_status open_driver(const pfat_runtime_options *settings, pf_driver_f
     driver->named = settings->opencl_library && settings->opencl_library[0];
     facts->library[0] = '\0';
     pf_cl_libraries libraries;
-    pf_cl_libraries_open(driver->named ? settings->opencl_library : NULL, &libraries);
+    pf_cl_libraries_open(driver->named ? settings->opencl_library : NULL, settings->backends != NULL,
+                         &libraries);
     const pfat_status status = list_devices(driver, &libraries, facts);
     pf_buffer_free(&libraries.attempts);
     if (status == PFAT_OK)

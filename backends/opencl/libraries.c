@@ -23,6 +23,11 @@ static void open_library(pf_cl_libraries *found, const char *name) {
     const bool is_pocl = strncmp(slash ? slash + 1 : name, "libpocl.", 8) == 0;
     if (name[0] == '\0' || (is_pocl && found->has_pocl))
         return;
+    if (is_pocl && found->skips_pocl) {
+        pf_buffer_printf(&found->attempts,
+                         "\n  %s: PoCL is used only by name, as with POLYFAT_BACKENDS=opencl", name);
+        return;
+    }
     void *library = pf_library_open_unless_clash(name, &found->attempts);
     found->has_pocl = found->has_pocl || (is_pocl && library);
     keep(found, library);
@@ -78,7 +83,7 @@ static void open_vendors(pf_cl_libraries *found, const char *vendors) {
         open_icd_folder(found, vendors);
 }
 
-void pf_cl_libraries_open(const char *only, pf_cl_libraries *found) {
+void pf_cl_libraries_open(const char *only, bool backend_named, pf_cl_libraries *found) {
     *found = (pf_cl_libraries){0};
     if (only) {
         open_library(found, only);
@@ -90,7 +95,7 @@ void pf_cl_libraries_open(const char *only, pf_cl_libraries *found) {
     const char *vendors = secure_getenv("OCL_ICD_VENDORS");
     if (vendors && *vendors)
         open_vendors(found, vendors);
-    open_library(found, POLYFAT_POCL_LIBRARY);
+    found->skips_pocl = !backend_named; /* listing its devices replaces the host's signal handlers */
     if (!vendors || !*vendors)
         open_icd_folder(found, "/etc/OpenCL/vendors");
 }

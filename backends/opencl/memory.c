@@ -18,13 +18,39 @@ typedef enum block_kind {
     BLOCK_REGISTERED
 } block_kind;
 
+/* One allocation of the driver's, from which blocks are cut in turn. */
+struct pf_cl_slab {
+    void *base;
+    block_kind kind;
+    pfat_ptr next, end; /* what is left of it */
+    size_t blocks;
+};
+
+/* A driver may search all its allocations to free one, so once there are many, small blocks share. */
+enum {
+    MANY_BLOCKS = 256,
+    LARGEST_SHARING = 1 << 20,
+    BLOCKS_IN_SLAB = 64
+};
+
+/* A block that its stream frees by reaching an event. */
+struct pf_cl_retirement {
+    pf_cl_retirement *next;
+    pfat_ptr address;
+    cl_event reached;
+};
+
 struct pf_cl_block {
     pfat_ptr address;
     size_t size;
     block_kind kind;
-    void *base;      /* what the driver gave, which the aligned address may lie past */
-    cl_event retire; /* a stream frees the block by reaching this */
+    pf_cl_slab *slab; /* NULL if it is registered */
+    bool retiring;
 };
+
+static uint64_t round_up(uint64_t value) {
+    return (value + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
 
 static void *driver_alloc(const pf_cl_device *device, block_kind kind, size_t size) {
     const pf_cl_api *api = &device->api;
@@ -41,17 +67,40 @@ static void *driver_alloc(const pf_cl_device *device, block_kind kind, size_t si
         device->context, device->id, NULL, size, 0, &code);
 }
 
-static void driver_free(const pf_cl_device *device, const pf_cl_block *block) {
-    if (block->retire)
-        (void)device->api.clReleaseEvent(block->retire);
-    if (block->kind == BLOCK_REGISTERED)
+static void leave_slab(pf_cl_device *device, pf_cl_slab *slab) {
+    if (!slab || --slab->blocks)
         return;
-    if (block->kind == BLOCK_PLAIN_HOST)
-        free(block->base);
+    if (slab->kind == BLOCK_PLAIN_HOST)
+        free(slab->base);
     else if (device->traits.uses_usm)
-        (void)device->api.clMemFreeINTEL(device->context, block->base);
+        (void)device->api.clMemFreeINTEL(device->context, slab->base);
     else
-        device->api.clSVMFree(device->context, block->base);
+        device->api.clSVMFree(device->context, slab->base);
+    if (device->open_slab == slab)
+        device->open_slab = NULL;
+    free(slab);
+}
+
+/* Drivers refuse to align past their widest type, which has 128 bytes. */
+static pf_cl_slab *make_slab(const pf_cl_device *device, block_kind kind, size_t size) {
+    pf_cl_slab *slab = malloc(sizeof *slab);
+    void *base = slab ? driver_alloc(device, kind, size + ALIGNMENT) : NULL;
+    if (!base) {
+        free(slab);
+        return NULL;
+    }
+    const pfat_ptr first = round_up((uintptr_t)base);
+    *slab = (pf_cl_slab){base, kind, first, first + size, 0};
+    return slab;
+}
+
+/* NULL for lack of memory. */
+static pf_cl_slab *slab_with_room(pf_cl_device *device, block_kind kind, size_t size) {
+    if (device->block_count < MANY_BLOCKS || size > LARGEST_SHARING || kind != BLOCK_DEVICE)
+        return make_slab(device, kind, size);
+    if (!device->open_slab || device->open_slab->end - device->open_slab->next < size)
+        device->open_slab = make_slab(device, kind, BLOCKS_IN_SLAB * size);
+    return device->open_slab ? device->open_slab : make_slab(device, kind, size);
 }
 
 /* How many blocks start at or before the address. */
@@ -111,19 +160,22 @@ static pfat_status insert_block(pf_cl_device *device, pfat_ptr address, pf_cl_bl
 }
 
 static void remove_block(pf_cl_device *device, size_t index) {
-    device->retiring_count -= device->blocks[index].retire != NULL;
-    driver_free(device, &device->blocks[index]);
+    leave_slab(device, device->blocks[index].slab);
     move_blocks(device, index, index + 1);
 }
 
-void pf_cl_free_retired(pf_cl_device *device) {
-    for (size_t i = device->block_count; device->retiring_count > 0 && i-- > 0;) {
-        cl_int status = CL_COMPLETE + 1;
-        if (device->blocks[i].retire)
-            (void)device->api.clGetEventInfo(device->blocks[i].retire, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                             sizeof status, &status, NULL);
-        if (status <= CL_COMPLETE)
-            remove_block(device, i);
+/* A stream reaches its events in order, so only its oldest needs asking about. */
+void pf_cl_free_retired(pf_cl_device *device, pf_cl_stream *stream) {
+    for (pf_cl_retirement *oldest; (oldest = stream->oldest_retirement);) {
+        cl_int status = CL_COMPLETE;
+        (void)device->api.clGetEventInfo(oldest->reached, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+                                         &status, NULL);
+        if (status > CL_COMPLETE)
+            return;
+        (void)device->api.clReleaseEvent(oldest->reached);
+        remove_block(device, rank_of(device, oldest->address) - 1);
+        stream->oldest_retirement = oldest->next;
+        free(oldest);
     }
 }
 
@@ -133,30 +185,32 @@ void pf_cl_free_all(pf_cl_device *device) {
     free(device->blocks);
 }
 
-static pfat_status allocate(pf_cl_device *device, block_kind kind, size_t size, pfat_ptr *out_address) {
-    pthread_mutex_lock(&device->lock);
-    pf_cl_free_retired(device);
-    pthread_mutex_unlock(&device->lock);
-
-    /* Drivers refuse to align past their widest type, which has 128 bytes. */
-    const pf_cl_block block = {
-        .size = size,
-        .kind = kind,
-        .base =
-            size <= device->traits.info.memory_bytes ? driver_alloc(device, kind, size + ALIGNMENT) : NULL,
-    };
-    if (!block.base)
+static pfat_status allocate_locked(pf_cl_device *device, block_kind kind, size_t size,
+                                   pfat_ptr *out_address) {
+    for (pf_cl_stream *stream = device->streams; stream; stream = stream->next)
+        pf_cl_free_retired(device, stream);
+    pf_cl_slab *slab =
+        size <= device->traits.info.memory_bytes ? slab_with_room(device, kind, round_up(size)) : NULL;
+    if (!slab)
         return pf_fail(kind >= BLOCK_HOST ? PFAT_ERROR_OUT_OF_MEMORY : PFAT_ERROR_OUT_OF_DEVICE_MEMORY,
                        "%s cannot allocate %zu bytes; free some memory or ask for less",
                        device->traits.info.name, size);
-    const pfat_ptr address = ((uintptr_t)block.base + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    pthread_mutex_lock(&device->lock);
-    const pfat_status status = insert_block(device, address, block);
-    pthread_mutex_unlock(&device->lock);
+    const pfat_ptr address = slab->next;
+    slab->next += round_up(size);
+    slab->blocks++;
+    const pfat_status status =
+        insert_block(device, address, (pf_cl_block){.size = size, .kind = kind, .slab = slab});
     if (status == PFAT_OK)
         *out_address = address;
     else
-        driver_free(device, &block);
+        leave_slab(device, slab);
+    return status;
+}
+
+static pfat_status allocate(pf_cl_device *device, block_kind kind, size_t size, pfat_ptr *out_address) {
+    pthread_mutex_lock(&device->lock);
+    const pfat_status status = allocate_locked(device, kind, size, out_address);
+    pthread_mutex_unlock(&device->lock);
     return status;
 }
 
@@ -166,7 +220,7 @@ static pfat_status find_block(const pf_cl_device *device, pfat_ptr address, bloc
     const size_t rank = rank_of(device, address);
     const pf_cl_block *block = rank ? &device->blocks[rank - 1] : NULL;
     if (!block || device->blocks[rank - 1].address != address || block->kind < first || block->kind > last ||
-        block->retire)
+        block->retiring)
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
                        "%#" PRIx64 " did not come from %s on this device, or has been released already",
                        address, maker);
@@ -203,16 +257,29 @@ pfat_status pf_cl_stream_alloc(void *handle, void *queue, size_t size, pfat_ptr 
     return allocate(device, BLOCK_DEVICE, size, out_address);
 }
 
+static pfat_status retire(pf_cl_device *device, void *queue, pf_cl_retirement *retirement) {
+    size_t index = 0;
+    pf_cl_stream *stream = NULL;
+    PF_TRY(find_block(device, retirement->address, BLOCK_DEVICE, BLOCK_MANAGED, "pfat_stream_alloc", &index));
+    PF_TRY(pf_cl_stream_find(device, queue, &stream));
+    PF_TRY(pf_cl_stream_mark(device, queue, "freeing memory", &retirement->reached));
+    device->blocks[index].retiring = true;
+    *(stream->oldest_retirement ? &stream->newest_retirement->next : &stream->oldest_retirement) = retirement;
+    stream->newest_retirement = retirement;
+    return PFAT_OK;
+}
+
 pfat_status pf_cl_stream_free(void *handle, void *queue, pfat_ptr address) {
     pf_cl_device *device = handle;
-    size_t index = 0;
+    pf_cl_retirement *retirement = malloc(sizeof *retirement);
+    if (!retirement)
+        return pf_out_of_memory();
+    *retirement = (pf_cl_retirement){.address = address};
     pthread_mutex_lock(&device->lock);
-    pfat_status status =
-        find_block(device, address, BLOCK_DEVICE, BLOCK_MANAGED, "pfat_stream_alloc", &index);
-    if (status == PFAT_OK)
-        status = pf_cl_stream_mark(device, queue, "freeing memory", &device->blocks[index].retire);
-    device->retiring_count += status == PFAT_OK;
+    const pfat_status status = retire(device, queue, retirement);
     pthread_mutex_unlock(&device->lock);
+    if (status != PFAT_OK)
+        free(retirement);
     return status;
 }
 
@@ -272,8 +339,9 @@ pfat_status pf_cl_declare_allocations(const pf_cl_device *device, cl_kernel kern
     /* The list may hold only what the driver allocated, and may not be empty. */
     pf_buffer list = {0};
     for (size_t i = 0; i < device->block_count; i++)
-        if (device->blocks[i].kind <= BLOCK_HOST)
-            pf_buffer_append(&list, (const void *)&device->blocks[i].base, sizeof(void *));
+        if (device->blocks[i].kind <= BLOCK_HOST &&
+            (i == 0 || device->blocks[i].slab != device->blocks[i - 1].slab))
+            pf_buffer_append(&list, (const void *)&device->blocks[i].slab->base, sizeof(void *));
     pfat_status status = pf_buffer_status(&list);
     if (status == PFAT_OK && list.size > 0)
         status = pf_cl_check(

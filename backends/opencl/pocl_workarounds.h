@@ -1,4 +1,5 @@
-/* Rewrites of SPIR-V that keep its meaning, and steer it round two silent miscompiles in PoCL.
+/* Rewrites of SPIR-V that keep its meaning, and steer it round two silent miscompiles in PoCL. Every version
+ * gets them, since none is known to be free of these.
  *
  * Changing the module, unlike setting PoCL's environment variables, is safe in a threaded host, and gives a
  * different key in PoCL's own cache, which may hold wrong code for the original. */

@@ -92,7 +92,7 @@ static pfat_status prepare_spirv(const pf_cl_traits *traits, const pf_compile_jo
         return PFAT_OK;
     PF_TRY(require_whole_block_subgroup_use(module));
     PF_TRY(pf_spirv_copy_arguments(module));
-    return traits->repeats_loads ? pf_spirv_pin_loads(module) : PFAT_OK;
+    return pf_spirv_pin_loads(module);
 }
 
 static pfat_status compile(void *compiler, const pf_compile_job *job, pf_buffer *code, pf_buffer *log) {
@@ -121,7 +121,7 @@ static pfat_status open_compiler(const pfat_runtime_options *settings, void *han
     (void)settings;
     const pf_cl_device *device = handle;
     /* Raise the number whenever this backend changes what it hands to the driver. */
-    snprintf(facts->identity, sizeof facts->identity, "opencl 3 %.500s", device->traits.identity);
+    snprintf(facts->identity, sizeof facts->identity, "opencl 4 %.500s", device->traits.identity);
     *out_compiler = handle;
     return PFAT_OK;
 }

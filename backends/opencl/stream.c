@@ -139,6 +139,7 @@ void pf_cl_stream_destroy(void *handle, void *queue) {
     if (stream) {
         *link = stream->next;
         pf_cl_stream_advance(device, stream, NULL);
+        pf_cl_free_retired(device, stream);
     }
     pthread_mutex_unlock(&device->lock);
     if (!stream)
@@ -151,9 +152,10 @@ void pf_cl_stream_destroy(void *handle, void *queue) {
 pfat_status pf_cl_device_check(void *handle) {
     pf_cl_device *device = handle;
     pthread_mutex_lock(&device->lock);
-    for (const pf_cl_stream *stream = device->streams; stream; stream = stream->next)
+    for (pf_cl_stream *stream = device->streams; stream; stream = stream->next) {
         (void)execution_status(device, stream->last);
-    pf_cl_free_retired(device);
+        pf_cl_free_retired(device, stream);
+    }
     const pfat_status status = fault_status(device);
     pthread_mutex_unlock(&device->lock);
     return status;

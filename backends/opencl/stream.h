@@ -9,6 +9,7 @@ struct pf_cl_stream {
     cl_command_queue queue;
     cl_event last;        /* of the latest command, since OpenCL cannot say whether a queue is idle */
     pf_cl_graph *capture; /* NULL unless commands are being recorded */
+    pf_cl_retirement *oldest_retirement, *newest_retirement;
 };
 
 pfat_status pf_cl_stream_create(void *handle, void **out_queue);

@@ -136,7 +136,6 @@ static void read_names(const pf_cl_listing *device, pf_cl_traits *traits) {
     snprintf(info->target, sizeof info->target, "spirv64");
     snprintf(info->driver, sizeof info->driver, "%.31s %.31s", traits->is_pocl ? "PoCL" : platform,
              read_text(device, CL_DRIVER_VERSION, scratch));
-    traits->repeats_loads = traits->is_pocl && strncmp(scratch, "7.", 2) == 0;
 
     const pf_digest build = pf_identify_program((pf_digest){0}, pf_library_path(device->library));
     snprintf(traits->identity, sizeof traits->identity, "%s|%s|%.128s|%s", info->name, info->driver,

@@ -25,7 +25,6 @@ typedef struct pf_cl_traits {
     bool exact_division; /* division and square root can be correctly rounded, as they are on the GPUs */
     bool native_kernels;
     bool is_pocl;
-    bool repeats_loads; /* see pocl_workarounds.h */
 } pf_cl_traits;
 
 /* Fails, with the reason, for a device that this backend cannot use. */

@@ -58,8 +58,7 @@ static bool judge_for_opencl(const pf_case *judged) {
         return false;
     const uint32_t chain = pf_chain_for(judged, judged->profile->compilers);
     if (!chain) {
-        pf_reject_for_compiler(judged,
-                               "SPIR-V needs an OpenCL driver that compiles it; install one, such as PoCL");
+        pf_reject_for_compiler(judged, "SPIR-V needs an OpenCL driver that compiles it; install one");
     } else if (newest && judged->facts->version > newest) {
         pf_reject_for_compiler(judged,
                                "it is SPIR-V %s, and the device takes up to %s; build it for that "

@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ON_CPU "POLYFAT_BACKENDS=opencl polyfat "
+#define ON_CPU "POLYFAT_BACKENDS=cpu polyfat "
 
 /* The struct {double values[3]; int count;} with values[1] = 2 and count = 7. */
 #define RECORD "bytes:0000000000000000000000000000004000000000000000000700000000000000"
 
 static void need_cpu(void) {
-    if (!strstr(json_at(output_of(ON_CPU "devices --json"), "devices.*.type"), "cpu"))
-        skip_because("there is no CPU device: scripts/setup installs PoCL");
+    if (!strstr(output_of(ON_CPU "devices --json"), "lower-host"))
+        skip_because("SPIR-V reaches the CPU through polyfat-lower, which was not built");
 }
 
 static void devices_lists_both_vendors_and_absent_drivers(void **state) {
@@ -201,8 +201,8 @@ static void gemm_is_exact_on_the_cpu_and_then_hits_the_cache(void **state) {
     need_gemm();
     need_cpu();
     const char *json = output_of(ON_CPU "gemm --shape 33x65x17 -n 2 --json");
-    assert_json(json, "device", "opencl:0");
-    assert_json(json, "backend", "opencl");
+    assert_json(json, "device", "cpu:0");
+    assert_json(json, "backend", "cpu");
     assert_json(json, "image", "spirv64");
     assert_json(json, "exact", "true");
     assert_json(json, "load.cache_hit", "false");

@@ -256,7 +256,7 @@ static void a_misfit_names_the_cause_and_the_remedy(void **state) {
     assert_misfit("gfx90a:xnack-", DEVICE("gfx90a:xnack+"), false, "needs xnack off, and the GPU has it on");
     assert_misfit("gfx1030", DEVICE("gfx1032"), false, "add gfx1032 or gfx10-3-generic");
     assert_misfit("amdgcnspirv", DEVICE("gfx1100"), true, "ROCm 6.4");
-    assert_misfit("spirv64", DEVICE("spirv64"), true, "PoCL");
+    assert_misfit("spirv64", DEVICE("spirv64"), true, "OpenCL driver");
 }
 
 static void assert_links(const pfat_fatbin *fatbin) {

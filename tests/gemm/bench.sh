@@ -5,7 +5,7 @@ source "$(dirname "$0")/../support/support.sh"
 need_cpu_device
 
 bench() {
-    POLYFAT_BACKENDS=opencl "$build_dir/bin/polyfat-bench" "$@" >out 2>err
+    POLYFAT_BACKENDS=cpu "$build_dir/bin/polyfat-bench" "$@" >out 2>err
 }
 
 # expect_in FILE TEXT

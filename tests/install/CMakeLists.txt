@@ -1,6 +1,6 @@
-polyfat_buildable_targets(targets TARGETS compute_75 spirv64)
-if(NOT "spirv64" IN_LIST targets)
-  polyfat_skip_test(install "there is no clang 22 to compile the kernels")
+polyfat_buildable_targets(targets TARGETS compute_75 ${POLYFAT_NATIVE_CPU_TARGETS})
+if(NOT targets MATCHES "x86_64|aarch64")
+  polyfat_skip_test(install "there is no clang 22 or no polyfat-lower to compile the kernels")
   return()
 endif()
 

@@ -14,8 +14,7 @@ snapshot=(git -C "$source_dir" --git-dir "$PWD/polyfat.git" --work-tree "$source
 
 cp -r "$source_dir/tests/install/fetch" app
 cp -r "$source_dir/examples/quickstart" app
-pocl=$(sed -n 's/^POLYFAT_POCL_LIBRARY:[A-Z]*=//p' "$build_dir/CMakeCache.txt")
-build_project app -DPOLYFAT_URL="file://$PWD/polyfat.git" -DPOLYFAT_POCL_LIBRARY="$pocl"
+build_project app -DPOLYFAT_URL="file://$PWD/polyfat.git"
 expect_quickstart_runs app/build/quickstart/quickstart
 
 ! find app/build -name 'libpolyfat-gemm*' -o -name 'test-*' | grep . || fail "those were built unasked"

@@ -73,7 +73,7 @@ static void one_plugin_leaves_while_the_other_works(void **state) {
     (void)state;
     pfat_device *device = NULL;
     if (pfat_device_open(NULL, "cpu", NULL, &device) != PFAT_OK)
-        skip_because("there is no CPU device: scripts/setup installs PoCL");
+        skip_because("this processor has no host target");
     pfat_device_release(device);
 
     guest guests[] = {load_guest(2), load_guest(3)};

@@ -20,4 +20,4 @@ extract cuda "app/$(grep -oE '\w+\.cu' app/CMakeLists.txt)"
 quietly cmake --install "$build_dir" --prefix "$PWD/prefix"
 build_project app -DCMAKE_PREFIX_PATH="$PWD/prefix" -DCMAKE_C_FLAGS="-Wall -Wextra -Werror" \
     -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$PWD/bin"
-quietly env POLYFAT_BACKENDS=opencl bin/*
+quietly env POLYFAT_BACKENDS=cpu bin/*

@@ -26,6 +26,7 @@ add_library(test_spirv STATIC harness.c patch.c reference_arguments.c reference_
 target_link_libraries(test_spirv PUBLIC test_support polyfat::static m)
 
 polyfat_add_test(spirv-corpus SOURCES corpus.c LIBRARIES test_devices test_spirv DEPENDS ${corpora})
+polyfat_test_on_pocl(spirv-corpus)
 polyfat_add_test(spirv-lowering SOURCES lowering.c LIBRARIES test_spirv test_fakes
                  DEPENDS spirv-corpus spirv-extras)
 polyfat_add_test(spirv-helper SOURCES helper.c LIBRARIES test_spirv DEPENDS ${corpora})

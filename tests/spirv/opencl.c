@@ -66,22 +66,38 @@ static bool reverses_in_place(harness *test) {
     return right;
 }
 
-/* A version that needs no workaround gets the module as it is, as would a host that uses PoCL by itself. */
-static void pocl_7_is_right_even_with_wrong_code_in_its_cache(void **state) {
+static void every_pocl_gets_the_workarounds(void **state) {
     (void)state;
-    shim->driver_version = "6.0";
-    harness uncured = open_shim();
-    const bool miscompiles = !reverses_in_place(&uncured);
-    harness_close(&uncured);
+    shim->driver_version = "8.0";
+    harness test = open_shim();
+    assert_true(reverses_in_place(&test));
+    assert_int_equal(shim->indirect_permissions, 3);
+    harness_close(&test);
+}
 
-    shim->driver_version = NULL;
-    harness cured = open_shim();
-    assert_true(reverses_in_place(&cured));
-    assert_int_equal(shim->indirect_permissions, 2 * 3);
-    harness_close(&cured);
-    assert_null(getenv("POCL_PREGION_VALUE_REMAT"));
-    if (!miscompiles)
-        skip_because("this PoCL compiles the kernel correctly without the workaround");
+static void many_small_buffers_share_the_drivers_allocations(void **state) {
+    (void)state;
+    enum {
+        COUNT = 2000
+    };
+    *shim = (shim_state){.extensions = "cl_khr_il_program",
+                         .svm_capabilities = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER};
+    harness test = open_shim();
+    static pfat_ptr buffers[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++) {
+        assert_ok(pfat_stream_alloc(test.stream, 4 + 4 * (i % 100), &buffers[i]));
+        assert_int_equal(buffers[i] % 256, 0);
+        assert_ok(pfat_memset32(test.stream, buffers[i], i, 1 + i % 100));
+    }
+    assert_true(reverses_in_place(&test));
+    assert_in_range(shim->pointers_declared, 1, COUNT / 4);
+    for (uint32_t i = 0; i < COUNT; i++) {
+        const uint32_t expected[] = {i};
+        assert_buffer(&test, buffers[i], expected);
+        assert_ok(i % 2 ? pfat_free(test.device, buffers[i]) : pfat_stream_free(test.stream, buffers[i]));
+        assert_error(pfat_free(test.device, buffers[i]), PFAT_ERROR_INVALID_ARGUMENT, "released already");
+    }
+    harness_close(&test);
 }
 
 static void set_flag(void *flag) {
@@ -122,6 +138,7 @@ static void wrong_addresses_are_errors_not_crashes(void **state) {
                  "past the end");
     assert_error(pfat_download(test.stream, bytes, 4096, 8), PFAT_ERROR_INVALID_ARGUMENT, "not in memory");
     assert_error(pfat_memset32(test.stream, buffer, 0, 9), PFAT_ERROR_INVALID_ARGUMENT, "past the end");
+    assert_error(pfat_copy(test.stream, buffer + 4, buffer, 16), PFAT_ERROR_INVALID_ARGUMENT, "overlap");
     assert_error(pfat_free(test.device, buffer + 8), PFAT_ERROR_INVALID_ARGUMENT, "did not come from");
     assert_error(pfat_host_free(test.device, (void *)buffer), PFAT_ERROR_INVALID_ARGUMENT,
                  "did not come from");
@@ -193,7 +210,7 @@ static void unusable_drivers_and_devices_are_explained(void **state) {
     assert_error(open_device(shim_path(), &device), PFAT_ERROR_NO_DEVICE, "neither shared virtual memory");
 }
 
-/* The devices found when the shim is installed as a vendor's driver, beside the build's own PoCL. */
+/* The devices found when the shim is installed as a vendor's driver, beside the PoCL that it has loaded. */
 static size_t count_with_installed_shim(const char **out_message) {
     const char *folder = scratch_dir();
     const char *line = text_of("%s\r\n", shim_path());
@@ -235,7 +252,8 @@ int main(void) {
     unsetenv("POLYFAT_OPENCL_LIBRARY");
     unsetenv("OCL_ICD_FILENAMES");
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(pocl_7_is_right_even_with_wrong_code_in_its_cache, reset_shim),
+        cmocka_unit_test_setup(every_pocl_gets_the_workarounds, reset_shim),
+        cmocka_unit_test_setup(many_small_buffers_share_the_drivers_allocations, reset_shim),
         cmocka_unit_test_setup(coarse_svm_is_enough, reset_shim),
         cmocka_unit_test_setup(wrong_addresses_are_errors_not_crashes, reset_shim),
         cmocka_unit_test_setup(the_driver_never_sees_what_it_cannot_take, reset_shim),

@@ -27,6 +27,13 @@ function(polyfat_add_script_test name script)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 LABELS "${arg_LABELS}")
 endfunction()
 
+# Lets a test that runs on every device see PoCL too, so that it tests the OpenCL driver.
+function(polyfat_test_on_pocl name)
+  if(POLYFAT_POCL_LIBRARY)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "OCL_ICD_FILENAMES=${POLYFAT_POCL_LIBRARY}")
+  endif()
+endfunction()
+
 # Stands in for tests that cannot be built here, so that the run says why.
 function(polyfat_skip_test name reason)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: ${reason}")

@@ -32,7 +32,7 @@ void read_back(void *to, pfat_ptr from, size_t size) {
 
 static void has_a_device(void **state) {
     (void)state;
-    skip_because("there is no GPU, and no OpenCL device that takes SPIR-V; scripts/setup installs PoCL");
+    skip_because("the backends that are allowed have no device");
 }
 
 int run_group_on_every_device(const char *name, const struct CMUnitTest *tests, size_t count) {

@@ -31,6 +31,5 @@ expect_output() {
 }
 
 need_cpu_device() {
-    quietly env POLYFAT_BACKENDS=opencl "$build_dir/bin/polyfat" devices --json
-    [[ $output == *'"opencl:0"'* ]] || skip "there is no CPU device: scripts/setup installs PoCL"
+    [[ -x $build_dir/bin/polyfat-lower ]] || skip "kernels for the CPU need polyfat-lower, which was not built"
 }

@@ -1,4 +1,5 @@
-# The helper is optional: without what it needs it is skipped, and SPIR-V then runs on OpenCL devices only.
+# The helper is optional: without what it needs it is skipped. Then no host image can be built, and SPIR-V
+# runs on OpenCL devices only.
 
 if(POLYFAT_REUSE_BUILD)
   if(EXISTS ${POLYFAT_REUSE_BUILD}/bin/polyfat-lower)
@@ -29,9 +30,9 @@ find_path(POLYFAT_LIBCLC_DIR nvptx64--.bc PATHS ${llvm_lib}/clc /usr/lib/clc /us
           DOC "The folder of libclc's bitcode")
 find_program(POLYFAT_LLD NAMES ld.lld-${llvm_version} ld.lld HINTS ${llvm_bin} DOC "Links AMD code objects")
 find_program(POLYFAT_LLVM_SPIRV NAMES llvm-spirv-22 llvm-spirv-21 llvm-spirv-20 llvm-spirv-19 llvm-spirv
-             HINTS ${POLYFAT_POCL_PREFIX}/bin DOC "The Khronos translator, version 19 to ${llvm_version}")
-set(needs CMAKE_CXX_COMPILER POLYFAT_LLVM_LIBRARY POLYFAT_LIBCLC_DIR POLYFAT_LLD POLYFAT_LLVM_SPIRV)
-set(names "a C++ compiler" libLLVM libclc ld.lld llvm-spirv)
+             HINTS ${deps_dir}/spirv/bin ${POLYFAT_POCL_PREFIX}/bin DOC "The Khronos translator, version 19 to ${llvm_version}")
+set(needs CMAKE_CXX_COMPILER POLYFAT_LLVM_LIBRARY POLYFAT_LIBCLC_DIR POLYFAT_LLD)
+set(names "a C++ compiler" libLLVM libclc ld.lld)
 foreach(need name IN ZIP_LISTS needs names)
   if(NOT ${need})
     message(STATUS "polyfat: skipping polyfat-lower: it needs ${name} (run scripts/setup, or set ${need})")
