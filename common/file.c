@@ -7,6 +7,7 @@
 #include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,13 @@ pfat_status pf_read_at(int fd, uint64_t offset, void *bytes, size_t size) {
     return PFAT_OK;
 }
 
+/* After a failed read or write. Another program may have made a pipe that we share non-blocking. */
+static bool should_retry(int fd, short readiness) {
+    if (errno == EAGAIN)
+        return poll(&(struct pollfd){.fd = fd, .events = readiness}, 1, -1) >= 0 || errno == EINTR;
+    return errno == EINTR;
+}
+
 pfat_status pf_read_rest(int fd, size_t limit, pf_buffer *out) {
     enum {
         CHUNK = 1 << 16
@@ -41,7 +49,7 @@ pfat_status pf_read_rest(int fd, size_t limit, pf_buffer *out) {
         pf_buffer_truncate(out, before + (got > 0 ? (size_t)got : 0));
         if (got == 0)
             return PFAT_OK;
-        if (got < 0 && errno != EINTR)
+        if (got < 0 && !should_retry(fd, POLLIN))
             return pf_fail_errno("cannot read");
     }
     return pf_fail(PFAT_ERROR_LIMIT, "the input is longer than the limit of %zu bytes", limit);
@@ -59,7 +67,7 @@ pfat_status pf_read_file(const char *path, size_t limit, pf_buffer *out) {
 pfat_status pf_write_all(int fd, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         const ssize_t put = write(fd, (const uint8_t *)bytes + done, size - done);
-        if (put < 0 && errno != EINTR)
+        if (put < 0 && !should_retry(fd, POLLOUT))
             return pf_fail_errno("cannot write");
         done += put > 0 ? (size_t)put : 0;
     }
@@ -138,6 +146,13 @@ static pfat_status open_temporary(pf_output *output) {
     return output->fd < 0 ? pf_fail_errno("cannot create it") : PFAT_OK;
 }
 
+/* Only root may give a file away, and others may give it only to a group of their own. */
+static void keep_ownership(int fd, const struct stat *old) {
+    if (fchown(fd, old->st_uid, old->st_gid) != 0)
+        (void)!fchown(fd, (uid_t)-1, old->st_gid);
+    (void)fchmod(fd, old->st_mode & 0777);
+}
+
 pfat_status pf_output_open(const char *path, pf_output *output) {
     struct stat old;
     const bool exists = stat(path, &old) == 0;
@@ -153,7 +168,7 @@ pfat_status pf_output_open(const char *path, pf_output *output) {
     } else {
         status = open_temporary(output);
         if (status == PFAT_OK && exists)
-            (void)fchmod(output->fd, old.st_mode & 0777);
+            keep_ownership(output->fd, &old);
     }
     return status == PFAT_OK ? PFAT_OK : pf_output_close(output, status);
 }

@@ -30,6 +30,7 @@ static pfat_status create(pfat_runtime *runtime, pf_device_entry *entry) {
     device->info = &entry->info;
     device->ops = entry->backend->driver->ops;
     device->stream.device = device;
+    device->stream.holds = 1;
     const pfat_status status = open_parts(device);
     if (status != PFAT_OK) {
         free(device);

@@ -7,7 +7,8 @@
 #include <sys/queue.h>
 
 struct pfat_stream {
-    pf_refs refs; /* unused in the device's own stream, whose references are the device's */
+    pf_refs refs;  /* unused in the device's own stream, whose references are the device's */
+    pf_refs holds; /* one for all of `refs`, and one for each event that it was the last to record */
     pfat_device *device;
     void *native;
     bool borrowed;
@@ -19,7 +20,7 @@ struct pfat_event {
     pf_refs refs;
     pfat_device *device;
     void *native;
-    atomic_bool recorded;
+    _Atomic(pfat_stream *) recorder; /* held, since HIP's event refers to it; NULL until it is recorded */
 };
 
 struct pfat_device {
@@ -75,8 +76,11 @@ static inline pfat_status pf_device_result(pfat_device *device, pfat_status stat
 /* Refuses a stream of another device than that of `what`. */
 pfat_status pf_check_stream(const pfat_device *device, const pfat_stream *stream, const char *what);
 
-/* Ends the stream's capture if it has one, and destroys it if it is ours. */
+/* Ends the stream's capture if it has one, waits for it if it is ours, and drops its users' hold. */
 void pf_stream_close(pfat_stream *stream);
+
+/* The last one destroys the stream. */
+void pf_stream_drop_hold(pfat_stream *stream);
 void pf_capture_abandon(pfat_stream *stream);
 
 /* Asks the driver, since the owner of a native stream can begin a capture without us. */

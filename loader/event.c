@@ -31,6 +31,7 @@ void pfat_event_release(pfat_event *event) {
     if (!event || pf_device_forked(event->device) || !pf_release(&event->refs))
         return;
     event->device->ops->event_destroy(event->device->native, event->native);
+    pf_stream_drop_hold(event->recorder);
     pfat_device_release(event->device);
     free(event);
 }
@@ -41,27 +42,28 @@ pfat_status pfat_event_record(pfat_event *event, pfat_stream *stream) {
     PF_TRY(pf_device_enter(event->device, 0));
     PF_TRY(pf_check_stream(event->device, stream, "the event"));
     PF_TRY(PF_DRIVE(event->device, event_record, event->native, stream->native));
-    atomic_store(&event->recorded, true);
+    pf_retain(&stream->holds);
+    pf_stream_drop_hold(atomic_exchange(&event->recorder, stream));
     return PFAT_OK;
 }
 
 pfat_status pfat_event_sync(pfat_event *event) {
     PF_REQUIRE(event);
     PF_TRY(pf_device_enter(event->device, 0));
-    return atomic_load(&event->recorded) ? PF_DRIVE(event->device, event_sync, event->native) : PFAT_OK;
+    return atomic_load(&event->recorder) ? PF_DRIVE(event->device, event_sync, event->native) : PFAT_OK;
 }
 
 pfat_status pfat_event_query(pfat_event *event) {
     PF_REQUIRE(event);
     PF_TRY(pf_device_enter(event->device, 0));
-    return atomic_load(&event->recorded) ? PF_DRIVE(event->device, event_query, event->native) : PFAT_OK;
+    return atomic_load(&event->recorder) ? PF_DRIVE(event->device, event_query, event->native) : PFAT_OK;
 }
 
 pfat_status pfat_event_elapsed(pfat_event *start, pfat_event *end, double *out_ms) {
     PF_REQUIRE(start);
     PF_REQUIRE(end);
     PF_REQUIRE(out_ms);
-    if (start->device != end->device || !atomic_load(&start->recorded) || !atomic_load(&end->recorded))
+    if (start->device != end->device || !atomic_load(&start->recorder) || !atomic_load(&end->recorder))
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT, "%s: record both events first, on one device", __func__);
     PF_TRY(pfat_event_sync(start));
     PF_TRY(pfat_event_sync(end));

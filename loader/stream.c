@@ -10,7 +10,7 @@ static pfat_status add_stream(pfat_device *device, bool borrowed, void *native, 
     pfat_stream *stream = malloc(sizeof *stream);
     if (!stream)
         return pf_out_of_memory();
-    *stream = (pfat_stream){.refs = 1, .device = device, .native = native, .borrowed = borrowed};
+    *stream = (pfat_stream){.refs = 1, .holds = 1, .device = device, .native = native, .borrowed = borrowed};
     const pfat_status status = borrowed ? PFAT_OK : PF_DRIVE(device, stream_create, &stream->native);
     if (status != PFAT_OK) {
         free(stream);
@@ -59,14 +59,28 @@ void pfat_stream_retain(pfat_stream *stream) {
         pf_retain(is_device_stream(stream) ? &stream->device->refs : &stream->refs);
 }
 
+void pf_stream_drop_hold(pfat_stream *stream) {
+    if (!stream || !pf_release(&stream->holds))
+        return;
+    if (!stream->borrowed)
+        stream->device->ops->stream_destroy(stream->device->native, stream->native);
+    if (!is_device_stream(stream))
+        free(stream);
+}
+
 void pf_stream_close(pfat_stream *stream) {
     pfat_device *device = stream->device;
     pf_capture_abandon(stream);
     pthread_mutex_lock(&device->lock);
     LIST_REMOVE(stream, link);
     pthread_mutex_unlock(&device->lock);
-    if (!stream->borrowed)
-        device->ops->stream_destroy(device->native, stream->native);
+    if (!stream->borrowed && atomic_load(&stream->holds) > 1) { /* otherwise destroying it waits */
+        pf_saved_error saved;
+        pf_save_error(&saved);
+        (void)device->ops->stream_sync(device->native, stream->native);
+        pf_restore_error(&saved);
+    }
+    pf_stream_drop_hold(stream);
 }
 
 void pfat_stream_release(pfat_stream *stream) {
@@ -77,7 +91,6 @@ void pfat_stream_release(pfat_stream *stream) {
         if (!pf_release(&stream->refs))
             return;
         pf_stream_close(stream);
-        free(stream);
     }
     pfat_device_release(device);
 }
@@ -121,7 +134,7 @@ pfat_status pfat_stream_wait(pfat_stream *stream, pfat_event *event) {
                        "a stream of %s cannot wait for an event of %s, which is of another backend or "
                        "runtime; use pfat_event_sync",
                        stream->device->info->id, event->device->info->id);
-    return atomic_load(&event->recorded)
+    return atomic_load(&event->recorder)
                ? PF_DRIVE(stream->device, stream_wait, stream->native, event->native)
                : PFAT_OK;
 }

@@ -7,7 +7,12 @@
 typedef struct gpu_graph {
     pthread_mutex_t lock; /* neither vendor lets two threads launch one graph at once */
     void *executable;
-    void *finished; /* an event that follows every launch, where graphs must finish */
+
+    /* Where graphs must finish. A HIP event goes on referring to the stream that recorded it, which its user
+     * may release or capture. So the one that is waited for is recorded in a stream of the graph's own. */
+    void *follower;
+    void *launched_mark;
+    void *finished;
     bool launched;
 } gpu_graph;
 
@@ -24,8 +29,11 @@ static pfat_status end_recording(void *device, void *stream, void **out_recordin
 }
 
 static pfat_status instantiate(void *device, void *recording, gpu_graph *graph) {
-    if (pf_gpu_driver_of(device)->vendor->graphs_must_finish)
+    if (pf_gpu_driver_of(device)->vendor->graphs_must_finish) {
+        PF_TRY(pf_gpu_stream_create(device, &graph->follower));
+        PF_TRY(pf_gpu_event_create(device, &graph->launched_mark));
         PF_TRY(pf_gpu_event_create(device, &graph->finished));
+    }
     PF_GPU_RETURN(device, pf_gpu(device)->graph_create, &graph->executable, recording, 0);
 }
 
@@ -42,10 +50,25 @@ static pfat_status create_graph(void *device, void *recording, void **out_graph)
     return status;
 }
 
+/* HIP leaves a stream in a spoiled capture until another one has begun and ended. */
+static void leave_spoiled_capture(void *device, void *stream) {
+    pf_saved_error saved;
+    pf_save_error(&saved);
+    void *empty = NULL;
+    if (pf_gpu_is_capturing(device, stream) && pf_gpu_capture_begin(device, stream) == PFAT_OK &&
+        end_recording(device, stream, &empty) == PFAT_OK)
+        pf_gpu_quietly(device, pf_gpu(device)->recording_destroy, empty);
+    pf_restore_error(&saved);
+}
+
 pfat_status pf_gpu_capture_end(void *device, void *stream, void **out_graph) {
     void *recording = NULL;
-    PF_TRY(end_recording(device, stream, &recording));
-    const pfat_status status = create_graph(device, recording, out_graph);
+    pfat_status status = end_recording(device, stream, &recording);
+    if (status != PFAT_OK) {
+        leave_spoiled_capture(device, stream);
+        return status;
+    }
+    status = create_graph(device, recording, out_graph);
     pf_gpu_quietly(device, pf_gpu(device)->recording_destroy, recording);
     return status;
 }
@@ -62,12 +85,20 @@ static pfat_status launch(void *device, const gpu_graph *graph, void *stream) {
     PF_GPU_RETURN(device, pf_gpu(device)->graph_launch, graph->executable, stream);
 }
 
+static pfat_status follow(void *device, const gpu_graph *graph, void *stream) {
+    PF_TRY(pf_gpu_event_record(device, graph->launched_mark, stream));
+    PF_TRY(pf_gpu_stream_wait(device, graph->follower, graph->launched_mark));
+    return pf_gpu_event_record(device, graph->finished, graph->follower);
+}
+
 /* Each launch waits for the one before, as CUDA's do by themselves, so that one event stands for all. */
 static pfat_status launch_tracked(void *device, gpu_graph *graph, void *stream) {
+    if (pf_gpu_is_capturing(device, stream)) /* HIP would run it at once */
+        return pf_fail(PFAT_ERROR_BUSY, "launching a graph cannot be done during a capture of the stream");
     if (graph->launched)
         PF_TRY(pf_gpu_stream_wait(device, stream, graph->finished));
     PF_TRY(launch(device, graph, stream));
-    const pfat_status status = pf_gpu_event_record(device, graph->finished, stream);
+    const pfat_status status = follow(device, graph, stream);
     if (status == PFAT_OK)
         graph->launched = true;
     else
@@ -90,6 +121,10 @@ void pf_gpu_graph_destroy(void *device, void *graph) {
         pf_gpu_quietly(device, pf_gpu(device)->event_sync, self->finished);
     if (self->finished)
         pf_gpu_event_destroy(device, self->finished);
+    if (self->launched_mark)
+        pf_gpu_event_destroy(device, self->launched_mark);
+    if (self->follower)
+        pf_gpu_stream_destroy(device, self->follower);
     if (self->executable)
         pf_gpu_quietly(device, pf_gpu(device)->graph_destroy, self->executable);
     pthread_mutex_destroy(&self->lock);

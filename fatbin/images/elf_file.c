@@ -181,15 +181,18 @@ static pfat_status check_symbols(const pf_elf *elf, size_t table) {
 static pfat_status check_relocations(const pf_elf *elf, size_t index) {
     const GElf_Shdr *section = &elf->sections[index];
     const size_t entry_size = section->sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    /* NVIDIA's driver takes a cubin's one symbol table, whichever section the link names. */
+    const size_t symbols =
+        elf->header.e_machine == EM_CUDA ? pf_elf_find_section(elf, SHT_SYMTAB) : section->sh_link;
     if (section->sh_entsize != entry_size || section->sh_size % entry_size ||
-        section->sh_info >= elf->section_count || !is_symbol_table(&elf->sections[section->sh_link]))
+        section->sh_info >= elf->section_count || !is_symbol_table(&elf->sections[symbols]))
         return bad_section(index, "a malformed relocation table");
     const GElf_Shdr *patched = &elf->sections[section->sh_info];
     const pf_slice entries = pf_elf_contents(elf, index);
     for (size_t at = 0; at < entries.size; at += entry_size) {
         const uint64_t offset = pf_u64(entries.data + at + offsetof(Elf64_Rel, r_offset));
         const uint64_t info = pf_u64(entries.data + at + offsetof(Elf64_Rel, r_info));
-        if (ELF64_R_SYM(info) >= pf_elf_symbol_count(elf, section->sh_link))
+        if (ELF64_R_SYM(info) >= pf_elf_symbol_count(elf, symbols))
             return bad_section(index, "a relocation for a symbol that does not exist");
         if (section->sh_info && offset - patched->sh_addr >= patched->sh_size)
             return bad_section(index, "a relocation outside the section that it patches");

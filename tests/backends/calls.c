@@ -357,8 +357,15 @@ static void captures_and_replays(test_rig *rig) {
     assert_ok(CALL(graph_launch, graph, rig->stream));
     assert_ok(CALL(graph_launch, graph, second));
     assert_int_equal(rig->fake->launches, 2);
-    CALL(graph_destroy, graph); /* while it runs on both */
     CALL(stream_destroy, second);
+
+    void *spoiled = NULL;
+    assert_ok(CALL(capture_begin, rig->stream));
+    assert_error(CALL(graph_launch, graph, rig->stream), PFAT_ERROR_BUSY, "during a capture");
+    assert_int_equal(rig->fake->launches, 2);
+    CALL(graph_destroy, graph); /* it is running, and its streams are captured or gone */
+    if (CALL(capture_end, rig->stream, &spoiled) == PFAT_OK)
+        CALL(graph_destroy, spoiled);
 
     assert_ok(CALL(capture_begin, rig->stream));
     assert_error(CALL(stream_sync, rig->stream), PFAT_ERROR_BUSY, "during a capture");

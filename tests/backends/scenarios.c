@@ -168,6 +168,27 @@ static void the_shared_size_follows_the_arguments(void **state) {
     pfat_bytes_free(&bytes);
 }
 
+static void an_event_outlives_the_stream_that_recorded_it(void **state) {
+    (void)state;
+    const machine self = start_machine(FAKE_CUDA, FAKE_HIP);
+    pfat_device *device = NULL;
+    pfat_stream *stream = NULL;
+    pfat_event *event = NULL;
+    assert_ok(pfat_device_open(self.runtime, "hip:0", NULL, &device));
+    const long streams = self.hip->live[FAKE_STREAM];
+    assert_ok(pfat_stream_create(device, &stream));
+    assert_ok(pfat_event_create(device, &event));
+    assert_ok(pfat_event_record(event, stream));
+    pfat_stream_release(stream);
+    assert_int_equal(fake_calls(self.hip, "hipStreamSynchronize"), 1);
+    assert_ok(pfat_event_sync(event));
+    assert_ok(pfat_event_record(event, pfat_device_stream(device)));
+    assert_int_equal(self.hip->live[FAKE_STREAM], streams);
+    pfat_device_release(device);
+    pfat_event_release(event);
+    stop_machine(&self);
+}
+
 static void a_sibling_amd_gpu_is_never_substituted(void **state) {
     (void)state;
     pfat_bytes exact = pack(PFAT_FORMAT_PFAT, "gfx1030", "gfx1100");
@@ -408,6 +429,7 @@ int main(void) {
         cmocka_unit_test(an_old_driver_gets_a_compressed_fatbin_decoded),
         cmocka_unit_test(an_old_driver_lacks_only_the_new_features),
         cmocka_unit_test(the_shared_size_follows_the_arguments),
+        cmocka_unit_test(an_event_outlives_the_stream_that_recorded_it),
         cmocka_unit_test(a_sibling_amd_gpu_is_never_substituted),
         cmocka_unit_test(generic_code_is_kept_from_an_old_runtime),
         cmocka_unit_test(a_stub_or_a_broken_gpu_hides_no_other),

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <unistd.h>
+
 #define GFX942 "gfx942:sramecc+:xnack-"
 
 static const char *listed(const char *file, const char *path) {
@@ -76,6 +78,23 @@ static void add_joins_the_only_unit_and_replaces_when_asked(void **state) {
     output_of("polyfat add k.pfat in/sm_75-abi7.cubin --replace && polyfat extract k.pfat -o d && "
               "cmp d/mine.sm_75.cubin in/sm_75-abi7.cubin");
     assert_string_equal(output_of("stat -c %a k.pfat"), "640\n");
+}
+
+static void an_edit_by_root_keeps_the_owner(void **state) {
+    (void)state;
+    if (geteuid() != 0)
+        skip_because("only root can edit another's file in place");
+    output_of("polyfat pack -o k.pfat in/compute_75.ptx && chown 1234:5678 k.pfat");
+    output_of("polyfat add k.pfat in/gfx90a.hsaco");
+    assert_string_equal(output_of("stat -c %u:%g k.pfat"), "1234:5678\n");
+}
+
+/* dd sets the flag on the pipe that it shares with polyfat. */
+static void a_pipe_may_be_non_blocking(void **state) {
+    (void)state;
+    output_of("(sleep 0.3; cat in/compute_75.ptx) | "
+              "(dd iflag=nonblock count=0 status=none && polyfat pack -o k.pfat -)");
+    assert_string_equal(targets_in("k.pfat"), "compute_75");
 }
 
 static void edits_at_the_same_time_lose_nothing(void **state) {
@@ -224,6 +243,8 @@ int run_editing_tests(void) {
         CLI_TEST(pack_warns_of_alternatives_that_differ),
         CLI_TEST(pack_warns_when_nothing_is_forward_compatible),
         CLI_TEST(add_joins_the_only_unit_and_replaces_when_asked),
+        CLI_TEST(an_edit_by_root_keeps_the_owner),
+        CLI_TEST(a_pipe_may_be_non_blocking),
         CLI_TEST(edits_at_the_same_time_lose_nothing),
         CLI_TEST(an_edit_keeps_the_format_or_refuses),
         CLI_TEST(an_edit_never_drops_another_vendors_images),

@@ -131,9 +131,11 @@ struct object {
      * a graph's: those where it is running. */
     uint64_t streams;
     long recorded_at; /* an event's */
+    long recorder;    /* an event's: the serial number of the stream */
 
     bool capturing;
     bool spoiled;
+    bool ended;
     work *works; /* captured */
     size_t work_count;
 };

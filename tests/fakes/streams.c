@@ -153,18 +153,32 @@ API(cuEventRecord, hipEventRecord)(void *event, void *stream) {
     if (!mark || !queue)
         return INVALID_HANDLE;
     mark->streams = queue->streams;
+    mark->recorder = queue->serial;
     mark->recorded_at = fake_state.launches;
     return SUCCESS;
 }
 
+/* HIP looks at the stream that recorded the event, whatever has become of it. */
+static int finish_event(void *event, bool wait) {
+    object *mark = find(FAKE_EVENT, event);
+    if (BY_VENDOR(true, !mark || !mark->recorder))
+        return finish(mark, wait);
+    object *recorder = first_object();
+    while (recorder && recorder->serial != mark->recorder)
+        recorder = recorder->next;
+    if (!recorder)
+        return misuse(INVALID_HANDLE, "the event's stream has been destroyed");
+    return finish(recorder->capturing ? recorder : mark, wait);
+}
+
 API(cuEventSynchronize, hipEventSynchronize)(void *event) {
     BEGIN(UNSAFE);
-    return finish(find(FAKE_EVENT, event), true);
+    return finish_event(event, true);
 }
 
 API(cuEventQuery, hipEventQuery)(void *event) {
     BEGIN(UNSAFE);
-    return finish(find(FAKE_EVENT, event), false);
+    return finish_event(event, false);
 }
 
 /* Each launch takes a millisecond. */
@@ -193,13 +207,14 @@ API(cuStreamBeginCapture_v2, hipStreamBeginCapture)(void *stream, int mode) {
         return INVALID_HANDLE;
     if (mode != CAPTURE_MODE_RELAXED)
         return misuse(INVALID_VALUE, "this mode ties the capture to one thread");
-    if (!stream || queue->capturing)
+    if (!stream || (queue->capturing && !queue->ended))
         return failure(stream ? ILLEGAL_STATE : CAPTURE_UNSUPPORTED);
     queue->capturing = true;
+    queue->spoiled = queue->ended = false;
     return SUCCESS;
 }
 
-/* A capture ends even if the call is made to fail. */
+/* A capture ends even if the call is made to fail. On HIP, a spoiled one lasts until another begins. */
 API(cuStreamEndCapture, hipStreamEndCapture)(void *stream, void **out_recording) {
     __attribute__((cleanup(end_call))) int result = begin_call(__func__, ON_DEVICE);
     object *queue = lookup(FAKE_STREAM, stream);
@@ -209,7 +224,7 @@ API(cuStreamEndCapture, hipStreamEndCapture)(void *stream, void **out_recording)
         result = failure(CAPTURE_INVALIDATED);
     if (!result)
         *out_recording = copy_works(FAKE_RECORDING, queue);
-    queue->capturing = queue->spoiled = false;
+    queue->capturing = queue->spoiled = queue->ended = BY_VENDOR(false, queue->spoiled);
     queue->work_count = 0;
     return result;
 }
@@ -244,7 +259,7 @@ API(cuGraphLaunch, hipGraphLaunch)(void *graph, void *stream) {
     object *queue = find(FAKE_STREAM, stream);
     if (!replayed || !queue)
         return INVALID_HANDLE;
-    if (queue->capturing)
+    if (BY_VENDOR(queue->capturing, false)) /* HIP runs it at once */
         return finish(queue, true);
     replayed->streams |= queue->streams;
     int result = SUCCESS;

@@ -280,7 +280,32 @@ static void offload_binaries_make_a_unit_for_each_source_file(void **state) {
     const pfat_bytes two = fixture("two.offload");
     assert_holds(joined(two, 0, two), "offload", "0: gfx90a sm_75; 1: gfx90a sm_75");
     assert_image_is(two, 1, "sm_75.cubin");
-    assert_error(try_open(patched(two, 4, 2, 4)), PFAT_ERROR_VERSION, "version 2");
+    assert_error(try_open(patched(two, 4, 3, 4)), PFAT_ERROR_VERSION, "version 3");
+}
+
+/* Three entries: two images, and one of strings alone. Each has the strings "triple" and "arch". */
+static void an_offload_binary_of_version_2_holds_several_images(void **state) {
+    (void)state;
+    static const char text[] = "triple\0arch\0gfx90a\0sm_75";
+    const pfat_bytes images[] = {fixture("gfx90a.hsaco"), bytes_of_text("bitcode"), {0}};
+    const uint64_t strings = 32 + 3 * 40;
+    const uint64_t texts = strings + (uint64_t)3 * 2 * 24;
+    uint64_t image = texts + sizeof text;
+    pf_buffer file = {0};
+    const uint64_t header[] = {0x2AD10FF10, image + images[0].size + images[1].size, 32, 3};
+    pf_buffer_append(&file, header, sizeof header);
+    for (size_t i = 0; i < 3; image += images[i++].size)
+        pf_buffer_append(&file, (uint64_t[]){0, strings + i * 48, 2, image, images[i].size}, 40);
+    for (size_t i = 0; i < 3; i++)
+        pf_buffer_append(&file, (uint64_t[]){texts, texts, 6, texts + 7, texts + (i ? 19 : 12), i ? 5 : 6},
+                         48);
+    pf_buffer_append(&file, text, sizeof text);
+    for (size_t i = 0; i < 2; i++)
+        pf_buffer_append(&file, images[i].data, images[i].size);
+    const pfat_bytes bytes = kept_buffer(&file);
+    assert_holds(bytes, "offload", "0: gfx90a sm_75");
+    assert_image_is(bytes, 0, "gfx90a.hsaco");
+    assert_status(try_open(patched(bytes, 24, UINT64_C(1) << 40, 8)), PFAT_ERROR_CORRUPT);
 }
 
 static void host_files_give_their_device_code(void **state) {
@@ -337,6 +362,7 @@ int main(void) {
         cmocka_unit_test(a_bundles_id_names_what_the_image_cannot),
         cmocka_unit_test(containers_nest_up_to_a_limit),
         cmocka_unit_test(sizes_past_the_limits_are_refused_at_opening),
+        cmocka_unit_test(an_offload_binary_of_version_2_holds_several_images),
         cmocka_unit_test(offload_binaries_make_a_unit_for_each_source_file),
         cmocka_unit_test(host_files_give_their_device_code),
         cmocka_unit_test(a_deep_search_finds_containers_anywhere),

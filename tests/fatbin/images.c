@@ -19,6 +19,8 @@ static void targets_take_the_spellings_that_people_use(void **state) {
         {"GFX90A", "gfx90a"},
         {"gfx90a:xnack-:sramecc+", "gfx90a:sramecc+:xnack-"},
         {"amdgcn-amd-amdhsa--gfx10-3-generic", "gfx10-3-generic"},
+        {"amdgpu12.50-amd-amdhsa-unknown-gfx1250", "gfx1250"},
+        {"gfx1250-strict:xnack-", "gfx1250-strict:xnack-"},
         {"gfx1310", "gfx1310"},
         {"SPIRV64", "spirv64"},
         {"amdgcnspirv", "amdgcnspirv"},
@@ -80,6 +82,41 @@ static void a_processor_newer_than_polyfat_is_named_by_its_metadata(void **state
     pfat_fatbin *fatbin = opened(image);
     assert_string_equal(choice_for(fatbin, 0, "gfx90f:xnack-"), "gfx90f");
     pfat_fatbin_release(fatbin);
+}
+
+static void the_newest_processors_are_known_by_number(void **state) {
+    (void)state;
+    static const struct {
+        uint8_t number;
+        const char *image, *device;
+    } cases[] = {{0x54, "gfx11-generic", "gfx1154"},   {0x62, "gfx11-7-generic", "gfx1172"},
+                 {0x5B, "gfx12-5-generic", "gfx1251"}, {0x63, "gfx13-generic", "gfx1310"},
+                 {0x5D, "gfx1170", "gfx1170"},         {0xEB, "gfx1250-strict", "gfx1250-strict"}};
+    for (size_t i = 0; i < PF_COUNT(cases); i++) {
+        pfat_fatbin *fatbin = opened(
+            patched(fixture("gfx11-generic.hsaco"), offsetof(Elf64_Ehdr, e_flags), cases[i].number, 1));
+        assert_string_equal(choice_for(fatbin, 0, cases[i].device), cases[i].image);
+        assert_contains(choice_for(fatbin, 0, "gfx1399-later"), "none: ");
+        pfat_fatbin_release(fatbin);
+    }
+}
+
+/* A library of CUDA 12.1 has such cubins, and the driver runs them. */
+static void a_cubins_relocations_need_not_name_its_symbols(void **state) {
+    (void)state;
+    pfat_bytes image = fixture("sm_75-abi7.cubin");
+    const Elf64_Ehdr *header = image.data;
+    size_t changed = 0;
+    for (size_t i = 1; i < header->e_shnum; i++) {
+        const size_t at = header->e_shoff + i * sizeof(Elf64_Shdr);
+        const uint32_t type = pf_u32((const uint8_t *)image.data + at + offsetof(Elf64_Shdr, sh_type));
+        if (type == SHT_REL || type == SHT_RELA) {
+            image = patched(image, at + offsetof(Elf64_Shdr, sh_link), 0, 4);
+            changed++;
+        }
+    }
+    assert_true(changed > 0);
+    assert_ok(try_verify(image));
 }
 
 static void assert_signature(const char *file, const char *kernel, const char *expected) {
@@ -345,6 +382,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(targets_take_the_spellings_that_people_use),
         cmocka_unit_test(each_image_gives_its_own_target),
+        cmocka_unit_test(the_newest_processors_are_known_by_number),
+        cmocka_unit_test(a_cubins_relocations_need_not_name_its_symbols),
         cmocka_unit_test(a_processor_newer_than_polyfat_is_named_by_its_metadata),
         cmocka_unit_test(one_source_has_one_layout_in_every_kind),
         cmocka_unit_test(signatures_have_local_pointers_and_required_shapes),
