@@ -20,9 +20,10 @@ static pf_digest identify_stamp(pf_digest so_far, const char *name, const struct
 /* A sum, because a folder lists its files in no fixed order. */
 static pf_digest identify_folder(pf_digest so_far, DIR *folder) {
     pf_digest sum = {0};
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    const int fd = dirfd(folder);
+    for (const struct dirent *entry; fd >= 0 && (entry = readdir(folder));) {
         struct stat file;
-        if (fstatat(dirfd(folder), entry->d_name, &file, 0) != 0 || !S_ISREG(file.st_mode))
+        if (fstatat(fd, entry->d_name, &file, 0) != 0 || !S_ISREG(file.st_mode))
             continue;
         const pf_digest one = identify_stamp((pf_digest){0}, entry->d_name, &file);
         for (size_t i = 0; i < sizeof sum.bytes; i++)

@@ -44,10 +44,13 @@ const pf_model pf_models[] = {
 /* Spaces, dashes and underscores in the name count for nothing, and neither does case. */
 static bool is_spelling_of(const char *name, const char *word, size_t length) {
     size_t at = 0;
-    for (; *name; name++)
-        if (!strchr(" -_", *name) &&
-            (at == length || word[at++] != (*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name)))
+    for (; *name; name++) {
+        if (strchr(" -_", *name))
+            continue;
+        if (at == length || word[at] != (*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name))
             return false;
+        at++;
+    }
     return at == length;
 }
 

@@ -205,8 +205,9 @@ static pfat_status read_all_references(pf_ptx_graph *graph) {
 
 pfat_status pf_ptx_graph_read(pf_slice ptx, pf_ptx_graph *graph) {
     *graph = (pf_ptx_graph){0};
-    size_t first = 0;
-    PF_TRY(add_symbol(graph, pf_slice_of_text(""), PF_PTX_INDIRECT, &first));
+    const pf_ptx_symbol indirect = {pf_slice_of_text(""), PF_PTX_INDIRECT, 0, PF_PTX_NONE};
+    pf_buffer_append(&graph->symbols, &indirect, sizeof indirect);
+    PF_TRY(pf_buffer_status(&graph->symbols));
     for (pf_ptx_lexer lex = pf_ptx_lexer_of(ptx); lex.token.size && !graph->in_doubt;)
         PF_TRY(read_statement(&lex, graph));
     return graph->in_doubt ? PFAT_OK : read_all_references(graph);

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
 #include <unistd.h>
 
 #define GFX942 "gfx942:sramecc+:xnack-"

@@ -19,8 +19,10 @@ enum {
     SECTION_STACK, /* its absence would make the program's stack executable */
     SECTION_SYMBOLS,
     SECTION_NAMES,
-    SECTION_COUNT,
+    SECTION_COUNT
+};
 
+enum {
     FATBIN_ALIGNMENT = 64
 };
 
