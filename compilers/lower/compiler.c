@@ -1,5 +1,5 @@
-/* The compilers that run polyfat-lower. */
-#include "compilers/compiler.h"
+#include "compilers/lower/compiler.h"
+
 #include "common/program.h"
 #include "compilers/locate.h"
 #include "compilers/lower/protocol.h"

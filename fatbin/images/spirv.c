@@ -248,7 +248,7 @@ static pfat_status add_param(const module *spirv, instruction op, pf_table_build
 
 static pfat_status add_kernel(const module *spirv, instruction entry_point, pf_table_builder *kernels) {
     const node function = look_up(spirv, word(entry_point, 2));
-    for (instruction op = function.start;; op = pf_spirv_next(&spirv->code, op)) {
+    for (instruction op = function.start; op; op = pf_spirv_next(&spirv->code, op)) {
         if (pf_spirv_opcode(op) == PF_OP_LABEL || pf_spirv_opcode(op) == PF_OP_FUNCTION_END)
             break;
         if (pf_spirv_opcode(op) == PF_OP_FUNCTION_PARAMETER) /* debug information may come between them */

@@ -124,7 +124,8 @@ static pfat_status keep_buildable_targets(build_plan *plan) {
 static pfat_status add_steps(build_plan *plan, size_t unit) {
     const char *source = pf_words_list(&plan->sources)[unit];
     const size_t before = plan->step_count;
-    for (const char *const *target = pf_words_list(&plan->targets); *target; target++) {
+    for (size_t i = 0; i < plan->targets.count; i++) {
+        const char *const *target = &pf_words_list(&plan->targets)[i];
         if (pf_is_opencl_name(source) && strcmp(*target, "spirv64") != 0)
             continue;
         build_step *step = &plan->steps[plan->step_count++];
