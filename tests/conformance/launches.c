@@ -109,7 +109,11 @@ static void the_kernel_sees_the_warp_size_that_is_reported(void **state) {
     const pfat_ptr word = counting_words(1);
     assert_ok(PFAT_LAUNCH(kernel, test_stream(), pfat_cover(BOUNDED_THREADS, BOUNDED_THREADS), word));
     assert_words(word, 1, 0, info_of(kernel).warp_size);
-    if (test_device_info()->type != PFAT_DEVICE_CPU) /* SPIR-V has no way to state launch bounds */
+    pfat_module *module = load_suite_module(NULL);
+    const bool is_spirv =
+        report_of(module, 0).kind == PFAT_IMAGE_SPIRV; /* which cannot state launch bounds */
+    pfat_module_release(module);
+    if (!is_spirv)
         assert_int_equal(info_of(kernel).max_block_threads, BOUNDED_THREADS);
     assert_ok(pfat_free(test_device(), word));
     pfat_kernel_release(kernel);
