@@ -25,7 +25,7 @@ static const struct {
 
 static bool has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
-    return dot && strcmp(dot + 1, extension) == 0;
+    return dot && strcasecmp(dot + 1, extension) == 0;
 }
 
 bool pf_is_opencl_name(const char *path) {

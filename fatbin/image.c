@@ -46,6 +46,7 @@ pfat_status pf_unrecognised(pf_slice head) {
         {"\x1F\x8B", "it is compressed with gzip; unpack it first"},
         {"\x28\xB5\x2F\xFD", "it is compressed with zstd; unpack it first"},
         {"PK\x03\x04", "it is a zip file; unpack it first"},
+        {"MZ\x90", "it is a Windows program or DLL; a deep search (--deep) finds the device code in it"},
         {"KPAK", "it is a ROCm kpack archive, which polyfat does not read; unpack it with ROCm's tools"},
         {"\xFF\xFE", "it is UTF-16 text; if it is PTX, save it as UTF-8"},
         {"\xFE\xFF", "it is UTF-16 text; if it is PTX, save it as UTF-8"},

@@ -73,7 +73,9 @@ static pfat_status fail_not_found(const pf_lookup *search) {
     for (size_t unit = search->first_unit;
          unit < search->end_unit && unit < search->first_unit + UNITS_READ && status == PFAT_OK; unit++)
         status = read_kernel_names(search, unit, &list);
-    if (status == PFAT_OK)
+    if (status == PFAT_OK && !list.count && search->end_unit - search->first_unit <= UNITS_READ)
+        status = pf_fail(PFAT_ERROR_NOT_FOUND, "there is no kernel \"%s\", nor any other", search->name);
+    else if (status == PFAT_OK)
         status = pf_fail(PFAT_ERROR_NOT_FOUND, "there is no kernel \"%s\"%s; polyfat kernels lists them all",
                          search->name, pf_buffer_text(&list.names));
     pf_buffer_free(&list.names);

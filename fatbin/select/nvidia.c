@@ -65,6 +65,7 @@ static bool check_family(const pf_case *judged) {
     const uint32_t code = chip_of(judged->image.sm);
     const uint32_t device = chip_of(judged->device.sm);
     const uint32_t sm = judged->device.sm;
+    const char *renamed = device != sm ? ", which CUDA 13 renamed 11.0" : "";
     if (judged->image.suffix == 'a' && code != device)
         pf_reject(judged,
                   "%s code runs only on compute capability %u.%u, and this is %u.%u; add sm_%u, or PTX "
@@ -72,9 +73,9 @@ static bool check_family(const pf_case *judged) {
                   judged->facts->target, code / 10, code % 10, sm / 10, sm % 10, sm);
     else if (code / 10 != device / 10 || code > device)
         pf_reject(judged,
-                  "%s code runs only on compute capability %u.%u and later %u.x, and this is %u.%u; add "
+                  "%s code runs only on compute capability %u.%u and later %u.x, and this is %u.%u%s; add "
                   "sm_%u, or PTX for compute_%u or lower",
-                  judged->facts->target, code / 10, code % 10, code / 10, sm / 10, sm % 10, sm, sm);
+                  judged->facts->target, code / 10, code % 10, code / 10, sm / 10, sm % 10, renamed, sm, sm);
     else
         return true;
     return false;

@@ -56,6 +56,27 @@ static void list_reads_the_vendors_files(void **state) {
     assert_string_equal(targets_in("hidden --deep"), targets_in("in/cuda.library"));
 }
 
+static void what_was_not_read_is_named(void **state) {
+    (void)state;
+    assert_contains(output_of("polyfat list in/cuda.library"), "--deep");
+    output_of("(printf 'MZ\\220' && cat in/speed.fatbin) >k.dll");
+    expect_failure(1, "polyfat list k.dll", "--deep");
+    assert_string_equal(targets_in("k.dll --deep"), targets_in("in/speed.fatbin"));
+    output_of("cp in/gfx90a.hsaco old && printf '\\0' | dd of=old bs=1 seek=8 conv=notrunc status=none");
+    assert_contains(expect_exit(0, "polyfat kernels old").err, "code object version 2");
+    assert_contains(expect_exit(0, "polyfat prune in/cuda.library --for sm_90 -o slim.so").err,
+                    "no linker can use it");
+}
+
+static void explain_starts_with_its_verdict(void **state) {
+    (void)state;
+    output_of("polyfat pack -o k.pfat --unit a in/sm_90a.cubin --unit b in/compute_75.ptx --unit c "
+              "in/gfx942.hsaco");
+    assert_contains(output_of("polyfat explain k.pfat --for sm_90 | sed -n 2p"),
+                    "1 native, 1 compiled at load, 1 with no image");
+    assert_contains(expect_exit(1, "polyfat explain in/sm_100f.cubin --for 10.1").out, "renamed 11.0");
+}
+
 static void names_may_hold_any_bytes(void **state) {
     (void)state;
     output_of("polyfat pack -o k.pfat --unit 'a\"\\\n\033[2J\xc3\xa9' --label '\xff' in/compute_75.ptx");
@@ -163,6 +184,8 @@ int run_inspecting_tests(void) {
     const struct CMUnitTest tests[] = {
         CLI_TEST(list_gives_images_and_bytes_by_target),
         CLI_TEST(list_reads_the_vendors_files),
+        CLI_TEST(what_was_not_read_is_named),
+        CLI_TEST(explain_starts_with_its_verdict),
         CLI_TEST(names_may_hold_any_bytes),
         CLI_TEST(kernels_shows_each_signature_once),
         CLI_TEST(damage_in_a_payload_is_found_when_it_is_read),

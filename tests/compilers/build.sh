@@ -27,7 +27,8 @@ expect_output "tile<16>" "$polyfat" kernels dumped.pfat
 # A source as an editor on Windows saves it gives the same code.
 mkdir windows
 { printf '\xef\xbb\xbf' && sed 's/$/\r/' k.cu; } >windows/k.cu
-quietly "$polyfat" build windows/k.cu -o windows.ptx --bare --for compute_75
+mv windows/k.cu windows/K.CU
+quietly "$polyfat" build windows/K.CU -o windows.ptx --bare --for compute_75
 quietly "$polyfat" build k.cu -o unix.ptx --bare --for compute_75
 cmp windows.ptx unix.ptx
 

@@ -1,12 +1,14 @@
 #include "tools/polyfat/files.h"
 
 #include "common/file.h"
+#include "common/util.h"
 #include "tools/polyfat/images.h"
 #include "tools/polyfat/progress.h"
 #include "tools/polyfat/values.h"
 #include "tools/support/text.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -209,6 +211,14 @@ static void warn_of_vendor_limits(const invocation *call, const pfat_fatbin *fat
              pf_count_text(stripped, "image").text);
 }
 
+static bool has_a_host_files_name(const char *path) {
+    static const char *const patterns[] = {"*.so", "*.so.[0-9]*", "*.a", "*.o", "*.dll"};
+    for (size_t i = 0; i < PF_COUNT(patterns); i++)
+        if (fnmatch(patterns[i], path, 0) == 0)
+            return true;
+    return false;
+}
+
 pfat_status write_fatbin(const invocation *call, pfat_fatbin *fatbin, destination *to) {
     if (to->in_place)
         PF_TRY(check_format_holds_all(fatbin, to));
@@ -222,6 +232,8 @@ pfat_status write_fatbin(const invocation *call, pfat_fatbin *fatbin, destinatio
     progress_clear(&bar);
     if (status == PFAT_OK && options.format != PFAT_FORMAT_PFAT)
         warn_of_vendor_limits(call, fatbin, to);
+    if (status == PFAT_OK && has_a_host_files_name(to->path))
+        warn(call, "%s holds only device code, in spite of its name; no linker can use it", to->path);
 
     struct stat file;
     if (status == PFAT_OK && !to->is_stdout && stat(to->path, &file) == 0)

@@ -97,6 +97,23 @@ static pfat_status explain_as_json(explanation *self, const pfat_profile *profil
     return status;
 }
 
+static pfat_status print_verdict(const explanation *self, const pfat_profile *profile) {
+    const size_t units = self->end_unit - self->first_unit;
+    size_t native = 0;
+    size_t compiled = 0;
+    for (size_t unit = self->first_unit; unit < self->end_unit; unit++) {
+        pfat_selection *selection = NULL;
+        PF_TRY(pfat_fatbin_select(self->fatbin, unit, profile, &selection));
+        if (chosen_image(selection) != PFAT_NO_INDEX)
+            ++*(pfat_selection_choice(selection, 0)->compilers ? &compiled : &native);
+        pfat_selection_release(selection);
+    }
+    if (units > 1)
+        say("Of %zu units: %zu native, %zu compiled at load, %zu with no image that fits\n", units, native,
+            compiled, units - native - compiled);
+    return PFAT_OK;
+}
+
 static pfat_status explain_as_text(explanation *self, const pfat_profile *profile,
                                    const pfat_device_info *present) {
     const uint32_t version = profile->driver_version;
@@ -107,6 +124,7 @@ static pfat_status explain_as_text(explanation *self, const pfat_profile *profil
         say("%s, with driver %u.%u\n", profile->target, version / 1000, version % 1000 / 10);
     else
         say("%s, with the newest driver\n", profile->target);
+    PF_TRY(print_verdict(self, profile));
     return explain_units(self, profile);
 }
 

@@ -3,6 +3,7 @@
 #include "tools/polyfat/images.h"
 #include "tools/polyfat/progress.h"
 #include "tools/polyfat/signature.h"
+#include "tools/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,12 +31,15 @@ static pfat_status collect(invocation *call, pfat_fatbin *fatbin, pf_buffer *def
     PF_TRY(read_filter(call, fatbin, &filter));
     progress_bar bar = progress_start(call, "Reading");
     const size_t image_count = pfat_fatbin_image_count(fatbin);
+    size_t unread = 0;
     pfat_status status = PFAT_OK;
     for (size_t image = 0; image < image_count && status == PFAT_OK; image++) {
         const pfat_image_info info = image_at(fatbin, image);
         const pfat_signature *const *kernels = NULL;
         size_t count = 0;
-        if (filter_passes(&filter, &info) && has_signatures(&info))
+        if (filter_passes(&filter, &info) && info.kind == PFAT_IMAGE_HSACO && info.version == 2)
+            unread++;
+        else if (filter_passes(&filter, &info) && has_signatures(&info))
             status = pfat_fatbin_image_kernels(fatbin, image, &kernels, &count);
         for (size_t i = 0; i < count && status == PFAT_OK; i++)
             pf_buffer_append(definitions, &(definition){kernels[i], info.unit, image, false},
@@ -43,6 +47,9 @@ static pfat_status collect(invocation *call, pfat_fatbin *fatbin, pf_buffer *def
         progress_update(&bar, image + 1, image_count);
     }
     progress_clear(&bar);
+    if (unread)
+        warn(call, "left out %s of code object version 2, whose kernels polyfat cannot read",
+             pf_count_text(unread, "image").text);
     return status == PFAT_OK ? pf_buffer_status(definitions) : status;
 }
 

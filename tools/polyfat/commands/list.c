@@ -120,7 +120,11 @@ static pfat_status print_text(const invocation *call, const listing *list) {
     for (const tally *each = list->tallies; each < list->tallies + list->tally_count; each++)
         add_summary_row(&table, each, pfat_image_kind_name(each->kind), list->total.stored_size);
     add_summary_row(&table, &list->total, "", list->total.stored_size);
-    return pf_table_print(&table, stdout, "");
+    PF_TRY(pf_table_print(&table, stdout, ""));
+    const pfat_format format = pfat_fatbin_format(list->fatbin);
+    if ((format == PFAT_FORMAT_HOST || format == PFAT_FORMAT_ARCHIVE) && !has_option(call, "deep"))
+        say("\nThese are in the usual sections. Some libraries keep more elsewhere, which --deep finds.\n");
+    return PFAT_OK;
 }
 
 static pfat_status list_images(invocation *call, pfat_fatbin *fatbin) {
