@@ -95,8 +95,11 @@ static void skip_cast(const char **text) {
 }
 
 static void append_loosely(pf_buffer *out, pf_slice word) {
-    if (word.data[0] >= '0' && word.data[0] <= '9') {
-        pf_buffer_printf(out, "%llu", strtoull((const char *)word.data, NULL, 0));
+    char *end = NULL;
+    const unsigned long long number = strtoull((const char *)word.data, &end, 0);
+    const size_t digits = (size_t)(end - (const char *)word.data);
+    if (word.data[0] >= '0' && word.data[0] <= '9' && digits + strspn(end, "uUlL") == word.size) {
+        pf_buffer_printf(out, "%llu", number);
     } else if (!pf_slice_is(word, "int") ||
                !(ends_with(out, "unsigned") || ends_with(out, "long") || ends_with(out, "short"))) {
         word = loosen(word);

@@ -45,7 +45,7 @@ pfat_status pf_build_unit(pf_build *build, const pfat_selection *selection) {
     if (!pf_fitting_choice(selection, 0))
         return pf_plan_fail_unit(build->plan, build->unit, selection);
 
-    pfat_status first_failure = PFAT_OK;
+    const bool is_part = build->partition;
     const pfat_choice *choice = NULL;
     for (; (choice = pf_fitting_choice(selection, build->position)); build->position++) {
         const pfat_status status = choice->compilers ? pf_jit(build, choice) : offer_native(build, choice);
@@ -58,11 +58,16 @@ pfat_status pf_build_unit(pf_build *build, const pfat_selection *selection) {
         record_failure(build, choice);
         if (!pf_blames_the_image(status))
             return pf_fail_within(status, "unit \"%s\"", build->report.unit);
-        first_failure = first_failure == PFAT_OK ? status : first_failure;
+        if (build->first_failure == PFAT_OK)
+            build->first_failure = status;
+        if (is_part) {
+            build->position++;
+            return pf_fail_within(status, "unit \"%s\"", build->report.unit);
+        }
     }
     pf_plan_explain(build->plan, selection, build->position, &build->reasons);
     PF_TRY(pf_buffer_status(&build->reasons));
-    return pf_fail(first_failure, "unit \"%s\" has no usable image for %s\n%s", build->report.unit,
+    return pf_fail(build->first_failure, "unit \"%s\" has no usable image for %s\n%s", build->report.unit,
                    build->plan->profile.target, pf_buffer_text(&build->reasons));
 }
 

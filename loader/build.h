@@ -18,7 +18,8 @@ typedef struct pf_build {
     size_t linked_count;
 
     /* With `may_split`, a build can end by setting `partition`, and offer nothing. Given one, it makes only
-     * `part` of the first choice. */
+     * `part` of the choice at `position`; after a failure, another call goes on with the whole of the next.
+     */
     bool may_split;
     pf_partition *partition;
     size_t part;
@@ -28,6 +29,7 @@ typedef struct pf_build {
     void *context;
 
     /* Results, which pf_build_free frees. The report has all but its state, reasons and log. */
+    pfat_status first_failure;
     pfat_unit_report report;
     pf_buffer reasons;
     pf_buffer log;

@@ -162,9 +162,10 @@ static pfat_status match_linked_kernels(const pf_lookup *search, size_t unit, co
 
 static pfat_status find_kernel(const pf_lookup *search, matches *found) {
     PF_TRY(search_tables(search, PF_BY_SYMBOL, found));
-    if (!found->count)
-        PF_TRY(search_tables(search, PF_BY_WRITTEN_NAME, found));
-    return found->count ? PFAT_OK : search_relocatable(search, found, match_linked_kernels, found);
+    if (found->count)
+        return PFAT_OK;
+    PF_TRY(search_tables(search, PF_BY_WRITTEN_NAME, found));
+    return search_relocatable(search, found, match_linked_kernels, found);
 }
 
 pfat_status pfat_module_unit_kernel(pfat_module *module, const char *unit, const char *name,

@@ -52,6 +52,7 @@ typedef struct pf_module_unit {
     pf_partition *partition;
     size_t position;       /* of the choice that was split */
     pf_buffer passed_over; /* the reasons of those before it */
+    pf_part stand_in;      /* a worse choice, whole, if the split one failed before any part was loaded */
 
     pfat_kernel *kernels;
     pf_map kernel_of; /* by the address of its signature */

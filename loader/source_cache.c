@@ -34,17 +34,53 @@ static pf_cache_key make_key(pf_device_source *source) {
     return key;
 }
 
+static pf_digest chain_existence(pf_digest so_far, pf_slice folder, pf_slice name) {
+    char path[PATH_MAX];
+    const bool exists = snprintf(path, sizeof path, "%.*s/%.*s", (int)folder.size, (const char *)folder.data,
+                                 (int)name.size, (const char *)name.data) < PATH_MAX &&
+                        access(path, F_OK) == 0;
+    return pf_digest_chain(so_far, &exists, sizeof exists);
+}
+
+static pf_slice folder_of(const char *file) {
+    const size_t length = (size_t)(basename(file) - file);
+    return length ? (pf_slice){(const uint8_t *)file, length} : pf_slice_of_text(".");
+}
+
+static pf_digest chain_search(pf_digest so_far, const pf_device_source *source, pf_slice name) {
+    if (source->path)
+        so_far = chain_existence(so_far, folder_of(source->path), name);
+    for (const char *const *folder = source->job.options->include_dirs; folder && *folder; folder++)
+        so_far = chain_existence(so_far, pf_slice_of_text(*folder), name);
+    return so_far;
+}
+
 /* A new file in a folder that is searched earlier would take a header's place, so its absence counts too. */
-static pf_digest chain_namesakes(pf_digest so_far, const char *folder, int folder_length, const char *file) {
+static pf_digest chain_namesakes(pf_digest so_far, const pf_device_source *source, const char *file) {
     const char *name = file + strlen(file);
     for (int depth = 0; depth < NAME_DEPTH && name > file; depth++) {
         do
             name--;
         while (name > file && name[-1] != '/');
-        char path[PATH_MAX];
-        const bool exists = snprintf(path, sizeof path, "%.*s/%s", folder_length, folder, name) < PATH_MAX &&
-                            access(path, F_OK) == 0;
-        so_far = pf_digest_chain(so_far, &exists, sizeof exists);
+        so_far = chain_search(so_far, source, pf_slice_of_text(name));
+    }
+    return so_far;
+}
+
+/* So does that of a file beside one that includes it in quotes, and of one that __has_include asks for. */
+static pf_digest chain_mentions(pf_digest so_far, const pf_device_source *source, const char *file,
+                                const char *text) {
+    static const char word[] = "include";
+    for (const char *at = strstr(text, word); at; at = strstr(at + 1, word)) {
+        const char *quote = at + strlen(word);
+        quote += strspn(quote, " \t(");
+        if (*quote != '"' && *quote != '<')
+            continue;
+        const pf_slice name = {(const uint8_t *)quote + 1, strcspn(quote + 1, "\">\n")};
+        if (file && *quote == '"')
+            so_far = chain_existence(so_far, folder_of(file), name);
+        if (at > text && at[-1] == '_')
+            so_far = chain_search(so_far, source, name);
     }
     return so_far;
 }
@@ -55,19 +91,14 @@ static pf_digest chain_dependency(pf_digest so_far, const pf_device_source *sour
     const bool readable = pf_read_file(file, PFAT_MAX_IMAGE_SIZE, &contents) == PFAT_OK;
     so_far = readable ? pf_digest_chain(so_far, pf_buffer_text(&contents), contents.size)
                       : pf_identify_file(so_far, file);
+    so_far = chain_mentions(so_far, source, file, pf_buffer_text(&contents));
     pf_buffer_free(&contents);
-    if (source->path) {
-        const int length = (int)(basename(source->path) - source->path);
-        so_far = chain_namesakes(so_far, length ? source->path : ".", length ? length : 1, file);
-    }
-    for (const char *const *folder = source->job.options->include_dirs; folder && *folder; folder++)
-        so_far = chain_namesakes(so_far, *folder, (int)strlen(*folder), file);
-    return so_far;
+    return chain_namesakes(so_far, source, file);
 }
 
 /* `files` has a NUL after each path. */
 static pf_digest state_of(const pf_device_source *source, pf_slice files) {
-    pf_digest state = {0};
+    pf_digest state = chain_mentions((pf_digest){0}, source, source->path, source->text);
     for (size_t at = 0; at < files.size && !files.data[files.size - 1];
          at += strlen((const char *)files.data + at) + 1)
         state = chain_dependency(state, source, (const char *)files.data + at);

@@ -10,6 +10,7 @@ pfat_status pf_unit_init(pfat_module *module, size_t unit) {
     pf_module_unit *self = &module->units[unit];
     PF_TRY(pf_plan_select(&module->plan, unit, &self->selection));
     pthread_mutex_init(&self->lock, NULL);
+    pthread_mutex_init(&self->stand_in.lock, NULL);
     const pfat_choice *best = pf_fitting_choice(self->selection, 0);
     self->report = (pfat_unit_report){
         .unit = pf_unit_name(module->fatbin, unit),
@@ -55,6 +56,7 @@ void pf_unit_destroy(pfat_module *module, size_t unit) {
     }
     pf_map_free(&self->kernel_of);
     free_parts(module, self);
+    unload(device, &self->stand_in);
     pf_partition_close(self->partition);
     pf_buffer_free(&self->passed_over);
     pf_buffer_free(&self->log);
@@ -141,7 +143,7 @@ void pf_unit_add_costs(pf_module_unit *unit, const pfat_unit_report *costs, cons
         pf_buffer_printf(&unit->log, "%s", log);
 }
 
-/* With the unit's lock. A unit counts as loaded once any part is, and its image is that of the latest. */
+/* With the unit's lock. A unit counts as loaded once any part is. */
 static void record(pf_module_unit *self, const pf_build *build, pfat_status status) {
     pfat_unit_report *report = &self->report;
     pf_unit_add_costs(self, &build->report, pf_buffer_text(&build->log));
@@ -229,6 +231,29 @@ pfat_status pf_unit_open(pfat_module *module, size_t unit) {
     return status;
 }
 
+static bool has_stand_in(pf_module_unit *self) {
+    pthread_mutex_lock(&self->lock);
+    const bool loaded = self->stand_in.loaded;
+    pthread_mutex_unlock(&self->lock);
+    return loaded;
+}
+
+/* With the unit's lock. All of a unit must come from one image, since another may divide its variables among
+ * its kernels in another way. So once a part is in use, there is no falling back. */
+static pfat_status settle_part(pf_module_unit *self, pf_build *build, destination *to, pfat_status status) {
+    if (self->stand_in.loaded)
+        return PFAT_OK;
+    if (pf_blames_the_image(status) && !self->parts_loaded) {
+        pf_unit_add_costs(self, &build->report, "");
+        to->part = &self->stand_in;
+        status = pf_build_unit(build, self->selection);
+    } else if (status == PFAT_OK && ++self->parts_loaded == self->part_count) {
+        pf_partition_drop_source(self->partition);
+    }
+    record(self, build, status);
+    return status;
+}
+
 static pfat_status load_part_locked(pfat_module *module, size_t unit, size_t part) {
     pf_module_unit *self = &module->units[unit];
     destination to = {module, &self->parts[part]};
@@ -237,11 +262,9 @@ static pfat_status load_part_locked(pfat_module *module, size_t unit, size_t par
     build.partition = self->partition;
     build.part = part;
     pf_buffer_append(&build.reasons, pf_buffer_text(&self->passed_over), self->passed_over.size);
-    const pfat_status status = pf_build_unit(&build, self->selection);
+    pfat_status status = pf_build_unit(&build, self->selection);
     pthread_mutex_lock(&self->lock);
-    record(self, &build, status);
-    if (status == PFAT_OK && ++self->parts_loaded == self->part_count)
-        pf_partition_drop_source(self->partition);
+    status = settle_part(self, &build, &to, status);
     pthread_mutex_unlock(&self->lock);
     pf_build_free(&build);
     return status;
@@ -249,7 +272,7 @@ static pfat_status load_part_locked(pfat_module *module, size_t unit, size_t par
 
 pfat_status pf_unit_load_part(pfat_module *module, size_t unit, size_t part) {
     pf_part *wanted = &module->units[unit].parts[part];
-    if (!module->units[unit].partition)
+    if (!module->units[unit].partition || has_stand_in(&module->units[unit]))
         return PFAT_OK;
     pthread_mutex_lock(&wanted->lock);
     const pfat_status status = wanted->loaded ? PFAT_OK : load_part_locked(module, unit, part);
@@ -258,14 +281,16 @@ pfat_status pf_unit_load_part(pfat_module *module, size_t unit, size_t part) {
 }
 
 pfat_status pf_unit_load_name(pfat_module *module, size_t unit, const char *name, const pf_part **out_part) {
-    const pf_module_unit *self = &module->units[unit];
+    pf_module_unit *self = &module->units[unit];
     *out_part = NULL;
     PF_TRY(pf_unit_open(module, unit));
     const size_t part = self->partition ? pf_partition_find(self->partition, name) : 0;
-    if (part == PFAT_NO_INDEX)
-        return PFAT_OK;
-    PF_TRY(pf_unit_load_part(module, unit, part));
-    *out_part = &self->parts[part];
+    if (part != PFAT_NO_INDEX)
+        PF_TRY(pf_unit_load_part(module, unit, part));
+    if (has_stand_in(self))
+        *out_part = &self->stand_in;
+    else if (part != PFAT_NO_INDEX)
+        *out_part = &self->parts[part];
     return PFAT_OK;
 }
 

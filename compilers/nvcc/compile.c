@@ -98,7 +98,9 @@ static pfat_status assemble(pf_source_job *job, const char *output) {
     pf_words command = {0};
     PF_WORDS_ADD(&command, job->tools->nvcc, job->target.class == PF_TARGET_SM ? "--cubin" : "--fatbin",
                  input.text, "-o", output);
-    pf_words_add(&command, "-arch=%s", name_as(job, job->target.class).text);
+    /* -arch=compute_90a would ask for compute_90 too. */
+    pf_words_add(&command, "-gencode=arch=%s,code=%s", name_as(job, PF_TARGET_COMPUTE).text,
+                 name_as(job, job->target.class).text);
     pf_words_add_list(&command, "", job->options->nvcc_options);
     return pf_job_run(job, &command);
 }
@@ -132,7 +134,8 @@ static void lower_ptx_version(pf_source_job *job) {
         digits[2] = (char)('0' + version % 10);
         if (version == written)
             return;
-        const bool taken = assemble(job, pf_job_file(job, "checked").text) == PFAT_OK;
+        const pf_path checked = pf_job_file(job, "checked"); /* a host may hide the exit status */
+        const bool taken = assemble(job, checked.text) == PFAT_OK && access(checked.text, F_OK) == 0;
         const uint32_t asked = version_asked_for(pf_buffer_text(&job->log) + log_size);
         pf_buffer_truncate(&job->log, log_size);
         if (taken)

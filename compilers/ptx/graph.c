@@ -69,15 +69,24 @@ static declaration read_declaration(pf_ptx_lexer *lex) {
     return read;
 }
 
-/* The compilers' own names for string literals and for the tables of their math functions, which nothing
- * writes. */
-static bool is_literal(const declaration *read) {
-    static const char *const prefixes[] = {"$str",      "_$_str",     "__unnamed_",
-                                           "__cudart_", "__const_$_", "__PRETTY_FUNCTION__"};
-    for (size_t i = 0; i < PF_COUNT(prefixes) && read->initialised && !read->linked; i++)
-        if (pf_slice_starts_with(read->name, prefixes[i]))
+/* Whether it has one of the compilers' own names. No letter follows those that a user's could start with. */
+static bool is_generated(const declaration *read, const char *const *prefixes) {
+    for (; *prefixes && read->initialised && !read->linked; prefixes++) {
+        const size_t length = strlen(*prefixes);
+        if (pf_slice_starts_with(read->name, *prefixes) &&
+            (read->name.size == length || (*prefixes)[0] == '_' || read->name.data[length] == '$'))
             return true;
+    }
     return false;
+}
+
+/* Nothing writes literals, or the tables of math functions and of arrays' first values. */
+static pf_ptx_kind kind_of_data(const declaration *read) {
+    static const char *const literals[] = {"$str", "_$_str", "__unnamed_", "__PRETTY_FUNCTION__", NULL};
+    static const char *const tables[] = {"__cudart_", "__const_$_", NULL};
+    if (is_generated(read, literals))
+        return PF_PTX_MESSAGE;
+    return is_generated(read, tables) ? PF_PTX_STATELESS : PF_PTX_VARIABLE;
 }
 
 /* False for a statement that declares no symbol, or one that this code does not know. */
@@ -85,7 +94,7 @@ static bool classify(const declaration *read, pf_ptx_kind *out_kind) {
     if (is_code(read))
         *out_kind = pf_slice_is(read->space, ".entry") ? PF_PTX_KERNEL : PF_PTX_FUNCTION;
     else if (pf_slice_is(read->space, ".global") || pf_slice_is(read->space, ".const"))
-        *out_kind = is_literal(read) ? PF_PTX_STATELESS : PF_PTX_VARIABLE;
+        *out_kind = kind_of_data(read);
     else if (pf_slice_is(read->space, ".shared") && !read->external)
         *out_kind = PF_PTX_STATELESS;
     else
@@ -157,6 +166,11 @@ static void add_edge(reference_reader *reader, size_t from, size_t to) {
     pf_buffer_append(edges, &edge, sizeof edge);
 }
 
+/* In a function's body these declare state of its own, unless they end an instruction's name. */
+static bool declares_variable(pf_slice token) {
+    return (pf_slice_is(token, ".global") || pf_slice_is(token, ".const")) && !pf_ptx_is_word(token.data[-1]);
+}
+
 /* Any word that equals a symbol's name counts as a reference, which at worst keeps too much together. In
  * "call (results), callee, (arguments)", the callee is the first name outside parentheses. */
 static void read_references(reference_reader *reader, const pf_ptx_statement *statement) {
@@ -164,9 +178,11 @@ static void read_references(reference_reader *reader, const pf_ptx_statement *st
     bool named = false;
     bool wants_callee = false;
     bool in_parentheses = false;
+    const bool is_function = pf_ptx_symbol_at(reader->graph, from)->kind == PF_PTX_FUNCTION;
     for (pf_ptx_lexer lex = pf_ptx_lexer_of(statement->text); lex.token.size; pf_ptx_advance(&lex)) {
         const pf_slice token = lex.token;
         if (!is_name(token)) {
+            reader->graph->in_doubt |= is_function && named && !in_parentheses && declares_variable(token);
             in_parentheses = token.data[0] == '(' || (in_parentheses && token.data[0] != ')');
             continue;
         }
@@ -188,6 +204,22 @@ static void read_references(reference_reader *reader, const pf_ptx_statement *st
     pf_ptx_symbol_at(reader->graph, from)->size += statement->text.size;
 }
 
+/* A literal that is not just printed may have its address kept and compared, so there must be one of it. */
+static void find_literals_that_escape(const pf_ptx_graph *graph) {
+    const pf_ptx_edge *edges = (const pf_ptx_edge *)graph->edges.data;
+    for (size_t from = 0; edges && from < pf_ptx_symbol_count(graph); from++) {
+        const size_t first = pf_ptx_symbol_at(graph, from)->first_edge;
+        bool prints = false;
+        for (size_t edge = first; edge != PF_PTX_NONE; edge = edges[edge].next) {
+            const pf_slice name = pf_ptx_symbol_at(graph, edges[edge].to)->name;
+            prints |= pf_slice_is(name, "vprintf") || pf_slice_is(name, "__assertfail");
+        }
+        for (size_t edge = first; edge != PF_PTX_NONE && !prints; edge = edges[edge].next)
+            if (pf_ptx_symbol_at(graph, edges[edge].to)->kind == PF_PTX_MESSAGE)
+                pf_ptx_symbol_at(graph, edges[edge].to)->kind = PF_PTX_VARIABLE;
+    }
+}
+
 static pfat_status read_all_references(pf_ptx_graph *graph) {
     reference_reader reader = {.graph = graph,
                                .latest_from = calloc(pf_ptx_symbol_count(graph), sizeof(size_t))};
@@ -200,7 +232,9 @@ static pfat_status read_all_references(pf_ptx_graph *graph) {
         if (statements[i].symbol != PF_PTX_NONE)
             read_references(&reader, &statements[i]);
     free(reader.latest_from);
-    return pf_buffer_status(&graph->edges);
+    PF_TRY(pf_buffer_status(&graph->edges));
+    find_literals_that_escape(graph);
+    return PFAT_OK;
 }
 
 pfat_status pf_ptx_graph_read(pf_slice ptx, pf_ptx_graph *graph) {

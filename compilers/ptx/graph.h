@@ -8,7 +8,8 @@ typedef enum pf_ptx_kind {
     PF_PTX_KERNEL,
     PF_PTX_VARIABLE, /* in global or constant memory, so there must be one copy of it */
     PF_PTX_FUNCTION,
-    PF_PTX_STATELESS, /* shared memory, or a literal */
+    PF_PTX_STATELESS, /* shared memory, or a table of the compiler's */
+    PF_PTX_MESSAGE,   /* a literal that only code that prints or asserts refers to */
     PF_PTX_INDIRECT /* the first symbol, which all that takes a function's address or calls through one refers
                        to */
 } pf_ptx_kind;

@@ -36,7 +36,7 @@ typedef struct walk {
 
 static bool is_root(const split *self, size_t symbol) {
     const pf_ptx_kind kind = pf_ptx_symbol_at(&self->graph, symbol)->kind;
-    return kind != PF_PTX_FUNCTION && kind != PF_PTX_STATELESS;
+    return kind == PF_PTX_KERNEL || kind == PF_PTX_VARIABLE || kind == PF_PTX_INDIRECT;
 }
 
 static size_t set_of(root *roots, size_t symbol) {
@@ -212,7 +212,7 @@ static pfat_status cut_part(const void *handle, size_t number, pf_buffer *image)
 }
 
 const pf_splitter pf_ptx_splitter = {
-    .version = "PTX parts 1",
+    .version = "PTX parts 2",
     .open = open_split,
     .close = close_split,
     .list = list_parts,

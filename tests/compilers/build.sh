@@ -36,6 +36,12 @@ cmp windows.ptx unix.ptx
 quietly "$polyfat" build k.cu -o k.pfat --for sm_90 compute_75 --skip-unavailable
 expect_output "unit k: compute_75" "$polyfat" explain k.pfat --for sm_90 --driver 12.0
 
+if [[ $POLYFAT_NVCC != OFF ]]; then
+    echo '__global__ void k() { asm volatile("fence.proxy.tensormap::generic.release.gpu;"); }' >fence.cu
+    quietly env --ignore-signal=CHLD "$polyfat" build fence.cu -o fence.ptx --bare --for compute_90a
+    expect_output ".version 8.3" cat fence.ptx
+fi
+
 # On gfx90a the hardware's float atomics do nothing on fine-grained memory, so they must be asked for.
 echo '__global__ void add(float *x) { atomicAdd(x, 1.0f); }' >atomic.cu
 objdump=$(dirname "$(readlink -f "$POLYFAT_CLANG")")/llvm-objdump

@@ -1,6 +1,7 @@
 /* pfat_module_compile, on every device. */
 #include "tests/support/devices.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char source[] =
@@ -39,10 +40,12 @@ static result run_tile(pfat_status compiled, pfat_module *module) {
 }
 
 static result compile_text(const char *define, const char *const *folders) {
+    setenv("POLYFAT_NVRTC_LIBRARY", "/nonexistent", 1); /* which does not say what it has read */
     const pfat_compile_options options = {
         .struct_size = sizeof options, .defines = (const char *[]){define, NULL}, .include_dirs = folders};
     pfat_module *module = NULL;
     const pfat_status status = pfat_module_compile(test_device(), source, &options, &module);
+    unsetenv("POLYFAT_NVRTC_LIBRARY");
     return run_tile(status, module);
 }
 
@@ -64,6 +67,22 @@ static void the_cache_follows_macros_and_headers(void **state) {
     assert_result(compile_text("TIMES=3", folders), 50, false);
     write_text(folders[0], "offset.h", "#define OFFSET 3\n"); /* which hides the other */
     assert_result(compile_text("TIMES=3", folders), 51, false);
+}
+
+static void the_cache_notices_a_header_that_appears(void **state) {
+    (void)state;
+    const char *const folders[] = {scratch_dir(), NULL};
+    const char *inner = scratch_dir();
+    write_text(folders[0], "offset.h", text_of("#include \"%s/inner.h\"\n", inner));
+    write_text(folders[0], "value.h", "#define VALUE 1\n");
+    write_text(inner, "inner.h",
+               "#include \"value.h\"\n"
+               "#if __has_include(<tuned.h>)\n#define OFFSET 100\n#else\n#define OFFSET VALUE\n#endif\n");
+    assert_result(compile_text("TIMES=0", folders), 1, false);
+    write_text(inner, "value.h", "#define VALUE 2\n");
+    assert_result(compile_text("TIMES=0", folders), 2, false);
+    write_text(folders[0], "tuned.h", "");
+    assert_result(compile_text("TIMES=0", folders), 100, false);
 }
 
 static void a_file_finds_the_headers_beside_it(void **state) {
@@ -95,6 +114,7 @@ static void a_refusal_has_the_compilers_message(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cache_follows_macros_and_headers),
+        cmocka_unit_test(the_cache_notices_a_header_that_appears),
         cmocka_unit_test(a_file_finds_the_headers_beside_it),
         cmocka_unit_test(a_refusal_has_the_compilers_message),
     };

@@ -56,7 +56,6 @@ static void kernels_part_unless_they_share_state(void **state) {
     assert_parts(KERNEL("a", "") KERNEL("b", ""), "a b k");
     assert_parts(FUNCTION("f", "") KERNEL("a", CALL("f")) KERNEL("b", CALL("f")), "a b k");
     assert_parts(".shared .b8 s[4];" KERNEL("a", USE("s")) KERNEL("b", USE("s")), "a b k");
-    assert_parts(".global .b8 $str[2] = {65, 0};" KERNEL("a", USE("$str")) KERNEL("b", USE("$str")), "a b k");
     assert_parts(VARIABLE("x") KERNEL("a", USE("x")) KERNEL("b", "// x\n/* x */"), "ax b k");
     assert_parts(VARIABLE("x") VARIABLE("y") KERNEL("a", ""), "a k xy");
 
@@ -78,6 +77,15 @@ static void pointers_to_functions_hold_their_users_together(void **state) {
     assert_parts(FUNCTION("f", "") ".global .u64 t[1] = {f};" KERNEL("b", "call (r), %rd1, (q), p;"), "bt k");
 }
 
+static void a_literal_is_copied_only_to_be_printed(void **state) {
+    (void)state;
+#define PRINT(name) USE(name) CALL("vprintf")
+#define DATA(name) ".extern .func vprintf();\n.global .b8 " name "[2] = {65, 0};\n"
+    assert_parts(DATA("$str$1") KERNEL("a", PRINT("$str$1")) KERNEL("b", PRINT("$str$1")), "a b k");
+    assert_parts(DATA("$str") KERNEL("a", PRINT("$str")) KERNEL("b", USE("$str")), "$abrst k");
+    assert_parts(DATA("$strz") KERNEL("a", PRINT("$strz")) KERNEL("b", PRINT("$strz")), "$abrstz k");
+}
+
 static void what_is_in_doubt_stays_whole(void **state) {
     (void)state;
     assert_parts("", "");
@@ -85,6 +93,7 @@ static void what_is_in_doubt_stays_whole(void **state) {
     assert_parts(KERNEL("a", "") ".global .u32 x, y;", "");
     assert_parts(KERNEL("a", "") ".alias g, f;", "");
     assert_parts(".entry a() {", "");
+    assert_parts(FUNCTION("f", ".global .u32 own;") KERNEL("a", CALL("f")) KERNEL("b", CALL("f")), "");
 }
 
 static const char sample[] = HEADER ".file 1 \"a.cu\"\n" VARIABLE("x") FUNCTION("used", USE("x"))
@@ -138,6 +147,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_part_unless_they_share_state),
         cmocka_unit_test(pointers_to_functions_hold_their_users_together),
+        cmocka_unit_test(a_literal_is_copied_only_to_be_printed),
         cmocka_unit_test(what_is_in_doubt_stays_whole),
         cmocka_unit_test(a_part_keeps_its_lines_and_nothing_of_the_others),
         cmocka_unit_test(every_listed_part_of_damaged_text_can_be_cut),

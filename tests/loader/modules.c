@@ -145,6 +145,8 @@ static void kernels_are_found_by_the_names_that_people_write(void **state) {
         pfat_kernel_release(kernel);
     }
     assert_error(look_up(module, NULL, "add"), PFAT_ERROR_AMBIGUOUS, "add(float*)");
+    assert_status(look_up(module, NULL, "ns::tile<16e1>"), PFAT_ERROR_NOT_FOUND);
+    assert_ok(look_up(module, NULL, "ns::tile<0x10u>"));
     assert_error(look_up(module, NULL, "ns::tile<8>"), PFAT_ERROR_NOT_FOUND, "ns::tile<16>");
     pfat_module_release(module);
 }

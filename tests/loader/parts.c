@@ -51,6 +51,39 @@ static void a_kernel_that_does_not_compile_spares_the_others(void **state) {
     pfat_module_release(module);
 }
 
+static pfat_module *load_with_fallback(const fixture *self) {
+    static const char older[] = ".version 7.0\n.target sm_75\n.address_size 64\n"
+                                ".entry alone() { ret; } .entry reader() { ret; } .entry broken() { ret; }\n";
+    pfat_fatbin *fatbin = NULL;
+    pfat_bytes bytes = {0};
+    pfat_module *module = NULL;
+    assert_ok(pfat_fatbin_create(&fatbin));
+    assert_ok(pfat_fatbin_add(fatbin, ptx, strlen(ptx), NULL));
+    assert_ok(pfat_fatbin_add(fatbin, older, strlen(older), NULL));
+    assert_ok(pfat_fatbin_write(fatbin, NULL, &bytes));
+    assert_ok(pfat_module_load(self->device, bytes.data, bytes.size, NULL, &module));
+    pfat_bytes_free(&bytes);
+    pfat_fatbin_release(fatbin);
+    return module;
+}
+
+static void all_of_a_unit_comes_from_one_image(void **state) {
+    const fixture *self = *state;
+    pfat_module *module = load_with_fallback(self);
+    assert_ok(look_up(module, "broken"));
+    assert_ok(look_up(module, "alone"));
+    assert_int_equal(self->cuda->live[FAKE_MODULE], 1);
+    assert_string_equal(report_of(module, 0).target, "compute_75");
+    assert_contains(report_of(module, 0).reasons, "compute_80: failed");
+    pfat_module_release(module);
+
+    module = load_with_fallback(self);
+    assert_ok(look_up(module, "alone"));
+    assert_error(look_up(module, "broken"), PFAT_ERROR_COMPILE, "refused as asked");
+    assert_string_equal(report_of(module, 0).target, "compute_80");
+    pfat_module_release(module);
+}
+
 enum {
     KERNELS = 40
 };
@@ -117,6 +150,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         loader_test(only_what_a_kernel_needs_is_compiled),
         loader_test(a_kernel_that_does_not_compile_spares_the_others),
+        loader_test(all_of_a_unit_comes_from_one_image),
         loader_test(an_eager_load_compiles_each_kernel_once),
         loader_test(threads_compile_each_kernel_once),
         loader_test(ptx_on_one_line_is_read),
