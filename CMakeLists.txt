@@ -34,7 +34,7 @@ endif()
 if(POLYFAT_TESTS)
   enable_testing()
   foreach(folder support fakes fatbin fuzz cache loader backends compilers conformance cpu spirv gemm cli compat embed
-                 examples abi install)
+                 dialect examples abi install)
     add_subdirectory(tests/${folder})
   endforeach()
 endif()

@@ -39,7 +39,7 @@ function(_polyfat_toolchain_flags out out_depends recipe)
     set(${out} "${flags}" PARENT_SCOPE)
 
     set(depends "")
-    foreach(file "${${recipe}}" "${top}/compilers/${recipe}/compile.c")
+    foreach(file "${${recipe}}" "${top}/compilers/${recipe}/compile.c" "${top}/compilers/${recipe}/dialect.c")
         if(IS_ABSOLUTE "${file}" AND EXISTS "${file}")
             list(APPEND depends "${file}")
         endif()
@@ -72,7 +72,7 @@ function(_polyfat_compile out sources target stem flags depends)
 
     _polyfat_probe(target ${target})
     _polyfat_toolchain_flags(toolchain_flags toolchain_depends "${recipe_${target}}")
-    if(extension STREQUAL "host" AND TARGET polyfat-lower)
+    if(extension MATCHES "^(host|spv)$" AND TARGET polyfat-lower)
         list(APPEND toolchain_depends polyfat-lower)
     endif()
     add_custom_command(OUTPUT "${image}"

@@ -8,8 +8,8 @@ if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
 endif()
 
 target_sources(polyfat_pure PRIVATE
-  depfile.c for_device.c locate.c source.c toolchain.c
-  clang/check.c clang/compile.c clang/host.c
+  depfile.c for_device.c locate.c math_libraries.c source.c toolchain.c
+  clang/check.c clang/compile.c clang/dialect.c clang/host.c
   lower/compiler.c lower/programs.c lower/tools.c lower/validate.c
   nvcc/check.c nvcc/compile.c
   nvjitlink/compiler.c nvjitlink/link.c nvjitlink/ptxas.c

@@ -169,6 +169,8 @@ void pf_gpu_device_close(void *device) {
     pf_gpu_device *self = device;
     if (self->probe)
         pf_gpu_quietly(self, pf_gpu(self)->stream_destroy, self->probe);
+    if (self->assertion)
+        pf_gpu_quietly(self, pf_gpu(self)->host_free, self->assertion);
     if (self->context)
         self->driver->vendor->release(self);
     free(self);
@@ -177,7 +179,8 @@ void pf_gpu_device_close(void *device) {
 pfat_status pf_gpu_sync(void *device) {
     int result;
     PF_GPU_RUN(result, device, pf_gpu(device)->sync());
-    return pf_gpu_status(pf_gpu_driver_of(device), (const void *)&pf_gpu(device)->sync, result);
+    return pf_gpu_unless_asserted(
+        device, pf_gpu_status(pf_gpu_driver_of(device), (const void *)&pf_gpu(device)->sync, result));
 }
 
 pfat_status pf_gpu_check(void *device) {
@@ -186,6 +189,7 @@ pfat_status pf_gpu_check(void *device) {
     PF_GPU_RUN(result, self, pf_gpu(self)->stream_query(self->probe));
     /* HIP puts markers of its own in an idle stream. */
     if (result == PF_GPU_NOT_READY)
-        return PFAT_OK;
-    return pf_gpu_status(self->driver, (const void *)&pf_gpu(self)->stream_query, result);
+        result = PF_GPU_SUCCESS;
+    return pf_gpu_unless_asserted(
+        self, pf_gpu_status(self->driver, (const void *)&pf_gpu(self)->stream_query, result));
 }

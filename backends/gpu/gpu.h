@@ -8,6 +8,9 @@
 #include "compilers/compiler.h"
 #include "loader/driver.h"
 
+#include <polyfat/kernel/assert_report.h>
+#include <stdatomic.h>
+
 typedef struct pf_gpu_device pf_gpu_device;
 
 /* What a call changed on its thread, to be put back. */
@@ -76,6 +79,7 @@ struct pf_gpu_device {
     void *context;
     void *probe; /* an idle stream, which shows a fault without touching anyone's work */
     pfat_device_info limits;
+    _Atomic(pfat_assert_report *) assertion; /* from the first module that asserts */
 };
 
 static inline const pf_gpu_driver *pf_gpu_driver_of(const void *device) {
@@ -117,7 +121,8 @@ int pf_gpu_leave(const pf_gpu_device *device, const pf_gpu_scope *scope, int res
     do {                                                                                                     \
         int result_;                                                                                         \
         PF_GPU_RUN(result_, device, (function)(__VA_ARGS__));                                                \
-        return pf_gpu_status(pf_gpu_driver_of(device), (const void *)&(function), result_);                  \
+        return pf_gpu_unless_asserted(                                                                       \
+            device, pf_gpu_status(pf_gpu_driver_of(device), (const void *)&(function), result_));            \
     } while (0)
 
 /* Calls a function of one handle on the device, and says nothing of a failure. */
@@ -126,6 +131,15 @@ void pf_gpu_quietly(const pf_gpu_device *device, int (*function)(void *), void *
 /* pf_gpu_status for a call that judges code: any failure but the device's or the process's is `refusal`. */
 pfat_status pf_gpu_code_status(const pf_gpu_driver *driver, const void *slot, int result,
                                pfat_status refusal);
+
+/* ---- Assertions (assertion.c) ---- */
+
+/* Tells a module that has just been loaded from `code` where to report, if it asserts. */
+pfat_status pf_gpu_watch_assertions(pf_gpu_device *device, void *module, const void *code, size_t size);
+
+/* The device is lost, with the assertion's text, once one has failed. On AMD the driver knows nothing of
+ * that. */
+pfat_status pf_gpu_unless_asserted(const void *device, pfat_status status);
 
 /* ---- Drivers and devices (device.c) ---- */
 

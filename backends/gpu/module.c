@@ -4,12 +4,18 @@
 #include "common/util.h"
 
 pfat_status pf_gpu_module_load(void *device, const void *code, size_t size, void **out_module) {
-    (void)size; /* neither driver takes one, which is why the code has been checked */
     const pf_gpu_api *api = pf_gpu(device);
     int result;
+    /* Neither driver takes a size, which is why the code has been checked. */
     PF_GPU_RUN(result, device, api->module_load(out_module, code));
-    return pf_gpu_code_status(pf_gpu_driver_of(device), (const void *)&api->module_load, result,
-                              PFAT_ERROR_IMAGE_REJECTED);
+    PF_TRY(pf_gpu_code_status(pf_gpu_driver_of(device), (const void *)&api->module_load, result,
+                              PFAT_ERROR_IMAGE_REJECTED));
+    const pfat_status status = pf_gpu_watch_assertions(device, *out_module, code, size);
+    if (status != PFAT_OK) {
+        pf_gpu_module_unload(device, *out_module);
+        *out_module = NULL;
+    }
+    return status;
 }
 
 void pf_gpu_module_unload(void *device, void *module) {
@@ -82,7 +88,8 @@ pfat_status pf_gpu_kernel_occupancy(void *device, void *kernel, const pf_launch 
 }
 
 pfat_status pf_gpu_launch_status(const void *device, const void *slot, int result) {
-    const pfat_status status = pf_gpu_status(pf_gpu_driver_of(device), slot, result);
+    const pfat_status status =
+        pf_gpu_unless_asserted(device, pf_gpu_status(pf_gpu_driver_of(device), slot, result));
     return result == PF_GPU_INVALID_VALUE ? pf_fail_within(PFAT_ERROR_LAUNCH, "the driver refused the launch")
                                           : status;
 }

@@ -1,4 +1,5 @@
 /* The recipe for AMD code objects, SPIR-V and host images, and for PTX where there is no nvcc. */
+#include "compilers/clang/dialect.h"
 #include "compilers/clang/host.h"
 #include "compilers/ptx/version.h"
 #include "compilers/source.h"
@@ -14,12 +15,23 @@ static void add_spirv_limits(pf_words *command) {
     PF_WORDS_ADD(command, "-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-replexitval=never");
 }
 
+/* polyfat-lower takes unoptimised bitcode, with lines for its messages. */
+static void add_spirv_flags(const pf_source_job *job, pf_words *command) {
+    PF_WORDS_ADD(command, "-x", "hip", "--offload=spirv64");
+    if (job->tools->lower[0])
+        PF_WORDS_ADD(command, "-DPFAT_SPIRV_PREPARED", "-Xclang=-disable-llvm-passes",
+                     "-Xclang=-debug-info-kind=line-tables-only");
+    else
+        add_spirv_limits(command);
+}
+
 static void add_ptx_flags(const pf_source_job *job, pf_words *command) {
     char processor[PFAT_TARGET_SIZE];
     pf_target_format(&(pf_target){.class = PF_TARGET_SM, .sm = job->target.sm, .suffix = job->target.suffix},
                      processor);
     /* With no toolkit in sight, clang asks for no PTX version but ours. */
     PF_WORDS_ADD(command, "-x", "cuda", "--cuda-path=/nonexistent", "-ffp-contract=fast-honor-pragmas");
+    PF_WORDS_ADD(command, "-mllvm", "-unroll-partial-threshold=200"); /* about as far as nvcc unrolls */
     pf_words_add(command, "--offload-arch=%s", processor);
     pf_words_add(command, "--cuda-feature=+ptx%u", pf_oldest_ptx_version(&job->target));
 }
@@ -45,15 +57,13 @@ static void add_cuda_flags(const pf_source_job *job, pf_words *command) {
     /* A compilation unit's ID is a hash of its path, which would make images differ between build folders. */
     PF_WORDS_ADD(command, "-std=c++17", "-O3", "--offload-device-only", "-nogpulib", "-nogpuinc",
                  "-fuse-cuid=none", "-include", "polyfat/kernel.h");
-    if (job->options->flags & PFAT_COMPILE_FAST_MATH)
-        PF_WORDS_ADD(command, "-fgpu-flush-denormals-to-zero", "-fapprox-func", "-freciprocal-math");
+    pf_clang_add_math_flags(job, command);
     if (job->target.class == PF_TARGET_COMPUTE) {
         add_ptx_flags(job, command);
     } else if (job->target.class == PF_TARGET_HOST) {
         pf_clang_add_host_flags(job, command);
     } else if (job->target.class == PF_TARGET_SPIRV64) {
-        PF_WORDS_ADD(command, "-x", "hip", "--offload=spirv64");
-        add_spirv_limits(command);
+        add_spirv_flags(job, command);
     } else {
         add_amd_flags(job, command);
     }
@@ -70,6 +80,8 @@ static void add_opencl_flags(const pf_source_job *job, pf_words *command) {
 static void add_compile(const pf_source_job *job, const char *source, const pf_words *mode,
                         pf_words *command) {
     PF_WORDS_ADD(command, job->tools->clang, "-fno-crash-diagnostics");
+    if (!pf_is_opencl_name(source))
+        pf_clang_add_dialect_flags(job, command);
     pf_job_add_preprocessor_flags(job, command);
     if (pf_is_opencl_name(source))
         add_opencl_flags(job, command);
@@ -121,8 +133,12 @@ static pfat_status compile_other_sources(pf_source_job *job, pf_words *mode) {
 
 static pfat_status translate_to_spirv(pf_source_job *job, const char *bitcode, const char *output) {
     pf_words command = {0};
-    PF_WORDS_ADD(&command, job->tools->clang, spirv_triple, "-Wno-override-module", "-fno-crash-diagnostics",
-                 "-c", bitcode, "-o", output);
+    if (job->tools->lower[0])
+        PF_WORDS_ADD(&command, job->tools->lower, "--target", "spirv64");
+    else
+        PF_WORDS_ADD(&command, job->tools->clang, spirv_triple, "-Wno-override-module",
+                     "-fno-crash-diagnostics", "-c");
+    PF_WORDS_ADD(&command, bitcode, "-o", output);
     return pf_job_run(job, &command);
 }
 
@@ -139,6 +155,8 @@ pfat_status pf_clang_compile(pf_source_job *job) {
     if (status == PFAT_OK)
         status = compile_source(job, job->sources[0], &mode, through_bitcode ? bitcode.text : image.text);
     pf_words_free(&mode);
+    if (status != PFAT_OK)
+        pf_clang_explain(job);
     PF_TRY(status);
     if (class == PF_TARGET_HOST)
         PF_TRY(pf_clang_lower_for_host(job, bitcode.text, image.text));

@@ -1,6 +1,7 @@
 #include "compilers/lower/tools.h"
 
 #include "common/identity.h"
+#include "compilers/math_libraries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,10 +46,19 @@ static pf_digest identify_tool(pf_digest so_far, const char *variable, const cha
     return pf_identify_file(so_far, named && *named ? named : configured);
 }
 
+/* clang's recipes link the same ones. */
+static pf_digest identify_math_libraries(pf_digest so_far) {
+    char path[PATH_MAX];
+    so_far = pf_identify_file(so_far, pf_locate_libdevice(path) ? path : "");
+    so_far = pf_identify_file(so_far, pf_locate_rocm_library("ocml.bc", path) ? path : "");
+    so_far = pf_identify_file(so_far, pf_locate_rocm_library("ockl.bc", path) ? path : "");
+    return pf_identify_file(so_far, pf_locate_libclc("nvptx64--.bc", path) ? path : "");
+}
+
 pf_digest pf_lower_identify(pf_digest so_far, const char *path) {
     pf_words list = {0};
     read_list(path, &list);
-    so_far = pf_identify_program(so_far, path);
+    so_far = identify_math_libraries(pf_identify_program(so_far, path));
     for (const char *const *tool = pf_words_list(&list); tool[0] && tool[1]; tool += 2)
         so_far = identify_tool(so_far, tool[0], tool[1]);
     pf_words_free(&list);

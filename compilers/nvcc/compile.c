@@ -31,6 +31,8 @@ static pfat_status compile_source(pf_source_job *job, const char *source, const 
     /* -c changes nothing for nvcc, but tells ccache that this is no link. */
     PF_WORDS_ADD(&command, "-x", "cu", "-std=c++17", "-c", "-include", "polyfat/kernel.h");
     pf_words_add_list(&command, "", mode);
+    if (job->options->dialect == PFAT_DIALECT_CUDA) /* which clang always allows */
+        PF_WORDS_ADD(&command, "--expt-relaxed-constexpr", "--extended-lambda");
     if (job->options->flags & PFAT_COMPILE_FAST_MATH)
         PF_WORDS_ADD(&command, "--use_fast_math");
     if (job->options->flags & PFAT_COMPILE_DEBUG)

@@ -28,7 +28,7 @@ pfat_status pf_spirv_validate(pf_source_job *job, const char *path) {
     job->miscompiled = strstr(complaint, "error: ") != NULL;
     if (!job->miscompiled)
         return status;
-    return pf_fail(PFAT_ERROR_COMPILE,
-                   "clang made invalid SPIR-V of it, as it does of a variable that starts out with another's "
-                   "address; set such a pointer in a kernel, or build for other targets");
+    return pf_fail(PFAT_ERROR_COMPILE, "LLVM made invalid SPIR-V of it. Without polyfat-lower, it does that "
+                                       "of a variable that starts out with another's "
+                                       "address; install polyfat-lower, or build for other targets");
 }

@@ -19,7 +19,6 @@ set_tests_properties(kernel-math PROPERTIES LABELS plain)
 math_fatbin(native TARGETS sm_90 compute_75 gfx90a gfx942 gfx1100 gfx1201)
 math_fatbin_without_nvcc(clang-ptx TARGETS compute_75)
 math_fatbin(spirv TARGETS spirv64)
-math_fatbin(own-spirv TARGETS spirv64 DEFINES PFAT_TEST_OWN_MATH)
 
 polyfat_add_script_test(embed-rebuild rebuild.sh LABELS plain)
 polyfat_add_script_test(embed-errors errors.sh LABELS plain)

@@ -53,6 +53,7 @@ compile() {
     run_build
 }
 
+# This project has no polyfat-lower, so clang writes its SPIR-V.
 dynamic='extern __shared__ double s[]; s[threadIdx.x] = *x; __syncthreads(); *x = s[1];'
 compile gfx942 "$dynamic" || fail_log "extern __shared__ for AMD"
 ! compile spirv64 "$dynamic" || fail_log "extern __shared__ was accepted for SPIR-V"
@@ -62,5 +63,4 @@ compile spirv64 'long long s = 0, n = *x; for (long long j = 0; j < n; j++) s +=
     fail_log "a sum whose closed form takes 65 bits"
 
 compile spirv64 '*x = sin(*x);' || fail_log "a double sine for SPIR-V"
-! compile gfx1100 '*x = sin(*x);' || fail_log "a double sine was narrowed for AMD"
-expect_log "'sin'"
+compile gfx1100 '*x = sin(*x);' || fail_log "a double sine for AMD"

@@ -165,7 +165,6 @@ int main(int argc, char **argv) {
         {.name = "native", .test_func = test_fatbin, .initial_state = "native"},
         {.name = "clang-ptx", .test_func = test_fatbin, .initial_state = "clang-ptx"},
         {.name = "spirv", .test_func = test_fatbin, .initial_state = "spirv"},
-        {.name = "own-spirv", .test_func = test_fatbin, .initial_state = "own-spirv"},
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);

@@ -45,7 +45,7 @@ enable_language(CXX)
 # user's cache, whenever the library does.
 set(shared common/program.c compilers/lower/programs.c
            compilers/spirv/screen.c fatbin/images/spirv_words.c common/buffer.c common/error.c
-           common/file.c common/host_image.c common/host_target.c)
+           common/file.c common/host_image.c common/host_target.c compilers/locate.c compilers/math_libraries.c)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(polyfat-lower-shared OBJECT ${shared})
 set_target_properties(polyfat-lower-shared PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -56,6 +56,12 @@ add_executable(polyfat-lower amdgpu.c builtins.c builtins_conversion.c builtins_
 target_sources(polyfat-lower PRIVATE host/arithmetic.cpp host/carried.cpp host/compile.cpp host/image.c host/import.cpp
                host/loops.cpp host/math.cpp host/passes.cpp host/primitives.cpp host/regions.cpp host/resumable.cpp host/table.cpp
                host/uniformity.cpp host/vendor.c host/waits.cpp)
+target_sources(polyfat-lower PRIVATE linking.c replacements.c vendor_math.c spirv/arithmetic.cpp spirv/constants.cpp
+               spirv/calls.cpp spirv/function_pointers.cpp spirv/integers.cpp spirv/parameters.cpp spirv/write.cpp)
+set_source_files_properties(amdgpu.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/amdgpu.ll)
+set_source_files_properties(host/vendor.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/host/vendor.ll)
+set_source_files_properties(nvptx.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/nvptx.ll)
+target_compile_definitions(polyfat-lower PRIVATE POLYFAT_LOWER_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(polyfat-lower SYSTEM PRIVATE ${llvm_include})
 target_compile_definitions(polyfat-lower PRIVATE POLYFAT_LIBCLC_DIR="${POLYFAT_LIBCLC_DIR}"
                            POLYFAT_LLD="${POLYFAT_LLD}" POLYFAT_LLVM_SPIRV="${POLYFAT_LLVM_SPIRV}")

@@ -9,6 +9,7 @@
 #include "ir.h"
 #include "llvm_extras.h"
 #include "machine.h"
+#include "replacements.h"
 
 enum {
     SPACE_CONSTANT = 4,
@@ -101,9 +102,13 @@ static void subgroup_barrier(lowering *job, LLVMValueRef lanes) {
     fenced_barrier(job, "llvm.amdgcn.wave.barrier", SCOPE_SUBGROUP);
 }
 
+EMBED_TEXT(amdgpu_replacements, "amdgpu.ll");
+
 static const vendor amd = {
     .triple = "amdgcn-amd-amdhsa",
     .math_library = "amdgcn-amd-amdhsa.bc",
+    .own_math_library = MATH_OCML,
+    .replacements = amdgpu_replacements,
     .kernel_convention = LLVMAMDGPUKERNELCallConv,
     .struct_argument_attribute = "byref",
     .struct_argument_space = SPACE_CONSTANT,
@@ -118,6 +123,7 @@ static const vendor amd = {
     .ballot = ballot,
     .block_barrier = block_barrier,
     .subgroup_barrier = subgroup_barrier,
+    .print = llvm_print_with_host_calls,
 };
 
 /* Turns the ":sramecc+:xnack-" of a target ID into LLVM's ",+sramecc,-xnack". */

@@ -7,6 +7,7 @@
 #include "common/util.h"
 #include "fail.h"
 #include "ir.h"
+#include "replacements.h"
 
 enum {
     NAME_SIZE = 128,
@@ -59,11 +60,38 @@ static void demangle(const char *symbol, char name[NAME_SIZE]) {
         snprintf(name, NAME_SIZE, "%s", symbol);
 }
 
+/* It alone has any number of arguments. */
+static void replace_printf(lowering *job, LLVMValueRef instruction, unsigned count) {
+    LLVMValueRef *arguments = (LLVMValueRef *)lower_allocate(count, sizeof(LLVMValueRef));
+    LLVMPositionBuilderBefore(job->builder, instruction);
+    for (unsigned i = 0; i < count; i++) {
+        arguments[i] = LLVMGetOperand(instruction, i);
+        LLVMTypeRef type = LLVMTypeOf(arguments[i]);
+        if (ir_is_vector(type))
+            lower_fail("printf of a vector is not supported. Print its elements");
+        if (LLVMGetTypeKind(type) == LLVMPointerTypeKind)
+            arguments[i] = ir_to_generic(job, arguments[i]);
+        else if (!ir_is_integer(type))
+            arguments[i] =
+                LLVMBuildFPCast(job->builder, arguments[i], LLVMDoubleTypeInContext(job->context), "");
+        else if (ir_bit_size(job, type) < 32)
+            arguments[i] = LLVMBuildSExt(job->builder, arguments[i], ir_int_type(job, 32), "");
+    }
+    LLVMReplaceAllUsesWith(instruction, job->machine->vendor->print(job->builder, arguments, count));
+    LLVMInstructionEraseFromParent(instruction);
+    free((void *)arguments);
+}
+
 static bool replace_call(lowering *job, LLVMValueRef instruction, builtin_call call) {
     static builtin_emitter *const emitters[] = {
         emit_grid_builtin,   emit_synchronisation_builtin, emit_subgroup_builtin,
         emit_vector_builtin, emit_conversion_builtin,      emit_math_builtin,
     };
+    if (builtin_is(&call, "ocl_printf") && call.count > 0 &&
+        LLVMTypeOf(instruction) == ir_int_type(job, 32)) {
+        replace_printf(job, instruction, call.count);
+        return true;
+    }
     if (call.count > BUILTIN_MAX_ARGUMENTS)
         return false;
     call.type = LLVMTypeOf(instruction);
@@ -91,7 +119,7 @@ static const char *imported_builtin(const char *name) {
     static const char *const spellings[][2] = {
         {"atomic_inc", "AtomicIIncrement"},         {"atom_inc", "AtomicIIncrement"},
         {"atomic_dec", "AtomicIDecrement"},         {"atom_dec", "AtomicIDecrement"},
-        {"sub_group_barrier", "sub_group_barrier"},
+        {"sub_group_barrier", "sub_group_barrier"}, {"printf", "ocl_printf"},
     };
     for (size_t i = 0; i < PF_COUNT(spellings); i++)
         if (strcmp(name, spellings[i][0]) == 0)
@@ -165,7 +193,7 @@ void builtins_supply(lowering *job) {
         previous = LLVMGetPreviousFunction(f);
         if (!LLVMIsDeclaration(f)) {
             replace_remainders(job, f);
-        } else if (LLVMGetIntrinsicID(f) == 0) {
+        } else if (LLVMGetIntrinsicID(f) == 0 && !replacements_have(job, f)) {
             char name[NAME_SIZE];
             demangle(ir_name(f), name);
             if (replace_calls(job, f, name))

@@ -1,10 +1,12 @@
-/* Arithmetic: an LLVM intrinsic where both GPUs compute it exactly, and libclc for the rest. */
+/* Arithmetic: an LLVM intrinsic where both GPUs compute it exactly, and a math library for the rest. */
+#include <stdio.h>
 #include <string.h>
 
 #include "builtins.h"
 #include "common/util.h"
 #include "ir.h"
 #include "math_library.h"
+#include "vendor_math.h"
 
 static LLVMValueRef intrinsic(lowering *job, const builtin_call *call, const char *name) {
     static const struct {
@@ -21,7 +23,7 @@ static LLVMValueRef intrinsic(lowering *job, const builtin_call *call, const cha
         {"round", "llvm.round", false},
         {"sqrt", "llvm.sqrt", false},
         {"fma", "llvm.fma", false},
-        {"mad", "llvm.fma", false},
+        {"mad", "llvm.fmuladd", false},
         {"fmin", "llvm.minnum", false},
         {"fmax", "llvm.maxnum", false},
         {"fmin_common", "llvm.minnum", false},
@@ -72,7 +74,7 @@ static LLVMValueRef classify(lowering *job, const builtin_call *call) {
                          LLVMConstNull(bits), "");
 }
 
-/* The name in OpenCL.std. The `native_` and `half_` forms may be exact, so they are. */
+/* The name in OpenCL.std. A `native_` or `half_` form may be exact. */
 static const char *plain_name(const builtin_call *call) {
     static const char *const prefixes[] = {"ocl_native_", "ocl_half_", "ocl_"};
     for (size_t i = 0; i < PF_COUNT(prefixes); i++)
@@ -90,6 +92,9 @@ static LLVMValueRef upsample(lowering *job, const builtin_call *call) {
 
 static LLVMValueRef library_scalar(lowering *job, const builtin_call *call) {
     const char *name = plain_name(call);
+    LLVMValueRef result = vendor_math_call(job, name, call);
+    if (result)
+        return result;
     if (strcmp(name, "divide") == 0)
         return LLVMBuildFDiv(job->builder, call->arguments[0], call->arguments[1], "");
     if (strcmp(name, "recip") == 0)
@@ -134,6 +139,17 @@ static LLVMValueRef library(lowering *job, const builtin_call *call, const char 
     return builtin_per_element(job, call, widen ? library_half : library_scalar);
 }
 
+static LLVMValueRef approximation(lowering *job, const builtin_call *call) {
+    char symbol[64];
+    snprintf(symbol, sizeof symbol, "__pfat_native_%s", plain_name(call));
+    LLVMValueRef function = LLVMGetNamedFunction(job->replacements, symbol);
+    if (!function || LLVMCountParams(function) != call->count ||
+        LLVMGetTypeKind(call->type) != LLVMFloatTypeKind)
+        return NULL;
+    builtin_call copy = *call;
+    return ir_call(job, symbol, call->type, copy.arguments, call->count);
+}
+
 LLVMValueRef emit_math_builtin(lowering *job, const builtin_call *call) {
     if (call->count == 0 || call->count >= BUILTIN_MAX_ARGUMENTS ||
         LLVMGetTypeKind(call->type) == LLVMVoidTypeKind)
@@ -141,6 +157,9 @@ LLVMValueRef emit_math_builtin(lowering *job, const builtin_call *call) {
     LLVMValueRef result = classify(job, call);
     if (result)
         return builtin_truth(job, call, result);
+    result = builtin_after(call, "ocl_native_") ? builtin_per_element(job, call, approximation) : NULL;
+    if (result)
+        return result;
     const char *name = plain_name(call);
     result = intrinsic(job, call, name);
     if (result)

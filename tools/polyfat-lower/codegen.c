@@ -31,7 +31,8 @@ static LLVMTargetMachineRef create_generator(const machine *target) {
     if (LLVMGetTargetFromTriple(target->vendor->triple, &backend, &message))
         on_fatal_error(message);
     return LLVMCreateTargetMachine(backend, target->vendor->triple, target->processor, target->features,
-                                   LLVMCodeGenLevelAggressive, LLVMRelocPIC, LLVMCodeModelDefault);
+                                   target->unoptimised ? LLVMCodeGenLevelNone : LLVMCodeGenLevelAggressive,
+                                   LLVMRelocPIC, LLVMCodeModelDefault);
 }
 
 void codegen_retarget(const machine *target, LLVMModuleRef module) {
@@ -43,28 +44,35 @@ void codegen_retarget(const machine *target, LLVMModuleRef module) {
     LLVMDisposeTargetMachine(generator);
 }
 
-static void optimise(LLVMTargetMachineRef generator, LLVMModuleRef module) {
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMPassBuilderOptionsSetLoopUnrolling(options, true);
-    LLVMPassBuilderOptionsSetSLPVectorization(options, true);
-    LLVMErrorRef error = LLVMRunPasses(module, "default<O3>", generator, options);
-    if (error)
-        on_fatal_error(LLVMGetErrorMessage(error));
-    LLVMDisposePassBuilderOptions(options);
-}
-
-LLVMMemoryBufferRef codegen_emit(const machine *target, LLVMModuleRef module) {
+void codegen_run_passes(const machine *target, LLVMModuleRef module, const char *passes) {
     char *message = NULL;
     if (LLVMVerifyModule(module, LLVMReturnStatusAction, &message))
         lower_fail("the module is not valid: %s", message);
     LLVMDisposeMessage(message);
 
     LLVMTargetMachineRef generator = create_generator(target);
-    optimise(generator, module);
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetLoopUnrolling(options, true);
+    LLVMPassBuilderOptionsSetSLPVectorization(options, true);
+    LLVMErrorRef error = LLVMRunPasses(module, passes, generator, options);
+    if (error)
+        on_fatal_error(LLVMGetErrorMessage(error));
+    LLVMDisposePassBuilderOptions(options);
+    LLVMDisposeTargetMachine(generator);
+}
+
+LLVMMemoryBufferRef codegen_generate(const machine *target, LLVMModuleRef module) {
+    LLVMTargetMachineRef generator = create_generator(target);
     LLVMMemoryBufferRef code = NULL;
+    char *message = NULL;
     LLVMCodeGenFileType type = target->vendor->emits_object ? LLVMObjectFile : LLVMAssemblyFile;
     if (LLVMTargetMachineEmitToMemoryBuffer(generator, module, type, &message, &code))
         on_fatal_error(message);
     LLVMDisposeTargetMachine(generator);
     return code;
+}
+
+LLVMMemoryBufferRef codegen_emit(const machine *target, LLVMModuleRef module) {
+    codegen_run_passes(target, module, "default<O3>");
+    return codegen_generate(target, module);
 }

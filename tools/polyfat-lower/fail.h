@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 /* Prints the message to stderr and exits with status 1. */
-_Noreturn void lower_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void lower_fail(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
 
 /* Zeroed memory for `count` items; never NULL. */
 void *lower_allocate(size_t count, size_t item_size);

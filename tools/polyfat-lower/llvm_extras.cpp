@@ -1,10 +1,14 @@
 #include "llvm_extras.h"
 
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
 #include <llvm/TargetParser/TargetParser.h>
+#include <llvm/Transforms/Utils/AMDGPUEmitPrintf.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
 #include <llvm-c/Core.h>
@@ -89,6 +93,8 @@ class Remapper final : public ValueMaterializer {
     /* A cast between two spaces that have become one must vanish: it would be invalid. */
     Value *materialize(Value *value) override {
         auto *expression = dyn_cast<ConstantExpr>(value);
+        if (expression != nullptr && expression->getOpcode() == Instruction::Add)
+            return as_address(*expression);
         if (expression == nullptr || expression->getOpcode() != Instruction::AddrSpaceCast)
             return nullptr;
         return ConstantExpr::getPointerBitCastOrAddrSpaceCast(map(expression->getOperand(0)),
@@ -102,6 +108,18 @@ class Remapper final : public ValueMaterializer {
 
     Constant *map(Constant *constant) {
         return MapValue(constant, values, RF_None, &types, this);
+    }
+
+    /* In an initialiser, NVPTX's generator drops a sum of an address and an offset, unless it is an address
+     * itself. */
+    Constant *as_address(ConstantExpr &sum) {
+        auto *start = dyn_cast<ConstantExpr>(sum.getOperand(0));
+        if (start == nullptr || start->getOpcode() != Instruction::PtrToInt)
+            return nullptr;
+        return ConstantExpr::getPtrToInt(ConstantExpr::getGetElementPtr(Type::getInt8Ty(sum.getContext()),
+                                                                        map(start->getOperand(0)),
+                                                                        map(sum.getOperand(1))),
+                                         sum.getType());
     }
 
     GlobalVariable *declare(GlobalVariable &old) {
@@ -182,7 +200,8 @@ class Remapper final : public ValueMaterializer {
             return true;
         if (auto *call = dyn_cast<CallInst>(&instruction)) {
             call->setCallingConv(CallingConv::C);
-            call->setAttributes(AttributeList());
+            if (!isa<MemIntrinsic>(call)) /* whose attributes are its alignments */
+                call->setAttributes(AttributeList());
             return false;
         }
         if (auto *variable = dyn_cast<AllocaInst>(&instruction)) {
@@ -249,4 +268,36 @@ unsigned llvm_amdgpu_wave_size(const char *processor) {
     if (kind == AMDGPU::GK_NONE)
         return 0;
     return (AMDGPU::getArchAttrAMDGCN(kind) & AMDGPU::FEATURE_WAVE32) != 0 ? 32 : 64;
+}
+
+unsigned llvm_amdgpu_isa_version(const char *processor) {
+    const AMDGPU::IsaVersion version = AMDGPU::getIsaVersion(processor);
+    return (version.Major * 1000) + (version.Minor * 100) + version.Stepping;
+}
+
+void llvm_allow_contraction(LLVMModuleRef module) {
+    for (Function &function : *unwrap(module))
+        for (Instruction &instruction : instructions(function))
+            if (isa<BinaryOperator>(instruction) && isa<FPMathOperator>(instruction))
+                instruction.setHasAllowContract(true);
+}
+
+LLVMValueRef llvm_print_with_vprintf(LLVMBuilderRef builder, LLVMValueRef *arguments, unsigned count) {
+    IRBuilder<> &at = *unwrap(builder);
+    const ArrayRef<Value *> values(unwrap(arguments) + 1, count - 1);
+    SmallVector<Type *> types;
+    for (const Value *value : values)
+        types.push_back(value->getType());
+    StructType *record = StructType::get(at.getContext(), types);
+    Function &function = *at.GetInsertBlock()->getParent();
+    Value *packed = IRBuilder<>(&function.getEntryBlock().front()).CreateAlloca(record);
+    for (unsigned i = 0; i < values.size(); i++)
+        at.CreateStore(values[i], at.CreateStructGEP(record, packed, i));
+    const FunctionCallee print =
+        function.getParent()->getOrInsertFunction("vprintf", at.getInt32Ty(), at.getPtrTy(), at.getPtrTy());
+    return wrap(at.CreateCall(print, {unwrap(arguments[0]), packed}));
+}
+
+LLVMValueRef llvm_print_with_host_calls(LLVMBuilderRef builder, LLVMValueRef *arguments, unsigned count) {
+    return wrap(emitAMDGPUPrintfCall(*unwrap(builder), {unwrap(arguments), count}, false));
 }

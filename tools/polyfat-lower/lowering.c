@@ -9,8 +9,10 @@
 #include "entry_points.h"
 #include "fail.h"
 #include "ir.h"
+#include "linking.h"
 #include "llvm_extras.h"
-#include "math_library.h"
+#include "replacements.h"
+#include "vendor_math.h"
 
 static void prepare_functions(const lowering *job) {
     for (LLVMValueRef f = LLVMGetFirstFunction(job->module); f; f = LLVMGetNextFunction(f)) {
@@ -18,6 +20,8 @@ static void prepare_functions(const lowering *job) {
             continue;
         LLVMSetLinkage(f, LLVMInternalLinkage);
         LLVMRemoveEnumAttributeAtIndex(f, LLVMAttributeFunctionIndex, ir_attribute_kind("optnone"));
+        if (strncmp(ir_name(f), "__pfat_", 7) == 0) /* kept apart only to be found */
+            LLVMRemoveEnumAttributeAtIndex(f, LLVMAttributeFunctionIndex, ir_attribute_kind("noinline"));
         /* SPIR-V does not say which functions reach a barrier. The optimiser finds those that
          * do not. */
         ir_add_attribute(job, f, LLVMAttributeFunctionIndex, "convergent", 0);
@@ -58,6 +62,11 @@ void lower_module(const machine *target, LLVMModuleRef module) {
     LLVMStripModuleDebugInfo(module);
     entry_point *kernels = entry_points_survey(&job);
 
+    /* The translator leaves this mark unless a kernel has the mode ContractionOff. */
+    static const char contraction[] = "opencl.enable.FP_CONTRACT";
+    if (LLVMGetNamedMetadata(module, contraction, sizeof contraction - 1))
+        llvm_allow_contraction(module);
+
     codegen_retarget(target, module);
     llvm_remap_address_spaces(module);
     target->vendor->prepare_module(&job);
@@ -66,7 +75,13 @@ void lower_module(const machine *target, LLVMModuleRef module) {
         prepare_variable(v);
 
     entry_points_build(&job, kernels);
+    vendor_math_open(&job);
+    replacements_choose(&job);
     builtins_supply(&job);
-    math_library_link(&job);
+    replacements_link(&job);
+    vendor_math_link(&job);
+    if (!target->vendor->links_math_later)
+        link_as_needed(&job, job.math_library);
+    link_finish(&job);
     LLVMDisposeBuilder(job.builder);
 }

@@ -17,6 +17,9 @@ typedef struct lowering {
     unsigned subgroup_size;
     /* libclc, opened when the first math function is needed. */
     LLVMModuleRef math_library;
+    /* libdevice or OCML, if it is installed. */
+    LLVMModuleRef vendor_math;
+    LLVMModuleRef replacements;
 } lowering;
 
 /* Turns the translator's module into one for the machine: address spaces, entry points, built-ins

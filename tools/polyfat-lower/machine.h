@@ -32,10 +32,20 @@ typedef enum memory_scope {
     SCOPE_COUNT = 4
 } memory_scope;
 
+typedef enum math_library_kind {
+    MATH_LIBCLC_ONLY,
+    MATH_LIBDEVICE,
+    MATH_OCML
+} math_library_kind;
+
 typedef struct vendor {
     const char *triple;
     const char *math_library; /* libclc's file for this vendor */
     bool links_math_later;    /* the calls are left for the code generator */
+    math_library_kind own_math_library;
+    /* LLVM assembly for the functions of replacements.h, and for __pfat_native_NAME, the approximation of a
+     * float function. One that it only declares is the code generator's to define. */
+    const char *replacements;
     unsigned kernel_convention;
     /* A struct argument is a pointer into `struct_argument_space` with this attribute. */
     const char *struct_argument_attribute;
@@ -59,6 +69,8 @@ typedef struct vendor {
     /* Barriers also order memory among the threads that meet at them. */
     void (*block_barrier)(struct lowering *job);
     void (*subgroup_barrier)(struct lowering *job, LLVMValueRef lanes);
+    /* Takes printf's arguments, and returns its result. */
+    LLVMValueRef (*print)(LLVMBuilderRef builder, LLVMValueRef *arguments, unsigned count);
 } vendor;
 
 typedef struct machine {
@@ -66,6 +78,7 @@ typedef struct machine {
     char processor[32];
     char features[64];
     unsigned lane_count;
+    bool unoptimised;
 } machine;
 
 /* Each returns false if `target` is not of its vendor, and fails if it is but cannot be served. */

@@ -8,6 +8,7 @@
 #include "host/vendor.h"
 #include "lowering.h"
 #include "programs.h"
+#include "spirv/write.h"
 
 #include <fcntl.h>
 #include <getopt.h>
@@ -27,11 +28,11 @@ enum {
 
 static const char usage[] =
     "Usage: polyfat-lower --target TARGET [-o OUTPUT] [INPUT]\n"
-    "Compiles portable SPIR-V (spirv64) for a device, or clang's bitcode for a CPU.\n"
+    "Compiles portable SPIR-V (spirv64) for a device, or clang's bitcode for a CPU or to SPIR-V.\n"
     "The library runs it when needed.\n"
     "\n"
     "  --target TARGET  sm_90 gives PTX; gfx942 or gfx90a:xnack- gives a code object;\n"
-    "                   x86_64-v3 or aarch64 gives a host image\n"
+    "                   x86_64-v3 or aarch64 gives a host image; spirv64 gives SPIR-V\n"
     "  -o OUTPUT        default: standard output. INPUT defaults to standard input\n"
     "  --receipt        end by printing the output's size on standard error\n"
     "  --debug          CPU: keep the debug information, and do not optimise\n"
@@ -153,6 +154,12 @@ static void write_result(const request *wanted, const void *bytes, size_t size) 
 int main(int argc, char **argv) {
     const request wanted = parse_arguments(argc, argv);
     signal(SIGCHLD, SIG_DFL); /* an ignored one is inherited, and would hide the translator's status */
+    if (strcmp(wanted.target, "spirv64") == 0) {
+        const pf_buffer bitcode = read_input(wanted.input);
+        LLVMMemoryBufferRef code = spirv_write(parse_bitcode(codegen_create_context(), &bitcode));
+        write_result(&wanted, LLVMGetBufferStart(code), LLVMGetBufferSize(code));
+        _Exit(EXIT_SUCCESS);
+    }
     machine target;
     const bool for_cpu = host_machine(wanted.target, &target);
     if (!for_cpu && !nvptx_machine(wanted.target, &target) && !amdgpu_machine(wanted.target, &target))

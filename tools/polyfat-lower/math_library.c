@@ -1,7 +1,5 @@
 #include "math_library.h"
 
-#include <llvm-c/BitReader.h>
-#include <llvm-c/Linker.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,13 +7,13 @@
 #include "common/util.h"
 #include "fail.h"
 #include "ir.h"
+#include "linking.h"
 
 enum {
     SYMBOL_SIZE = 192,
     PATH_SIZE = 4096
 };
 
-/* Function bodies are read only when they are linked, so this takes milliseconds. */
 static LLVMModuleRef open_library(lowering *job) {
     if (job->math_library)
         return job->math_library;
@@ -23,13 +21,9 @@ static LLVMModuleRef open_library(lowering *job) {
     char path[PATH_SIZE];
     snprintf(path, sizeof path, "%s/%s", folder && *folder ? folder : POLYFAT_LIBCLC_DIR,
              job->machine->vendor->math_library);
-    LLVMMemoryBufferRef file = NULL;
-    char *message = NULL;
-    if (LLVMCreateMemoryBufferWithContentsOfFile(path, &file, &message))
-        lower_fail("cannot read the math library %s: %s. Install libclc, or set POLYFAT_LIBCLC_DIR", path,
-                   message);
-    if (LLVMGetBitcodeModuleInContext2(job->context, file, &job->math_library))
-        lower_fail("%s is not LLVM bitcode", path);
+    job->math_library = link_open(job, path);
+    if (!job->math_library)
+        lower_fail("cannot read the math library %s. Install libclc, or set POLYFAT_LIBCLC_DIR", path);
     return job->math_library;
 }
 
@@ -107,37 +101,4 @@ LLVMValueRef math_library_call(lowering *job, const char *name, const builtin_ca
     if (namesake && !LLVMIsDeclaration(namesake))
         LLVMSetValueName2(namesake, "", 0);
     return ir_call(job, function.text, call->type, arguments, call->count);
-}
-
-/* The linker takes a link-once definition only if it is used, and the optimiser may then drop it. */
-static void make_optional(LLVMValueRef global) {
-    if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) == LLVMExternalLinkage)
-        LLVMSetLinkage(global, LLVMLinkOnceODRLinkage);
-}
-
-static void make_internal(LLVMValueRef global) {
-    if (LLVMGetLinkage(global) == LLVMLinkOnceODRLinkage)
-        LLVMSetLinkage(global, LLVMInternalLinkage);
-}
-
-static void for_each_global(LLVMModuleRef module, void (*visit)(LLVMValueRef)) {
-    for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
-        visit(f);
-    for (LLVMValueRef v = LLVMGetFirstGlobal(module); v; v = LLVMGetNextGlobal(v))
-        visit(v);
-}
-
-void math_library_link(lowering *job) {
-    static const char features[] = "target-features";
-    if (job->math_library && !job->machine->vendor->links_math_later) {
-        for_each_global(job->math_library, make_optional);
-        LLVMSetTarget(job->math_library, LLVMGetTarget(job->module));
-        if (LLVMLinkModules2(job->module, job->math_library))
-            lower_fail("cannot link the math library");
-        job->math_library = NULL;
-    }
-    for_each_global(job->module, make_internal);
-    /* The library was built for the oldest GPU, and would otherwise be compiled for it. */
-    for (LLVMValueRef f = LLVMGetFirstFunction(job->module); f; f = LLVMGetNextFunction(f))
-        LLVMRemoveStringAttributeAtIndex(f, LLVMAttributeFunctionIndex, features, sizeof features - 1);
 }

@@ -9,7 +9,4 @@
 LLVMValueRef math_library_call(lowering *job, const char *name, const builtin_call *call,
                                bool unsigned_integers);
 
-/* Links in the functions that have been called, if any. */
-void math_library_link(lowering *job);
-
 #endif

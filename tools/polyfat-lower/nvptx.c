@@ -1,4 +1,5 @@
 /* NVIDIA: the choice of PTX target, and the primitives as NVVM intrinsics. */
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +8,9 @@
 #include "common/util.h"
 #include "fail.h"
 #include "ir.h"
+#include "llvm_extras.h"
 #include "machine.h"
+#include "replacements.h"
 
 enum {
     WARP_SIZE = 32
@@ -23,8 +26,11 @@ static const struct {
     {80, 70}, {86, 71}, {89, 78}, {90, 78}, {100, 86}, {120, 87},
 };
 
+/* libdevice asks for this setting, which is nvcc's default. */
 static void prepare_module(lowering *job) {
-    (void)job;
+    static const char flag[] = "nvvm-reflect-prec-sqrt";
+    LLVMAddModuleFlag(job->module, LLVMModuleFlagBehaviorOverride, flag, sizeof flag - 1,
+                      LLVMValueAsMetadata(ir_i32(job, 1)));
 }
 
 static void prepare_kernel(lowering *job, LLVMValueRef kernel, const unsigned block[3]) {
@@ -74,9 +80,13 @@ static void subgroup_barrier(lowering *job, LLVMValueRef lanes) {
     ir_intrinsic(job, "llvm.nvvm.bar.warp.sync", NULL, IR_VALUES(ir_resize(job, lanes, 32)));
 }
 
+EMBED_TEXT(nvptx_replacements, "nvptx.ll");
+
 static const vendor nvidia = {
     .triple = "nvptx64-nvidia-cuda",
     .math_library = "nvptx64--.bc",
+    .own_math_library = MATH_LIBDEVICE,
+    .replacements = nvptx_replacements,
     .kernel_convention = LLVMPTXKernelCallConv,
     .struct_argument_attribute = "byval",
     .struct_argument_space = SPACE_GENERIC,
@@ -90,6 +100,7 @@ static const vendor nvidia = {
     .ballot = ballot,
     .block_barrier = block_barrier,
     .subgroup_barrier = subgroup_barrier,
+    .print = llvm_print_with_vprintf,
 };
 
 bool nvptx_machine(const char *target, machine *out) {
@@ -109,6 +120,9 @@ bool nvptx_machine(const char *target, machine *out) {
     *out = (machine){.vendor = &nvidia, .lane_count = WARP_SIZE};
     snprintf(out->processor, sizeof out->processor, "sm_%u", ptx_targets[fitting - 1].sm);
     snprintf(out->features, sizeof out->features, "+ptx%u", ptx_targets[fitting - 1].ptx);
+    /* About as far as nvcc unrolls. */
+    LLVMParseCommandLineOptions(2, (const char *const[]){"polyfat-lower", "-unroll-partial-threshold=200"},
+                                "");
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();

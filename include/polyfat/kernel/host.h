@@ -45,16 +45,50 @@ PFAT_DEVICE_INLINE int lane_id() {
     return (int)__pfat_lane();
 }
 
-PFAT_DEVICE_INLINE int read_lane(uint64_t mask, int value, int lane) {
+PFAT_DEVICE_INLINE int read_lane(lane_mask mask, int value, int lane) {
     return __pfat_shuffle((unsigned)mask, value, lane);
 }
 
-PFAT_DEVICE_INLINE uint64_t ballot(uint64_t mask, bool predicate) {
+PFAT_DEVICE_INLINE lane_mask ballot(lane_mask mask, bool predicate) {
     return __pfat_ballot((unsigned)mask, predicate);
 }
 
-PFAT_DEVICE_INLINE void warp_barrier(uint64_t mask) {
+PFAT_DEVICE_INLINE lane_mask active_lanes() {
+    return __pfat_active_mask();
+}
+
+PFAT_DEVICE_INLINE void warp_barrier(lane_mask mask) {
     __pfat_warp_barrier((unsigned)mask);
+}
+
+PFAT_DEVICE_INLINE int barrier_count(bool predicate) {
+    return __pfat_barrier_count(predicate);
+}
+
+PFAT_DEVICE_INLINE void grid_barrier() {
+    __pfat_grid_barrier();
+}
+
+PFAT_DEVICE_INLINE unsigned long long ticks() {
+    return __pfat_clock();
+}
+
+PFAT_DEVICE_INLINE void sleep(unsigned) {
+    __pfat_yield();
+}
+
+/* A CPU has no faster, coarser forms of these. */
+__device__ __attribute__((const)) float fast_exp2(float) __asm("_Z4exp2f");
+__device__ __attribute__((const)) float fast_log2(float) __asm("_Z4log2f");
+__device__ __attribute__((const)) float fast_sin(float) __asm("_Z3sinf");
+__device__ __attribute__((const)) float fast_cos(float) __asm("_Z3cosf");
+
+PFAT_DEVICE_INLINE float fast_rsqrt(float x) {
+    return 1 / __builtin_sqrtf(x);
+}
+
+PFAT_DEVICE_INLINE float fast_divide(float x, float y) {
+    return x / y;
 }
 
 } // namespace pfat_detail
@@ -66,6 +100,10 @@ PFAT_DEVICE_INLINE void __threadfence_block() {
 
 PFAT_DEVICE_INLINE void __threadfence() {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+
+PFAT_INTRINSIC void __threadfence_system() {
+    __threadfence();
 }
 
 #endif

@@ -1,38 +1,175 @@
-/* CUDA's floating-point functions. Include polyfat/kernel.h, not this file. */
+/* CUDA's floating-point functions. Include polyfat/kernel.h, not this file.
+ *
+ * They are declared before <cmath> can be, so that its using-declarations bring them into std, and its own
+ * constexpr overloads stay on the host. Those would call LLVM's sine and cosine, which are the hardware's
+ * approximations. */
 #ifndef POLYFAT_KERNEL_MATH_H
 #define POLYFAT_KERNEL_MATH_H
+
+#include "integer.h"
+#include "math_library.h"
 
 #ifndef INFINITY
 #define INFINITY (__builtin_inff())
 #define NAN (__builtin_nanf(""))
 #endif
 
-/* Functions that LLVM expands by itself on every target, as name(float), name(double) and namef(float). */
-#define PFAT_EXPANDED(name, parameters, ...)                                                                 \
-    PFAT_DEVICE_INLINE float name##f parameters(float) {                                                     \
-        return __builtin_##name##f(__VA_ARGS__);                                                             \
+/* ---- The hardware's approximations ---- */
+
+PFAT_INTRINSIC float __expf(float x) {
+    return pfat_detail::fast_exp2(x * 0x1.715476p+0F);
+}
+
+PFAT_INTRINSIC float __exp10f(float x) {
+    return pfat_detail::fast_exp2(x * 0x1.a934f0p+1F);
+}
+
+PFAT_INTRINSIC float __log2f(float x) {
+    return pfat_detail::fast_log2(x);
+}
+
+PFAT_INTRINSIC float __logf(float x) {
+    return __log2f(x) * 0x1.62e430p-1F;
+}
+
+PFAT_INTRINSIC float __log10f(float x) {
+    return __log2f(x) * 0x1.344136p-2F;
+}
+
+PFAT_INTRINSIC float __powf(float x, float y) {
+    return pfat_detail::fast_exp2(y * __log2f(x));
+}
+
+PFAT_INTRINSIC float __sinf(float x) {
+    return pfat_detail::fast_sin(x);
+}
+
+PFAT_INTRINSIC float __cosf(float x) {
+    return pfat_detail::fast_cos(x);
+}
+
+PFAT_INTRINSIC void __sincosf(float x, float *sine, float *cosine) {
+    *sine = __sinf(x);
+    *cosine = __cosf(x);
+}
+
+PFAT_INTRINSIC float __fdividef(float x, float y) {
+    return pfat_detail::fast_divide(x, y);
+}
+
+PFAT_INTRINSIC float __tanf(float x) {
+    return __fdividef(__sinf(x), __cosf(x));
+}
+
+PFAT_INTRINSIC float __tanhf(float x) {
+    return pfat_detail::library::tanh(x);
+}
+
+PFAT_INTRINSIC float __saturatef(float x) {
+    return x > 0 ? __builtin_fminf(x, 1) : 0;
+}
+
+PFAT_INTRINSIC float fdividef(float x, float y) {
+    return x / y;
+}
+
+/* ---- The C library's functions, and CUDA's additions ---- */
+
+namespace pfat_detail {
+
+template <typename... Number>
+constexpr bool are_numbers = (... && (__is_arithmetic(Number) || __is_enum(Number)));
+
+/* The result of an overload for arguments that are neither all floats nor all doubles, as in pow(x, 2). */
+template <typename Result, typename... Number>
+using if_mixed = only_if<are_numbers<Number...> && !(... && __is_same(Number, float)) &&
+                             !(... && __is_same(Number, double)),
+                         Result>;
+
+} // namespace pfat_detail
+
+/* Each defines namef(float), name(float), name(double), and name() for other numbers, which become doubles.
+ */
+#define PFAT_UNARY(name, of_float, of_double)                                                                \
+    PFAT_INTRINSIC float name##f(float x) {                                                                  \
+        return of_float(x);                                                                                  \
     }                                                                                                        \
-    PFAT_DEVICE_INLINE float name parameters(float) {                                                        \
-        return __builtin_##name##f(__VA_ARGS__);                                                             \
+    PFAT_INTRINSIC double name(double x) {                                                                   \
+        return of_double(x);                                                                                 \
     }                                                                                                        \
-    PFAT_DEVICE_INLINE double name parameters(double) {                                                      \
-        return __builtin_##name(__VA_ARGS__);                                                                \
+    PFAT_DEVICE_INLINE float name(float x) {                                                                 \
+        return name##f(x);                                                                                   \
+    }                                                                                                        \
+    template <typename Number> PFAT_DEVICE_INLINE pfat_detail::if_mixed<double, Number> name(Number x) {     \
+        return name((double)x);                                                                              \
     }
-#define PFAT_X(type) (type x)
-#define PFAT_XY(type) (type x, type y)
-#define PFAT_XYZ(type) (type x, type y, type z)
-PFAT_EXPANDED(fabs, PFAT_X, x)
-PFAT_EXPANDED(floor, PFAT_X, x)
-PFAT_EXPANDED(ceil, PFAT_X, x)
-PFAT_EXPANDED(trunc, PFAT_X, x)
-PFAT_EXPANDED(rint, PFAT_X, x)
-PFAT_EXPANDED(round, PFAT_X, x)
-PFAT_EXPANDED(sqrt, PFAT_X, x)
-PFAT_EXPANDED(fmin, PFAT_XY, x, y)
-PFAT_EXPANDED(fmax, PFAT_XY, x, y)
-PFAT_EXPANDED(copysign, PFAT_XY, x, y)
-PFAT_EXPANDED(fma, PFAT_XYZ, x, y, z)
-#undef PFAT_EXPANDED
+#define PFAT_BINARY(name, of_floats, of_doubles)                                                             \
+    PFAT_INTRINSIC float name##f(float x, float y) {                                                         \
+        return of_floats(x, y);                                                                              \
+    }                                                                                                        \
+    PFAT_INTRINSIC double name(double x, double y) {                                                         \
+        return of_doubles(x, y);                                                                             \
+    }                                                                                                        \
+    PFAT_DEVICE_INLINE float name(float x, float y) {                                                        \
+        return name##f(x, y);                                                                                \
+    }                                                                                                        \
+    template <typename First, typename Second>                                                               \
+    PFAT_DEVICE_INLINE pfat_detail::if_mixed<double, First, Second> name(First x, Second y) {                \
+        return name((double)x, (double)y);                                                                   \
+    }
+
+/* LLVM expands these by itself on every target. */
+PFAT_UNARY(ceil, __builtin_ceilf, __builtin_ceil)
+PFAT_UNARY(fabs, __builtin_fabsf, __builtin_fabs)
+PFAT_UNARY(floor, __builtin_floorf, __builtin_floor)
+PFAT_UNARY(nearbyint, __builtin_rintf, __builtin_rint)
+PFAT_UNARY(rint, __builtin_rintf, __builtin_rint)
+PFAT_UNARY(round, __builtin_roundf, __builtin_round)
+PFAT_UNARY(sqrt, __builtin_sqrtf, __builtin_sqrt)
+PFAT_UNARY(trunc, __builtin_truncf, __builtin_trunc)
+PFAT_BINARY(copysign, __builtin_copysignf, __builtin_copysign)
+PFAT_BINARY(fmax, __builtin_fmaxf, __builtin_fmax)
+PFAT_BINARY(fmin, __builtin_fminf, __builtin_fmin)
+
+/* The float functions: the library's, but for those that this namespace hides. */
+namespace pfat_detail::single {
+
+using namespace library;
+
+PFAT_DEVICE_INLINE float rsqrt(float x) {
+    return fast_rsqrt(x);
+}
+
+#ifdef PFAT_FAST_MATH
+#define PFAT_APPROXIMATED(name)                                                                              \
+    template <typename... Float> PFAT_DEVICE_INLINE float name(Float... x) {                                 \
+        return __##name##f(x...);                                                                            \
+    }
+PFAT_APPROXIMATED(cos)
+PFAT_APPROXIMATED(exp)
+PFAT_APPROXIMATED(exp10)
+PFAT_APPROXIMATED(log)
+PFAT_APPROXIMATED(log10)
+PFAT_APPROXIMATED(log2)
+PFAT_APPROXIMATED(pow)
+PFAT_APPROXIMATED(sin)
+PFAT_APPROXIMATED(tan)
+#undef PFAT_APPROXIMATED
+#endif
+
+} // namespace pfat_detail::single
+
+#define PFAT_UNARY_FROM_LIBRARY(name, unused)                                                                \
+    PFAT_UNARY(name, pfat_detail::single::name, pfat_detail::library::name)
+#define PFAT_BINARY_FROM_LIBRARY(name, unused)                                                               \
+    PFAT_BINARY(name, pfat_detail::single::name, pfat_detail::library::name)
+PFAT_LIBRARY_UNARY(PFAT_UNARY_FROM_LIBRARY)
+PFAT_LIBRARY_SPECIAL(PFAT_UNARY_FROM_LIBRARY)
+PFAT_LIBRARY_BINARY(PFAT_BINARY_FROM_LIBRARY)
+#undef PFAT_UNARY_FROM_LIBRARY
+#undef PFAT_BINARY_FROM_LIBRARY
+#undef PFAT_UNARY
+#undef PFAT_BINARY
 
 #define PFAT_CLASSIFY(type, bits_type)                                                                       \
     PFAT_DEVICE_INLINE bool isnan(type x) {                                                                  \
@@ -51,124 +188,102 @@ PFAT_CLASSIFY(float, int32_t)
 PFAT_CLASSIFY(double, int64_t)
 #undef PFAT_CLASSIFY
 
-/* Each rounds once and is never fused with its neighbours. */
-#define PFAT_UNFUSED(name, type, operator)                                                                   \
-    PFAT_DEVICE_INLINE type name(type x, type y) {                                                           \
-        _Pragma("clang fp contract(off)") return x operator y;                                               \
+/* The functions of other shapes. `suffix` is f or nothing. */
+#define PFAT_OTHER_SHAPES(start, suffix, Real)                                                               \
+    start Real fma##suffix(Real x, Real y, Real z) {                                                         \
+        return __builtin_elementwise_fma(x, y, z);                                                           \
+    }                                                                                                        \
+    start Real ldexp##suffix(Real x, int exponent) {                                                         \
+        return pfat_detail::library::ldexp(x, min(max(exponent, -5000), 5000));                              \
+    }                                                                                                        \
+    start Real scalbn##suffix(Real x, int exponent) {                                                        \
+        return ldexp##suffix(x, exponent);                                                                   \
+    }                                                                                                        \
+    start Real scalbln##suffix(Real x, long exponent) {                                                      \
+        return ldexp##suffix(x, (int)min(max(exponent, -5000L), 5000L));                                     \
+    }                                                                                                        \
+    start int ilogb##suffix(Real x) {                                                                        \
+        return x == 0 || x != x ? INT32_MIN : isinf(x) ? INT32_MAX : pfat_detail::library::ilogb(x);         \
+    }                                                                                                        \
+    start Real frexp##suffix(Real x, int *exponent) {                                                        \
+        *exponent = x != 0 && isfinite(x) ? pfat_detail::library::ilogb(x) + 1 : 0;                          \
+        return pfat_detail::library::ldexp(x, -*exponent);                                                   \
+    }                                                                                                        \
+    start Real modf##suffix(Real x, Real *whole) {                                                           \
+        *whole = trunc(x);                                                                                   \
+        return copysign(isinf(x) ? 0 : x - *whole, x);                                                       \
+    }                                                                                                        \
+    start Real remquo##suffix(Real x, Real y, int *quotient) {                                               \
+        const Real rest = remainder(x, y), size = fabs(y);                                                   \
+        const int low_bits =                                                                                 \
+            isnan(rest)                                                                                      \
+                ? 0                                                                                          \
+                : (int)rint(fmod(fabs(x), 8 * size) / size - (signbit(x) ? -rest : rest) / size) & 7;        \
+        *quotient = signbit(x) != signbit(y) ? -low_bits : low_bits;                                         \
+        return rest;                                                                                         \
+    }                                                                                                        \
+    start void sincos##suffix(Real x, Real *sine, Real *cosine) {                                            \
+        *sine = sin(x);                                                                                      \
+        *cosine = cos(x);                                                                                    \
+    }                                                                                                        \
+    start void sincospi##suffix(Real x, Real *sine, Real *cosine) {                                          \
+        *sine = sinpi(x);                                                                                    \
+        *cosine = cospi(x);                                                                                  \
+    }                                                                                                        \
+    start Real jn##suffix(int order, Real x) {                                                               \
+        return (Real)pfat_detail::special::bessel_order(pfat_detail::special::first_kind, order, x,          \
+                                                        j0((double)x), j1((double)x));                       \
+    }                                                                                                        \
+    start Real yn##suffix(int order, Real x) {                                                               \
+        return (Real)pfat_detail::special::bessel_order(pfat_detail::special::second_kind, order, x,         \
+                                                        y0((double)x), y1((double)x));                       \
     }
-PFAT_UNFUSED(__fadd_rn, float, +)
-PFAT_UNFUSED(__fsub_rn, float, -)
-PFAT_UNFUSED(__fmul_rn, float, *)
-PFAT_UNFUSED(__dadd_rn, double, +)
-PFAT_UNFUSED(__dmul_rn, double, *)
-#undef PFAT_UNFUSED
+PFAT_OTHER_SHAPES(PFAT_INTRINSIC, f, float)
+PFAT_OTHER_SHAPES(PFAT_INTRINSIC, , double)
+PFAT_OTHER_SHAPES(PFAT_DEVICE_INLINE, , float)
+#undef PFAT_OTHER_SHAPES
 
-/* Everything else comes from OpenCL's library in SPIR-V, and from our own where no vendor library is linked.
- * PFAT_TEST_OWN_MATH lets the tests run ours on a CPU. */
-#if PFAT_TARGET_SPIRV && !defined(PFAT_TEST_OWN_MATH)
-#define PFAT_OPENCL_MATH(name, length, parameters, floats, doubles)                                          \
-    __device__ __attribute__((const)) float name##f parameters(float) __asm("_Z" #length #name floats);      \
-    __device__ __attribute__((const)) double name parameters(double) __asm("_Z" #length #name doubles);
-#define PFAT_UNARY(name, length) PFAT_OPENCL_MATH(name, length, PFAT_X, "f", "d")
-#define PFAT_BINARY(name, length) PFAT_OPENCL_MATH(name, length, PFAT_XY, "ff", "dd")
-__device__ __attribute__((const)) float ldexpf(float x, int exponent) __asm("_Z5ldexpfi");
-#else
-#include "elementary.h"
-#define PFAT_UNARY(name, length)
-#define PFAT_BINARY(name, length)
-#endif
+template <typename First, typename Second, typename Third>
+PFAT_DEVICE_INLINE pfat_detail::if_mixed<double, First, Second, Third> fma(First x, Second y, Third z) {
+    return fma((double)x, (double)y, (double)z);
+}
 
-/* The float overload of each name. Where there is no double one, a template catches other arguments, so that
- * a double is an error rather than silently narrowed. `length` is the name's, for mangling. */
-#define PFAT_FUNCTION1(name, length)                                                                         \
-    PFAT_UNARY(name, length)                                                                                 \
-    template <typename Value> __device__ double name(Value) = delete;                                        \
-    PFAT_DEVICE_INLINE float name(float x) {                                                                 \
-        return name##f(x);                                                                                   \
+#define PFAT_INTEGER_FIRST(result, name)                                                                     \
+    template <typename Integer, typename... Rest>                                                            \
+    PFAT_DEVICE_INLINE pfat_detail::only_if<__is_integral(Integer), result> name(Integer x, Rest... rest) {  \
+        return name((double)x, rest...);                                                                     \
     }
-#define PFAT_FUNCTION2(name, length)                                                                         \
-    PFAT_BINARY(name, length)                                                                                \
-    template <typename Value, typename Other> __device__ double name(Value, Other) = delete;                 \
-    PFAT_DEVICE_INLINE float name(float x, float y) {                                                        \
-        return name##f(x, y);                                                                                \
+PFAT_INTEGER_FIRST(double, ldexp)
+PFAT_INTEGER_FIRST(double, scalbn)
+PFAT_INTEGER_FIRST(double, frexp)
+PFAT_INTEGER_FIRST(int, ilogb)
+#undef PFAT_INTEGER_FIRST
+
+#define PFAT_LENGTHS(prefix, reciprocal, suffix, Real)                                                       \
+    PFAT_INTRINSIC Real prefix##norm##suffix(int count, const Real *parts) {                                 \
+        return pfat_detail::special::length<reciprocal>(count, parts);                                       \
+    }                                                                                                        \
+    PFAT_INTRINSIC Real prefix##norm3d##suffix(Real x, Real y, Real z) {                                     \
+        const Real parts[] = {x, y, z};                                                                      \
+        return prefix##norm##suffix(3, parts);                                                               \
+    }                                                                                                        \
+    PFAT_INTRINSIC Real prefix##norm4d##suffix(Real x, Real y, Real z, Real w) {                             \
+        const Real parts[] = {x, y, z, w};                                                                   \
+        return prefix##norm##suffix(4, parts);                                                               \
     }
-PFAT_FUNCTION1(exp, 3)
-PFAT_FUNCTION1(exp2, 4)
-PFAT_FUNCTION1(expm1, 5)
-PFAT_FUNCTION1(log, 3)
-PFAT_FUNCTION1(log2, 4)
-PFAT_FUNCTION1(log10, 5)
-PFAT_FUNCTION1(log1p, 5)
-PFAT_FUNCTION1(cbrt, 4)
-PFAT_FUNCTION1(sin, 3)
-PFAT_FUNCTION1(cos, 3)
-PFAT_FUNCTION1(tan, 3)
-PFAT_FUNCTION1(asin, 4)
-PFAT_FUNCTION1(acos, 4)
-PFAT_FUNCTION1(atan, 4)
-PFAT_FUNCTION1(sinh, 4)
-PFAT_FUNCTION1(cosh, 4)
-PFAT_FUNCTION1(tanh, 4)
-PFAT_FUNCTION1(erf, 3)
-PFAT_FUNCTION2(pow, 3)
-PFAT_FUNCTION2(atan2, 5)
-PFAT_FUNCTION2(hypot, 5)
-PFAT_FUNCTION2(fmod, 4)
-#undef PFAT_FUNCTION1
-#undef PFAT_FUNCTION2
-#undef PFAT_UNARY
-#undef PFAT_BINARY
-#undef PFAT_OPENCL_MATH
-#undef PFAT_X
-#undef PFAT_XY
-#undef PFAT_XYZ
-
-PFAT_DEVICE_INLINE float rsqrtf(float x) {
-    return 1.0F / sqrtf(x);
-}
-
-PFAT_DEVICE_INLINE float rsqrt(float x) {
-    return rsqrtf(x);
-}
-
-PFAT_DEVICE_INLINE double rsqrt(double x) {
-    return 1.0 / sqrt(x);
-}
-
-PFAT_DEVICE_INLINE void sincosf(float x, float *sine, float *cosine) {
-    *sine = sinf(x);
-    *cosine = cosf(x);
-}
-
-PFAT_DEVICE_INLINE float __fmaf_rn(float x, float y, float z) {
-    return fmaf(x, y, z);
-}
-
-PFAT_DEVICE_INLINE float __int2float_rn(int x) {
-    return (float)x;
-}
-
-/* As in CUDA, it saturates, and a NaN gives 0. */
-PFAT_DEVICE_INLINE int __float2int_rn(float x) {
-    if (fabsf(x) < 0x1p31F)
-        return (int)rintf(x);
-    return isnan(x) ? 0 : x > 0 ? INT32_MAX : INT32_MIN;
-}
-
-PFAT_DEVICE_INLINE float __saturatef(float x) {
-    return fminf(fmaxf(x, 0.0F), 1.0F);
-}
-
-/* CUDA's approximations may be as good as the real thing. The C library reserves some of these names, hence
- * macros. */
-#define __expf(x) expf(x)
-#define __logf(x) logf(x)
-#define __sinf(x) sinf(x)
-#define __cosf(x) cosf(x)
-#define __powf(x, y) powf(x, y)
-
-PFAT_DEVICE_INLINE float __fdividef(float x, float y) {
-    return x / y;
-}
+#define PFAT_BY_NAME_ONLY(suffix, Real)                                                                      \
+    PFAT_LENGTHS(, false, suffix, Real)                                                                      \
+    PFAT_LENGTHS(r, true, suffix, Real)                                                                      \
+    PFAT_INTRINSIC Real rhypot##suffix(Real x, Real y) {                                                     \
+        const Real parts[] = {x, y};                                                                         \
+        return rnorm##suffix(2, parts);                                                                      \
+    }                                                                                                        \
+    PFAT_INTRINSIC Real nan##suffix(const char *) {                                                          \
+        return (Real)NAN;                                                                                    \
+    }
+PFAT_BY_NAME_ONLY(f, float)
+PFAT_BY_NAME_ONLY(, double)
+#undef PFAT_BY_NAME_ONLY
+#undef PFAT_LENGTHS
 
 #endif

@@ -10,6 +10,7 @@ namespace opencl {
 
 typedef unsigned ballot_bits __attribute__((ext_vector_type(4)));
 enum scope : int {
+    everywhere = 0,
     device = 1,
     workgroup = 2,
     subgroup = 3
@@ -54,18 +55,21 @@ PFAT_DEVICE_INLINE int lane_id() {
     return (int)opencl::subgroup_lane();
 }
 
-PFAT_DEVICE_INLINE int read_lane(uint64_t, int value, int lane) {
-    return opencl::shuffle(value, (unsigned)lane);
-}
-
-PFAT_DEVICE_INLINE uint64_t ballot(uint64_t, bool predicate) {
+/* PoCL's votes have bits for lanes that a block's last warp lacks. */
+PFAT_DEVICE_INLINE uint64_t votes(bool predicate) {
+    const unsigned rank =
+        (thread_index(2) * block_size(1) + thread_index(1)) * block_size(0) + thread_index(0);
+    const unsigned lanes = block_size(0) * block_size(1) * block_size(2) - (rank - opencl::subgroup_lane());
     const opencl::ballot_bits bits = opencl::ballot(predicate);
-    return (uint64_t)bits.y << 32 | bits.x;
+    return ((uint64_t)bits.y << 32 | bits.x) & (lanes < 64 ? (1ULL << lanes) - 1 : ~0ULL);
 }
 
-PFAT_DEVICE_INLINE void warp_barrier(uint64_t) {
-    opencl::barrier(opencl::subgroup, opencl::subgroup, opencl::order_shared_and_global);
-}
+__device__ __attribute__((const)) float fast_exp2(float) __asm("_Z11native_exp2f");
+__device__ __attribute__((const)) float fast_log2(float) __asm("_Z11native_log2f");
+__device__ __attribute__((const)) float fast_sin(float) __asm("_Z10native_sinf");
+__device__ __attribute__((const)) float fast_cos(float) __asm("_Z10native_cosf");
+__device__ __attribute__((const)) float fast_rsqrt(float) __asm("_Z12native_rsqrtf");
+__device__ __attribute__((const)) float fast_divide(float, float) __asm("_Z13native_divideff");
 
 } // namespace pfat_detail
 
@@ -84,5 +88,100 @@ PFAT_DEVICE_INLINE void __threadfence() {
     using namespace pfat_detail::opencl;
     fence(device, order_shared_and_global);
 }
+
+PFAT_INTRINSIC void __threadfence_system() {
+    using namespace pfat_detail::opencl;
+    fence(everywhere, order_shared_and_global);
+}
+
+/* What SPIR-V cannot say exactly stays a function with a known name. An OpenCL driver runs its body, and
+ * polyfat-lower replaces the body where the device has a better one. Only polyfat-lower has those with none.
+ */
+#define PFAT_REPLACEABLE extern "C" inline __device__ __attribute__((noinline))
+
+PFAT_REPLACEABLE int __pfat_shuffle(unsigned, int value, int lane) {
+    return pfat_detail::opencl::shuffle(value, (unsigned)lane);
+}
+
+PFAT_REPLACEABLE unsigned __pfat_ballot(unsigned mask, int predicate) {
+    return (unsigned)pfat_detail::votes(predicate) & mask;
+}
+
+PFAT_REPLACEABLE unsigned __pfat_active_mask() {
+    return (unsigned)pfat_detail::votes(true);
+}
+
+PFAT_REPLACEABLE void __pfat_warp_barrier(unsigned) {
+    using namespace pfat_detail::opencl;
+    barrier(subgroup, subgroup, order_shared_and_global);
+}
+
+PFAT_REPLACEABLE int __pfat_barrier_count(int predicate) {
+    __shared__ int count;
+    __syncthreads(); /* the previous count has been read */
+    count = 0;
+    __syncthreads();
+    if (predicate)
+        __scoped_atomic_fetch_add(&count, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+    __syncthreads();
+    return count;
+}
+
+PFAT_REPLACEABLE void __pfat_yield() {
+    __threadfence_block();
+}
+
+extern "C" __device__ void __pfat_grid_barrier();
+extern "C" __device__ unsigned long long __pfat_clock();
+
+namespace pfat_detail {
+
+#ifdef PFAT_CUDA_DIALECT
+PFAT_DEVICE_INLINE int read_lane(lane_mask mask, int value, int lane) {
+    return __pfat_shuffle(mask, value, lane);
+}
+
+PFAT_DEVICE_INLINE lane_mask ballot(lane_mask mask, bool predicate) {
+    return __pfat_ballot(mask, predicate);
+}
+
+PFAT_DEVICE_INLINE void warp_barrier(lane_mask mask) {
+    __pfat_warp_barrier(mask);
+}
+#else
+PFAT_DEVICE_INLINE int read_lane(lane_mask, int value, int lane) {
+    return opencl::shuffle(value, (unsigned)lane);
+}
+
+PFAT_DEVICE_INLINE lane_mask ballot(lane_mask, bool predicate) {
+    return votes(predicate);
+}
+
+PFAT_DEVICE_INLINE void warp_barrier(lane_mask) {
+    opencl::barrier(opencl::subgroup, opencl::subgroup, opencl::order_shared_and_global);
+}
+#endif
+
+PFAT_DEVICE_INLINE lane_mask active_lanes() {
+    return __pfat_active_mask();
+}
+
+PFAT_DEVICE_INLINE int barrier_count(bool predicate) {
+    return __pfat_barrier_count(predicate);
+}
+
+PFAT_DEVICE_INLINE void grid_barrier() {
+    __pfat_grid_barrier();
+}
+
+PFAT_DEVICE_INLINE unsigned long long ticks() {
+    return __pfat_clock();
+}
+
+PFAT_DEVICE_INLINE void sleep(unsigned) {
+    __pfat_yield();
+}
+
+} // namespace pfat_detail
 
 #endif

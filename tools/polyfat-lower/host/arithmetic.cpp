@@ -80,4 +80,13 @@ void define_arithmetic(Function &function) {
     }
 }
 
+void saturate_double_conversions(Function &function) {
+    for (Instruction *instruction : collect(function, [](Instruction &i) {
+             return isa<FPToSIInst>(i) && i.getOperand(0)->getType()->isDoubleTy();
+         })) {
+        IRBuilder<> builder(instruction);
+        saturate_conversion(builder, *instruction, true);
+    }
+}
+
 } // namespace host

@@ -134,7 +134,14 @@ void link_math_library(Module &module, const char *path) {
     if (!library)
         lower_fail("cannot read the math library %s: %s. Install libclc, or set POLYFAT_LIBCLC_DIR", path,
                    problem.getMessage().str().c_str());
+    FunctionSet own;
+    for (Function &function : module)
+        if (!function.isDeclaration())
+            own.insert(&function);
     link(module, std::move(library));
+    for (Function &function : module)
+        if (!own.contains(&function))
+            saturate_double_conversions(function);
 }
 
 } // namespace host

@@ -41,6 +41,9 @@ void link_math_library(Module &module, const char *path);
 /* arithmetic.cpp: gives a GPU's results where C++ defines none, and a CPU would trap or differ. */
 void define_arithmetic(Function &function);
 
+/* libclc indexes tables by converted doubles, and counts on a GPU's saturation to stay inside them. */
+void saturate_double_conversions(Function &function);
+
 /* waits.cpp: adds the waits that a GPU's scheduler implies. */
 void add_implied_waits(Module &module);
 

@@ -4,6 +4,8 @@
 #include "common/host_abi.h"
 #include "common/host_target.h"
 #include "tools/polyfat-lower/ir.h"
+#include "tools/polyfat-lower/llvm_extras.h"
+#include "tools/polyfat-lower/replacements.h"
 
 #include <llvm-c/Target.h>
 #include <stdio.h>
@@ -55,10 +57,13 @@ static void subgroup_barrier(lowering *job, LLVMValueRef lanes) {
     ir_call(job, "__pfat_warp_barrier", LLVMVoidTypeInContext(job->context), &mask, 1);
 }
 
+EMBED_TEXT(host_replacements, "host/vendor.ll");
+
 static const vendor cpu = {
     .triple = "nvptx64-nvidia-cuda",
     .math_library = "nvptx64--.bc",
     .links_math_later = true,
+    .replacements = host_replacements,
     .kernel_convention = LLVMPTXKernelCallConv,
     .struct_argument_attribute = "byval",
     .struct_argument_space = SPACE_GENERIC,
@@ -72,6 +77,7 @@ static const vendor cpu = {
     .ballot = ballot,
     .block_barrier = block_barrier,
     .subgroup_barrier = subgroup_barrier,
+    .print = llvm_print_with_vprintf,
 };
 
 bool host_machine(const char *target, machine *out) {

@@ -1,0 +1,12 @@
+# The fatbins of `run`, one for each route.
+polyfat_buildable_targets(targets REQUIRE_NVCC TARGETS sm_90 spirv64)
+if(targets STREQUAL "sm_90;spirv64")
+  set(routes nvcc spirv clang)
+  set(targets sm_90 spirv64 compute_75)
+  foreach(route target IN ZIP_LISTS routes targets)
+    if(route STREQUAL "clang")
+      set(POLYFAT_NVCC OFF)
+    endif()
+    polyfat_add_fatbin(routes-${route} OUTPUT math-${route}.pfat SOURCES kernels.cu TARGETS ${target} DIALECT cuda)
+  endforeach()
+endif()

@@ -1,0 +1,7 @@
+/* What CUDA has here comes with cuda_runtime.h. */
+#ifndef POLYFAT_CUDA_DEVICE_FUNCTIONS_H
+#define POLYFAT_CUDA_DEVICE_FUNCTIONS_H
+
+#include "cuda_runtime.h"
+
+#endif
