@@ -241,7 +241,7 @@ class Kernel:
 
     def statement(self, at: Place) -> str:
         self.budget -= 1
-        options: list[Callable[[Place], str]] = [self.arithmetic] * 3 + [self.atomic]
+        options: list[Callable[[Place], str]] = [*[self.arithmetic] * 3, self.atomic]
         if self.budget > 0 and at.depth < 5:
             options += [self.branch] * 4 + ([self.loop] * 3 + [self.call] if at.loops < 3 else [])
         if at.together == Together.BLOCK:
