@@ -54,6 +54,10 @@ typedef struct pf_compiler {
                         void **out_compiler);
     void (*close)(void *compiler); /* may be NULL */
 
+    /* Stands for the facts' identity where that is slow to find, since a load of native code needs none. The
+     * text lasts as long as the compiler. May be NULL. */
+    const char *(*identify)(void *compiler);
+
     /* Appends the result to `code`, and what the compiler said to `log`. May run on several threads at once.
      * A refusal is PFAT_ERROR_COMPILE, with the log in the message too. */
     pfat_status (*compile)(void *compiler, const pf_compile_job *job, pf_buffer *code, pf_buffer *log);

@@ -88,7 +88,7 @@ static pfat_status make_key(jit *job) {
     key->work = pf_digest_chain_text(key->work, job->target);
     key->work = pf_digest_chain_text(key->work, pf_buffer_text(&job->options));
     for (size_t i = 0; i < job->length; i++)
-        key->compiler = pf_digest_chain_text(key->compiler, job->chain[i]->facts.identity);
+        key->compiler = pf_digest_chain_text(key->compiler, pf_tool_identity(job->chain[i]));
     /* A driver's private binary means nothing to another driver, even from a read-only folder. */
     if (job->chain[job->length - 1]->info->output == PFAT_IMAGE_OTHER)
         key->work = pf_digest_chain(key->work, &key->compiler, sizeof key->compiler);

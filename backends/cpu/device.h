@@ -24,27 +24,27 @@ typedef struct pf_cpu_device {
 
 /* As on a GPU, the first fault ends the device's work for good. */
 void pf_cpu_lose(pf_cpu_device *device, const char *fault);
-pfat_status pf_cpu_check(void *device);
+pfat_status pf_cpu_check(void *handle);
 
 /* module.c */
-pfat_status pf_cpu_module_load(void *device, const void *code, size_t size, void **out_module);
-void pf_cpu_module_unload(void *device, void *module);
-pfat_status pf_cpu_module_global(void *device, void *module, const char *name, pfat_ptr *out_address,
+pfat_status pf_cpu_module_load(void *handle, const void *code, size_t size, void **out_module);
+void pf_cpu_module_unload(void *device, void *handle);
+pfat_status pf_cpu_module_global(void *device, void *handle, const char *name, pfat_ptr *out_address,
                                  size_t *out_size);
-pfat_status pf_cpu_kernel_open(void *device, void *module, const pfat_signature *signature,
+pfat_status pf_cpu_kernel_open(void *device, void *handle, const pfat_signature *signature,
                                pfat_kernel_info *info, void **out_kernel);
 
 /* launch.c */
 pfat_status pf_cpu_kernel_occupancy(void *device, void *kernel, const pf_launch *shape,
                                     uint32_t *out_resident_blocks);
-pfat_status pf_cpu_launch(void *device, void *kernel, void *stream, const pf_launch *launch);
+pfat_status pf_cpu_launch(void *device, void *handle, void *stream, const pf_launch *launch);
 
 /* memory.c */
 pfat_status pf_cpu_alloc(void *device, size_t size, bool managed, pfat_ptr *out_address);
 pfat_status pf_cpu_free(void *device, pfat_ptr address);
 pfat_status pf_cpu_stream_alloc(void *device, void *stream, size_t size, pfat_ptr *out_address);
 pfat_status pf_cpu_stream_free(void *device, void *stream, pfat_ptr address);
-pfat_status pf_cpu_memory(void *device, uint64_t *out_free, uint64_t *out_total);
+pfat_status pf_cpu_memory(void *handle, uint64_t *out_free, uint64_t *out_total);
 pfat_status pf_cpu_host_alloc(void *device, size_t size, uint32_t flags, void **out_memory);
 pfat_status pf_cpu_host_free(void *device, void *memory);
 pfat_status pf_cpu_host_register(void *device, void *memory, size_t size, uint32_t flags);
@@ -58,27 +58,27 @@ pfat_status pf_cpu_fill(void *device, void *stream, pfat_ptr to, uint32_t value,
 void pf_cpu_free_all(pf_cpu_device *device);
 
 /* stream.c */
-pfat_status pf_cpu_sync(void *device);
-pfat_status pf_cpu_stream_create(void *device, void **out_stream);
-void pf_cpu_stream_destroy(void *device, void *stream);
-pfat_status pf_cpu_stream_sync(void *device, void *stream);
-pfat_status pf_cpu_stream_query(void *device, void *stream);
+pfat_status pf_cpu_sync(void *handle);
+pfat_status pf_cpu_stream_create(void *handle, void **out_stream);
+void pf_cpu_stream_destroy(void *handle, void *native);
+pfat_status pf_cpu_stream_sync(void *handle, void *native);
+pfat_status pf_cpu_stream_query(void *handle, void *native);
 pfat_status pf_cpu_stream_callback(void *device, void *stream, void (*function)(void *), void *user);
 
 /* event.c */
 pfat_status pf_cpu_event_create(void *device, void **out_event);
-void pf_cpu_event_destroy(void *device, void *event);
-pfat_status pf_cpu_event_record(void *device, void *event, void *stream);
-pfat_status pf_cpu_event_sync(void *device, void *event);
-pfat_status pf_cpu_event_query(void *device, void *event);
+void pf_cpu_event_destroy(void *device, void *handle);
+pfat_status pf_cpu_event_record(void *handle, void *native, void *stream);
+pfat_status pf_cpu_event_sync(void *device, void *handle);
+pfat_status pf_cpu_event_query(void *device, void *handle);
 pfat_status pf_cpu_event_elapsed(void *device, void *start, void *end, double *out_ms);
-pfat_status pf_cpu_stream_wait(void *device, void *stream, void *event);
+pfat_status pf_cpu_stream_wait(void *device, void *stream, void *handle);
 
 /* graph.c */
-pfat_status pf_cpu_capture_begin(void *device, void *stream);
-pfat_status pf_cpu_capture_end(void *device, void *stream, void **out_graph);
-bool pf_cpu_is_capturing(void *device, void *stream);
+pfat_status pf_cpu_capture_begin(void *handle, void *native);
+pfat_status pf_cpu_capture_end(void *handle, void *native, void **out_graph);
+bool pf_cpu_is_capturing(void *handle, void *native);
 pfat_status pf_cpu_graph_launch(void *device, void *graph, void *stream);
-void pf_cpu_graph_destroy(void *device, void *graph);
+void pf_cpu_graph_destroy(void *device, void *handle);
 
 #endif

@@ -14,11 +14,11 @@ _Noreturn void pf_cpu_assert(const char *text, const char *file, uint32_t line, 
                              uint32_t x, uint32_t y, uint32_t z);
 
 /* A thread's first frame is its kernel's. Later ones are those of functions that wait, and end in turn. */
-void *pf_cpu_push_frame(pf_host_thread *thread, uint64_t size, uint64_t alignment);
-void pf_cpu_pop_frame(pf_host_thread *thread);
+void *pf_cpu_push_frame(pf_host_thread *shared, uint64_t size, uint64_t alignment);
+void pf_cpu_pop_frame(pf_host_thread *shared);
 
 /* CUDA's vprintf: the arguments lie in order, each at its own alignment. Gives their number. */
-int pf_cpu_print(const char *format, const uint8_t *arguments);
+int pf_cpu_print(const char *format, const uint8_t *bytes);
 
 /* For processors that cannot convert. A 16-bit number travels in the low bits of a floating-point register.
  */

@@ -39,8 +39,9 @@ static pfat_status map(module *loaded) {
         memcpy(start, image->bytes + segment->p_offset, segment->p_filesz);
         if (segment->p_flags & PF_X)
             __builtin___clear_cache((char *)start, (char *)start + segment->p_filesz);
-        const int access = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                           (segment->p_flags & PF_X ? PROT_EXEC : 0);
+        const int access = PROT_READ | (segment->p_flags & PF_X   ? PROT_EXEC
+                                        : segment->p_flags & PF_W ? PROT_WRITE
+                                                                  : 0);
         if (mprotect(start - before, before + segment->p_memsz, access) != 0)
             return fail_to_map("protect");
     }

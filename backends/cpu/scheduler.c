@@ -39,9 +39,9 @@ struct pf_cpu_scheduler {
     thread threads[];
 };
 
-/* `lanes` is evaluated once. */
+/* `lanes` is evaluated once. NOLINTNEXTLINE(bugprone-macro-parentheses): `lane` is declared */
 #define EACH_LANE(lane, lanes)                                                                               \
-    for (uint32_t rest_ = (lanes), lane; rest_ && (lane = lowest(rest_), true); rest_ &= rest_ - 1)
+    for (uint32_t rest_ = (lanes), lane; rest_ && ((lane) = lowest(rest_), true); rest_ &= rest_ - 1)
 
 static uint32_t lowest(uint32_t lanes) {
     return (uint32_t)__builtin_ctz(lanes);

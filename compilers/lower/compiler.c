@@ -6,6 +6,7 @@
 #include "compilers/lower/tools.h"
 #include "compilers/lower/validate.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,8 @@
 typedef struct helper {
     char path[PATH_MAX];
     uint32_t timeout_ms;
+    pthread_mutex_t lock;    /* guards the identity */
+    pf_digest_text identity; /* empty until it is wanted */
 } helper;
 
 static pfat_status locate(const char *named, char out_path[PATH_MAX]) {
@@ -30,16 +33,24 @@ static pfat_status locate(const char *named, char out_path[PATH_MAX]) {
 static pfat_status open_helper(const pfat_runtime_options *settings, void *device, pf_compiler_facts *facts,
                                void **out_compiler) {
     (void)device;
-    helper found = {.timeout_ms = settings->lower_timeout_ms};
+    (void)facts;
+    helper found = {.lock = PTHREAD_MUTEX_INITIALIZER, .timeout_ms = settings->lower_timeout_ms};
     PF_TRY(locate(settings->lower_program, found.path));
     PF_TRY(pf_lower_require(found.path, &pf_lower_translator));
-    const pf_digest identity = pf_lower_identify((pf_digest){0}, found.path);
-    (void)snprintf(facts->identity, sizeof facts->identity, "%s", pf_digest_text_of(identity).text);
     *out_compiler = malloc(sizeof found);
     if (!*out_compiler)
         return pf_out_of_memory();
     memcpy(*out_compiler, &found, sizeof found);
     return PFAT_OK;
+}
+
+static const char *identify(void *compiler) {
+    helper *program = compiler;
+    pthread_mutex_lock(&program->lock);
+    if (!program->identity.text[0])
+        program->identity = pf_digest_text_of(pf_lower_identify((pf_digest){0}, program->path));
+    pthread_mutex_unlock(&program->lock);
+    return program->identity.text;
 }
 
 static pfat_status open_helper_with_linker(const pfat_runtime_options *settings, void *device,
@@ -131,19 +142,22 @@ static pfat_status lower_to_host(void *compiler, const pf_compile_job *job, pf_b
 }
 
 const pf_compiler pf_lower_host_compiler = {
-    .open = open_helper,
+    .open = open_helper_with_linker,
     .close = free,
+    .identify = identify,
     .compile = lower_to_host,
 };
 
 const pf_compiler pf_lower_ptx_compiler = {
     .open = open_helper,
     .close = free,
+    .identify = identify,
     .compile = lower_to_ptx,
 };
 
 const pf_compiler pf_lower_hsaco_compiler = {
     .open = open_helper_with_linker,
     .close = free,
+    .identify = identify,
     .compile = lower_to_hsaco,
 };

@@ -21,7 +21,7 @@ typedef struct host_options {
 
 /* Compiles a module of NVPTX's shape, whose kernels call the primitives of primitives.h, to an object file.
  */
-LLVMMemoryBufferRef host_compile(LLVMModuleRef module, const host_options *options);
+LLVMMemoryBufferRef host_compile(LLVMModuleRef reference, const host_options *options);
 
 #define HOST_TABLE_SYMBOL "polyfat_table"
 

@@ -65,7 +65,7 @@ Function *declare(Module &module, Primitive which) {
                                            SmallVector<Type *>(entry.argument_count, word), false);
     auto *function = dyn_cast<Function>(module.getOrInsertFunction(entry.name, type).getCallee());
     if (function == nullptr || function->getFunctionType() != type)
-        lower_fail("%s is declared with the wrong type", entry.name.data());
+        lower_fail("%s is declared with the wrong type", entry.name.str().c_str());
     function->setAttributes({});
     function->setDoesNotThrow();
     if (is_wait(which)) {
