@@ -12,6 +12,7 @@ polyfat_embed(test-cpu NAME cpu_resumable SOURCES ${cases} kernels.cu TARGETS x8
 
 add_executable(cpu-digests digests.c)
 target_link_libraries(cpu-digests PRIVATE polyfat::static)
+polyfat_add_script_test(cpu-generated generated.sh LABELS plain)
 polyfat_add_script_test(cpu-building building.sh LABELS plain)
 
 if(NOT POLYFAT_SANITIZE)
