@@ -170,7 +170,7 @@ static void what_is_lacking_is_refused_by_name(void **state) {
     (void)state;
     assert_refused("sm_90", unit_spirv(EXTRAS, "image"), "images (OpTypeImage)");
     assert_refused("sm_90", unit_spirv(EXTRAS, "builtins"), "OpGroupIAdd");
-    assert_refused("gfx942", unit_spirv(EXTRAS, "builtins"), "OpenCL.std printf");
+    assert_refused("gfx942", unit_spirv(EXTRAS, "builtins"), "OpGroupIAdd");
     assert_refused("gfx942", unit_spirv(EXTRAS, "import"), "imported function defined_elsewhere");
     assert_refused("gfx1100", unit_spirv(EXTRAS, "wide_subgroup"), "requires subgroups of 64");
     assert_int_equal(run_helper("gfx942", unit_spirv(EXTRAS, "wide_subgroup")).status, 0);
@@ -185,7 +185,7 @@ static void bad_targets_are_refused(void **state) {
         {"gfx9999", "does not know the processor gfx9999"},
         {"gfx942:xnack", "is not a target"},
         {"sm_9x", "is not a target"},
-        {"spirv64", "is not a target"},
+        {"spirv64", "bitcode"}, /* which is what it takes for that one */
     };
     for (size_t i = 0; i < PF_COUNT(cases); i++)
         assert_refused(cases[i][0], (pfat_bytes){0}, cases[i][1]);
@@ -208,8 +208,10 @@ static void a_missing_dependency_is_named(void **state) {
     helper_path();
     for (size_t i = 0; i < PF_COUNT(variables); i++) {
         setenv(variables[i], text_of("%s/absent", scratch_dir()), 1);
+        setenv("POLYFAT_ROCM_BITCODE_DIR", "OFF", 1); /* which would be used in place of libclc */
         const outcome seen = run_helper("gfx942", unit_spirv(SPIRV_CORPUS, "arithmetic"));
         unsetenv(variables[i]);
+        unsetenv("POLYFAT_ROCM_BITCODE_DIR");
         assert_contains(seen.errors, variables[i]);
         assert_int_equal(seen.status, 1);
     }

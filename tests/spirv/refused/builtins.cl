@@ -1,4 +1,3 @@
 kernel void refused(global int *data) {
     data[get_global_id(0)] = work_group_reduce_add(data[get_global_id(0)]);
-    printf("%d\n", data[0]);
 }
