@@ -8,6 +8,7 @@
 #ifndef POLYFAT_TESTS_DIALECT_CASES_H
 #define POLYFAT_TESTS_DIALECT_CASES_H
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are single names */
 /* clang-format off */
 #define KERNELS(KERNEL) \
     KERNEL(integers, INTEGER_CASES) KERNEL(simd, SIMD_CASES) KERNEL(rounding, ROUNDING_CASES) \
@@ -249,5 +250,6 @@
     EXACT(cg::thread_rank(WARP) + 100 * cg::group_size(WARP) + 10000 * cg::this_grid().thread_index().x) \
     EXACT(cg::this_grid().dim_threads().x + 10000 * cg::this_grid().dim_blocks().x + 1000000 * cg::this_grid().block_index().x)
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

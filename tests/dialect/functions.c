@@ -66,7 +66,7 @@ static row *evaluate(pfat_device *device, const char *path) {
     pfat_module *module = NULL;
     if (access(path, R_OK) != 0 || pfat_module_load_file(device, path, NULL, &module) == PFAT_ERROR_NO_IMAGE)
         return NULL;
-    assert_non_null(module);
+    require(module != NULL);
     static operands inputs[INPUT_COUNT];
     make_inputs(inputs);
     pfat_stream *stream = pfat_device_stream(device);
@@ -87,6 +87,7 @@ static row *evaluate(pfat_device *device, const char *path) {
         next += kernels[i].count * sizeof(row);
     }
     row *values = calloc(FUNCTION_COUNT, sizeof(row));
+    require(values != NULL);
     assert_ok(pfat_download(stream, values, results, FUNCTION_COUNT * sizeof(row)));
     assert_ok(pfat_sync(stream));
     assert_ok(pfat_free(device, on_device));
@@ -129,7 +130,7 @@ static bool check_value(const function *f, unsigned input, uint64_t ours, uint64
 
 static bool check_record(const function *f, const row values, char *line) {
     char *numbers = strchr(line, '\t');
-    assert_non_null(numbers);
+    require(numbers != NULL);
     *numbers++ = '\0';
     assert_string_equal(line, f->text); /* or the record is out of date */
     if (f->format == BITS) {
@@ -150,12 +151,12 @@ static void compare(const char *name) {
         skip_because("it was not built for this device");
     row *live = evaluate(test_device(), build_path("tests/dialect/functions-nvcc.pfat"));
     FILE *record = fopen(source_path("tests/dialect/nvcc.txt"), "r");
-    assert_non_null(record);
+    require(record != NULL);
     char *line = NULL;
     size_t capacity = 0;
     unsigned wrong = 0;
     for (size_t f = 0; f < FUNCTION_COUNT; f++) {
-        assert_true(getline(&line, &capacity, record) > 0);
+        require(getline(&line, &capacity, record) > 0);
         bool same = check_record(&functions[f], values[f], line);
         for (unsigned i = 0; live && i < INPUT_COUNT && same; i++)
             same = check_value(&functions[f], i, values[f][i], live[f][i]);
@@ -182,7 +183,7 @@ static int print_values(const char *path, bool all) {
     pfat_device *device = NULL;
     assert_ok(pfat_device_open(NULL, "best", NULL, &device));
     row *values = evaluate(device, path);
-    assert_non_null(values);
+    require(values != NULL);
     for (size_t f = 0; f < FUNCTION_COUNT; f++) {
         printf("%s", functions[f].text);
         if (!all && functions[f].format == BITS)

@@ -9,7 +9,7 @@
 #define EMBED_TEXT(name, file)                                                                               \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" POLYFAT_LOWER_DIR "/" file                         \
             "\"\n.byte 0\n.popsection");                                                                     \
-    extern const char name[]
+    extern const char(name)[]
 
 /* Drops the portable body of each function for which the machine or its math library has a better one. */
 void replacements_choose(lowering *job);

@@ -27,13 +27,13 @@ void rewrite_printf(CallInst *call) {
     for (SmallVector<StringRef, 4> parts; conversion.match(rest, &parts);) {
         const bool wide = !parts[2].empty() && parts[2][0] != 'h';
         const bool integer = StringRef("diouxX").contains(parts[3]);
-        format += (StringRef(rest.data(), (size_t)(parts[0].data() - rest.data())) + "%" + parts[1] +
+        format += (rest.take_front((size_t)(parts[0].begin() - rest.begin())) + "%" + parts[1] +
                    (!wide     ? parts[2]
                     : integer ? "l"
                               : "") +
                    parts[3])
                       .str();
-        rest = rest.drop_front((size_t)(parts[0].end() - rest.data()));
+        rest = rest.drop_front((size_t)(parts[0].end() - rest.begin()));
         next += parts[1].count('*');
         if (StringRef text; parts[3] == "s" && next < arguments.size() &&
                             getConstantStringInfo(arguments[next]->stripPointerCasts(), text))

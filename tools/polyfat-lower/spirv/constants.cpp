@@ -88,18 +88,20 @@ class Patcher {
         if (code == op_function && !std::exchange(in_functions, true))
             for (const auto &entry : held)
                 release(entry.first);
-        if (!in_functions && (code == op_variable || code == op_constant_composite))
-            held[instruction[2]] = instruction.vec();
-        else if (code == op_constant && instruction.size() == 5 && instruction[4] == placeholder_mark &&
-                 instruction[3] < addresses.size())
+        const bool is_placeholder = code == op_constant && instruction.size() == 5 &&
+                                    instruction[4] == placeholder_mark && instruction[3] < addresses.size();
+        if (is_placeholder || (!in_functions && (code == op_variable || code == op_constant_composite)))
             held[instruction[2]] = instruction.vec();
         else
             append_range(output, instruction);
     }
 
-    words output;
+    const words &result() const {
+        return output;
+    }
 
   private:
+    words output;
     const std::vector<spirv::address> &addresses;
     std::map<std::string, uint32_t> ids;
     std::map<uint32_t, words> held;
@@ -162,6 +164,6 @@ LLVMMemoryBufferRef spirv::mend_constants(LLVMMemoryBufferRef code, const std::v
     Patcher patcher(rest.take_front(header_size), addresses);
     for (rest = rest.drop_front(header_size); !rest.empty(); rest = rest.drop_front(rest[0] >> 16))
         patcher.take(rest.take_front(rest[0] >> 16));
-    return LLVMCreateMemoryBufferWithMemoryRangeCopy((const char *)patcher.output.data(),
-                                                     4 * patcher.output.size(), "");
+    return LLVMCreateMemoryBufferWithMemoryRangeCopy((const char *)patcher.result().data(),
+                                                     4 * patcher.result().size(), "");
 }

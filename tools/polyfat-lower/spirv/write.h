@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-LLVMMemoryBufferRef spirv_write(LLVMModuleRef module);
+LLVMMemoryBufferRef spirv_write(LLVMModuleRef reference);
 
 #ifdef __cplusplus
 }
