@@ -1,5 +1,6 @@
 # The GEMM suites of polyfat-bench. cuBLASLt is linked here and nowhere else, and only if it is found.
-target_sources(polyfat-bench PRIVATE gemm.c gemm_ladder.c gemm_run.c)
+target_sources(polyfat-bench PRIVATE gemm.c gemm_case.c gemm_fit.c gemm_ladder.c gemm_layer.c gemm_run.c gemm_sweep.c)
+polyfat_embed(polyfat-bench NAME gemm_kernels SOURCES gemm_kernels.cu)
 target_link_libraries(polyfat-bench PRIVATE polyfat-gemm-check polyfat::gemm_static)
 target_compile_definitions(polyfat-bench PRIVATE HAVE_GEMM)
 

@@ -1,111 +1,89 @@
-/* The suite "gemm-ladder [MxNxK [KERNEL]...]": one product by each kernel in turn, from dp4a upwards. With no
- * kernels named, it ends with the kernel that the library chooses when B is stored K x N. */
+/* The suite "gemm-ladder [CASE [KERNEL]...]": one product by each kernel in turn, from dp4a upwards, chained.
+ * With no kernels named, it ends with the kernel that the library chooses when B is stored K x N. */
 #include "bench/gemm_run.h"
 #include "tools/support/table.h"
 
 enum {
-    MOST_RUNGS = 64,
     ROUNDS = 9
 };
 
-static const double round_ms = 4;
-
-typedef struct gemm_ladder {
-    pf_bench *bench;
-    pfat_gemm *gemm;
-    const char *shape;
-    pf_gemm_case *cases[2]; /* by the layout of B */
-    pf_gemm_run runs[MOST_RUNGS];
-    pf_contender rungs[MOST_RUNGS];
-    size_t count;
-} gemm_ladder;
-
-static pfat_status add_rung(gemm_ladder *ladder, const char *kernel, pfat_gemm_layout layout) {
-    if (ladder->count == MOST_RUNGS)
-        return pf_fail(PFAT_ERROR_INVALID_ARGUMENT, "name at most %d kernels", MOST_RUNGS);
-    pf_gemm_case_spec spec = {0};
-    PF_TRY(pf_gemm_parse_shape(ladder->shape, &spec.desc));
-    spec.desc.b_layout = layout;
-    spec.copies = pf_gemm_copies(&ladder->bench->info, &spec.desc);
-    if (!ladder->cases[layout])
-        PF_TRY(pf_gemm_case_create(ladder->bench->device, &spec, ladder->gemm, &ladder->cases[layout]));
-
-    pf_gemm_run *run = &ladder->runs[ladder->count];
-    *run = (pf_gemm_run){.device = ladder->bench->device,
-                         .test = ladder->cases[layout],
-                         .gemm = ladder->gemm,
-                         .kernel = kernel};
-    ladder->rungs[ladder->count++] =
-        pf_gemm_run_contender(run, kernel ? kernel : pf_gemm_case_plan(run->test)->kernel);
-    PF_TRY(pf_gemm_run_calibrate(run, spec.copies, round_ms));
-    return pf_gemm_run_start(run);
-}
-
-static pfat_status add_rungs(gemm_ladder *ladder) {
-    for (int i = 2; i < ladder->bench->argc; i++)
-        PF_TRY(add_rung(ladder, ladder->bench->argv[i], PFAT_GEMM_B_NK));
-    if (ladder->count)
+static pfat_status add_rungs(pf_gemm_match *match, pf_gemm_case_spec spec) {
+    const pf_bench *bench = match->arena->bench;
+    pf_gemm_case *test = NULL;
+    PF_TRY(pf_gemm_match_case(match, spec, &test));
+    for (int i = 2; i < bench->argc; i++)
+        PF_TRY(pf_gemm_match_enter(match, (pf_gemm_run){.test = test, .kernel = bench->argv[i]},
+                                   bench->argv[i], NULL));
+    if (match->count)
         return PFAT_OK;
-    for (size_t i = pfat_gemm_kernel_count(ladder->gemm); i-- > 0;) {
+    for (size_t i = pfat_gemm_kernel_count(match->arena->gemm); i-- > 0;) {
         pfat_gemm_kernel_info info = PFAT_SIZED(pfat_gemm_kernel_info);
-        PF_TRY(pfat_gemm_kernel_at(ladder->gemm, i, &info));
-        PF_TRY(add_rung(ladder, info.name, PFAT_GEMM_B_NK));
+        PF_TRY(pfat_gemm_kernel_at(match->arena->gemm, i, &info));
+        pfat_gemm_desc desc = *pf_gemm_case_desc(test);
+        desc.kernel = info.name;
+        if (pfat_gemm_prepare(match->arena->gemm, &desc, NULL) != PFAT_ERROR_UNSUPPORTED)
+            PF_TRY(pf_gemm_match_enter(match, (pf_gemm_run){.test = test, .kernel = info.name}, info.name,
+                                       NULL));
     }
-    return add_rung(ladder, NULL, PFAT_GEMM_B_KN);
+    if (spec.desc.b_layout != PFAT_GEMM_B_NK)
+        return PFAT_OK;
+    spec.desc.b_layout = PFAT_GEMM_B_KN;
+    PF_TRY(pf_gemm_match_case(match, spec, &test));
+    return pf_gemm_match_enter(match, (pf_gemm_run){.test = test}, pf_gemm_case_plan(test)->kernel, NULL);
 }
 
 static const char *layout_name(const pfat_gemm_desc *desc) {
-    return desc->b_layout == PFAT_GEMM_B_KN ? "K x N" : "N x K";
+    return desc->b_layout == PFAT_GEMM_B_INT4 ? "4 bits"
+           : desc->b_layout == PFAT_GEMM_B_KN ? "K x N"
+                                              : "N x K";
 }
 
-static void report_json(const gemm_ladder *ladder, pf_json *json) {
-    pf_json_string(json, "shape", ladder->shape);
+static void report_json(const pf_gemm_match *match, const char *name, pf_json *json) {
+    pf_json_string(json, "shape", name);
     pf_json_array(json, "kernels");
-    for (size_t i = 0; i < ladder->count; i++) {
-        const pfat_gemm_desc *desc = pf_gemm_case_desc(ladder->runs[i].test);
+    for (const pf_gemm_run *run = match->runs; run < match->runs + match->count; run++) {
+        const pfat_gemm_desc *desc = pf_gemm_case_desc(run->test);
         pf_json_object(json, NULL);
-        pf_json_string(json, "kernel", ladder->rungs[i].name);
+        pf_json_string(json, "kernel", run->name);
         pf_json_string(json, "b_layout", layout_name(desc));
-        pf_json_number(json, "tops", pf_gemm_tops(desc, ladder->rungs[i].timing.median));
-        pf_json_timing(json, "us", &ladder->rungs[i].timing);
+        pf_json_number(json, "tops", pf_gemm_tops(desc, run->us.median));
+        pf_json_timing(json, "us", &run->us);
         pf_json_end(json);
     }
     pf_json_end(json);
 }
 
-static pfat_status report_table(const gemm_ladder *ladder) {
+static pfat_status report_table(const pf_gemm_match *match, const char *name) {
     pf_table table = pf_table_start("M x N x K|KERNEL|B|>US|>TOPS");
-    for (size_t i = 0; i < ladder->count; i++) {
-        const pfat_gemm_desc *desc = pf_gemm_case_desc(ladder->runs[i].test);
-        pf_table_cell(&table, "%s", ladder->shape);
-        pf_table_cell(&table, "%s", ladder->rungs[i].name);
+    for (const pf_gemm_run *run = match->runs; run < match->runs + match->count; run++) {
+        const pfat_gemm_desc *desc = pf_gemm_case_desc(run->test);
+        pf_table_cell(&table, "%s", name);
+        pf_table_cell(&table, "%s", run->name);
         pf_table_cell(&table, "%s", layout_name(desc));
-        pf_table_cell(&table, "%.1f", ladder->rungs[i].timing.median);
-        pf_table_cell(&table, "%.4g", pf_gemm_tops(desc, ladder->rungs[i].timing.median));
+        pf_table_cell(&table, "%.1f", run->us.median);
+        pf_table_cell(&table, "%.4g", pf_gemm_tops(desc, run->us.median));
     }
     return pf_table_print(&table, stdout, "");
 }
 
-static pfat_status climb(gemm_ladder *ladder) {
-    PF_TRY(pfat_gemm_create(ladder->bench->device, NULL, &ladder->gemm));
-    PF_TRY(add_rungs(ladder));
-    PF_TRY(pf_bench_alternate(ladder->rungs, ladder->count, 1, ROUNDS));
-    for (size_t i = 0; i < ladder->count; i++)
-        PF_TRY(pf_gemm_run_verify(&ladder->runs[i], ladder->rungs[i].name));
-    if (!ladder->bench->json)
-        return report_table(ladder);
-    report_json(ladder, ladder->bench->json);
+static pfat_status climb(pf_gemm_match *match, const char *name, void *json) {
+    pf_gemm_named_case named;
+    PF_TRY(pf_gemm_parse_case(name, &named));
+    PF_TRY(add_rungs(match, named.spec));
+    PF_TRY(pf_gemm_match_time(match, 1, ROUNDS));
+    PF_TRY(pf_gemm_match_verify(match));
+    if (!json)
+        return report_table(match, name);
+    report_json(match, name, json);
     return PFAT_OK;
 }
 
-pfat_status pf_bench_gemm_ladder(pf_bench *bench) {
+static pfat_status run_suite(pf_gemm_arena *arena) {
+    const pf_bench *bench = arena->bench;
     const char *usual = bench->info.type == PFAT_DEVICE_CPU ? "256x256x256" : "4096x4096x4096";
-    gemm_ladder ladder = {.bench = bench, .shape = bench->argc > 1 ? bench->argv[1] : usual};
-    const pfat_status status = climb(&ladder);
-    for (size_t i = 0; i < ladder.count; i++)
-        pf_gemm_run_stop(&ladder.runs[i]);
-    pf_gemm_case_destroy(ladder.cases[PFAT_GEMM_B_NK]);
-    pf_gemm_case_destroy(ladder.cases[PFAT_GEMM_B_KN]);
-    pfat_gemm_release(ladder.gemm);
-    return status;
+    return pf_gemm_with_match(arena, bench->argc > 1 ? bench->argv[1] : usual, climb, bench->json);
+}
+
+pfat_status pf_bench_gemm_ladder(pf_bench *bench) {
+    return pf_gemm_with_arena(bench, 1, run_suite);
 }

@@ -1,109 +1,270 @@
 #include "bench/gemm_run.h"
 
-#include <stdlib.h>
+#include "gemm_kernels.h"
 
 enum {
     MOST_COPIES = 1024,
-    MOST_LAUNCHES = 4096
+    MOST_LAUNCHES = 4096,
+    BLOCK_THREADS = 256,
+    SMALL_KERNEL_FLOATS = 4096
 };
 
-size_t pf_gemm_copies(const pfat_device_info *info, const pfat_gemm_desc *desc) {
-    if (info->type == PFAT_DEVICE_CPU)
-        return 1;
-    const double rotated_bytes = 1 << 30;
-    const double m = (double)desc->m;
-    const double n = (double)desc->n;
-    const double copies = rotated_bytes / ((m + n) * (double)desc->k + 4 * m * n);
-    return copies < MOST_COPIES ? (size_t)copies + 1 : MOST_COPIES;
+static pfat_status open_arena(pf_gemm_arena *arena) {
+    pfat_device *device = arena->bench->device;
+    pfat_module *module = NULL;
+    PF_TRY(pfat_gemm_create(device, NULL, &arena->gemm));
+    PF_TRY(pf_gemm_peer_open(device, &arena->peer));
+    PF_TRY(pfat_event_create(device, &arena->start));
+    PF_TRY(pfat_event_create(device, &arena->end));
+    PF_TRY(pfat_alloc(device, SMALL_KERNEL_FLOATS * sizeof(float), &arena->scratch));
+    PF_TRY(pfat_memset(arena->stream, arena->scratch, 0, SMALL_KERNEL_FLOATS * sizeof(float)));
+    PF_TRY(pfat_module_load(device, gemm_kernels, gemm_kernels_size, NULL, &module));
+    pfat_status status = pfat_module_kernel(module, "small_kernel", &arena->small_kernel);
+    if (status == PFAT_OK)
+        status = pfat_module_kernel(module, "compare", &arena->compare);
+    pfat_module_release(module);
+    return status;
+}
+
+pfat_status pf_gemm_with_arena(pf_bench *bench, int cases, pfat_status (*suite)(pf_gemm_arena *arena)) {
+    pf_gemm_named_case named;
+    for (int i = 1; i < bench->argc && i <= cases; i++)
+        PF_TRY(pf_gemm_parse_case(bench->argv[i], &named));
+    pf_gemm_arena arena = {.bench = bench,
+                           .stream = pfat_device_stream(bench->device),
+                           .round_ms = 4,
+                           .rotated_bytes = bench->info.type == PFAT_DEVICE_CPU ? 0 : 1 << 30};
+    pfat_status status = open_arena(&arena);
+    if (status == PFAT_OK)
+        status = suite(&arena);
+    pf_saved_error error;
+    pf_save_error(&error);
+    (void)pfat_sync(arena.stream);
+    (void)pfat_free(bench->device, arena.scratch);
+    pfat_kernel_release(arena.small_kernel);
+    pfat_kernel_release(arena.compare);
+    pfat_event_release(arena.start);
+    pfat_event_release(arena.end);
+    pf_gemm_peer_close(arena.peer);
+    pfat_gemm_release(arena.gemm);
+    pf_restore_error(&error);
+    return status;
+}
+
+pfat_status pf_gemm_with_match(pf_gemm_arena *arena, const char *name,
+                               pfat_status (*play)(pf_gemm_match *match, const char *name, void *context),
+                               void *context) {
+    pf_gemm_match match = {.arena = arena};
+    const pfat_status status = play(&match, name, context);
+    pf_saved_error error;
+    pf_save_error(&error);
+    (void)pfat_sync(arena->stream);
+    for (size_t i = 0; i < match.count; i++) {
+        pfat_graph_release(match.runs[i].graph);
+        (void)pfat_free(arena->bench->device, match.runs[i].workspace);
+    }
+    for (size_t i = 0; i < match.case_count; i++)
+        pf_gemm_case_destroy(match.cases[i]);
+    pf_restore_error(&error);
+    return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "%s", name);
+}
+
+pfat_status pf_gemm_match_case(pf_gemm_match *match, pf_gemm_case_spec spec, pf_gemm_case **out_case) {
+    const pfat_gemm_desc *desc = &spec.desc;
+    const double batch = desc->batch ? (double)desc->batch : 1;
+    const double m = (double)desc->m * (spec.group_rows ? 1 : batch);
+    const double weights = batch * (double)desc->n * (desc->b_layout == PFAT_GEMM_B_INT4 ? 0.5 : 1);
+    const double bytes =
+        (m + weights) * (double)desc->k + m * (double)desc->n * (double)pfat_gemm_type_size(desc->d_type);
+    const double copies = match->arena->rotated_bytes / bytes;
+    spec.copies = copies < MOST_COPIES ? (size_t)copies + 1 : MOST_COPIES;
+    PF_TRY(pf_gemm_case_create(match->arena->bench->device, &spec, match->arena->gemm, out_case));
+    match->cases[match->case_count++] = *out_case;
+    return PFAT_OK;
+}
+
+static pfat_gemm_desc desc_of(const pf_gemm_run *run, size_t copy) {
+    pfat_gemm_desc desc = pf_gemm_case_copy(run->test, copy);
+    desc.flags |= run->flags;
+    if (run->kernel) {
+        desc.kernel = run->kernel;
+        desc.workspace = run->workspace;
+        desc.workspace_size = run->workspace_size;
+    }
+    return desc;
 }
 
 static pfat_status enqueue(const pf_gemm_run *run, size_t launches) {
-    pfat_stream *stream = pfat_device_stream(run->device);
+    const pf_gemm_arena *arena = run->arena;
     for (size_t i = 0; i < launches; i++) {
-        pfat_gemm_desc desc = pf_gemm_case_copy(run->test, i);
-        desc.flags |= run->flags;
-        desc.kernel = run->kernel;
-        PF_TRY(run->peer ? pf_gemm_peer_enqueue(run->peer, run->algorithm, stream, &desc)
-                         : pfat_gemm_i8(run->gemm, stream, &desc));
+        if (run->in_layer)
+            PF_TRY(PFAT_LAUNCH(arena->small_kernel, arena->stream,
+                               pfat_cover(SMALL_KERNEL_FLOATS, BLOCK_THREADS), arena->scratch));
+        if (!run->test)
+            continue;
+        const pfat_gemm_desc desc = desc_of(run, i);
+        PF_TRY(run->by_peer ? pf_gemm_peer_enqueue(arena->peer, run->algorithm, arena->stream, &desc)
+                            : pfat_gemm_i8(arena->gemm, arena->stream, &desc));
     }
     return PFAT_OK;
 }
 
-pfat_status pf_gemm_run_start(pf_gemm_run *run) {
-    pfat_stream *stream = pfat_device_stream(run->device);
-    PF_TRY(pfat_event_create(run->device, &run->start));
-    PF_TRY(pfat_event_create(run->device, &run->end));
-    /* Either side may load its kernel on first use. */
-    PF_TRY(enqueue(run, 1));
-    if (!pfat_device_can(run->device, PFAT_CAN_GRAPHS))
+static pfat_status capture(pf_gemm_run *run) {
+    pfat_graph_release(run->graph);
+    run->graph = NULL;
+    if (!pfat_device_can(run->arena->bench->device, PFAT_CAN_GRAPHS))
         return PFAT_OK;
-    PF_TRY(pfat_capture_begin(stream));
+    PF_TRY(pfat_capture_begin(run->arena->stream));
     const pfat_status enqueued = enqueue(run, run->launches);
-    const pfat_status captured = pfat_capture_end(stream, &run->graph);
+    const pfat_status captured = pfat_capture_end(run->arena->stream, &run->graph);
     return enqueued != PFAT_OK ? enqueued : captured;
 }
 
-void pf_gemm_run_stop(pf_gemm_run *run) {
-    pfat_graph_release(run->graph);
-    pfat_event_release(run->start);
-    pfat_event_release(run->end);
-    run->graph = NULL;
-    run->start = run->end = NULL;
-}
-
 static pfat_status measure(void *context, double *out_microseconds) {
-    pf_gemm_run *run = context;
-    pfat_stream *stream = pfat_device_stream(run->device);
+    const pf_gemm_run *run = context;
+    const pf_gemm_arena *arena = run->arena;
     double ms = 0;
-    PF_TRY(pfat_event_record(run->start, stream));
-    PF_TRY(run->graph ? pfat_graph_launch(run->graph, stream) : enqueue(run, run->launches));
-    PF_TRY(pfat_event_record(run->end, stream));
-    PF_TRY(pfat_event_elapsed(run->start, run->end, &ms));
+    PF_TRY(pfat_event_record(arena->start, arena->stream));
+    PF_TRY(run->graph ? pfat_graph_launch(run->graph, arena->stream) : enqueue(run, run->launches));
+    PF_TRY(pfat_event_record(arena->end, arena->stream));
+    PF_TRY(pfat_event_elapsed(arena->start, arena->end, &ms));
     *out_microseconds = 1000 * ms / (double)run->launches;
     return PFAT_OK;
 }
 
-pfat_status pf_gemm_run_calibrate(pf_gemm_run *run, size_t copies, double round_ms) {
+static pfat_status calibrate(pf_gemm_run *run) {
+    pf_gemm_outputs outputs;
     double microseconds = 1;
-    run->launches = copies;
-    pfat_status status = pf_gemm_run_start(run);
-    for (int i = 0; i < 2 && status == PFAT_OK; i++)
-        status = measure(run, &microseconds);
-    pf_gemm_run_stop(run);
+    PF_TRY(pf_gemm_case_outputs(run->test, &outputs));
+    run->launches = outputs.copies;
+    PF_TRY(capture(run));
+    for (int i = 0; i < 2; i++)
+        PF_TRY(measure(run, &microseconds));
     /* Whole turns of the rotation, so that a round does not begin with the copy that ended the last. */
-    while (run->launches + copies <= MOST_LAUNCHES && (double)run->launches * microseconds < 1000 * round_ms)
-        run->launches += copies;
-    return status;
+    while (run->launches + outputs.copies <= MOST_LAUNCHES &&
+           (double)run->launches * microseconds < 1000 * run->arena->round_ms)
+        run->launches += outputs.copies;
+    return PFAT_OK;
 }
 
-pf_contender pf_gemm_run_contender(pf_gemm_run *run, const char *name) {
-    return (pf_contender){.name = name, .measure = measure, .context = run};
+static pfat_status give_workspace(pf_gemm_run *run) {
+    pfat_gemm_plan plan = PFAT_SIZED(pfat_gemm_plan);
+    const pfat_gemm_desc desc = desc_of(run, 0);
+    PF_TRY(pfat_gemm_prepare(run->arena->gemm, &desc, &plan));
+    run->workspace_size = plan.workspace_size;
+    return pfat_alloc(run->arena->bench->device, plan.workspace_size, &run->workspace);
 }
 
-pfat_status pf_gemm_run_verify(pf_gemm_run *run, const char *name) {
+pfat_status pf_gemm_match_enter(pf_gemm_match *match, pf_gemm_run run, const char *name,
+                                pf_gemm_run **out_run) {
+    if (match->count + 2 > PF_GEMM_MOST_RUNS)
+        return pf_fail(PFAT_ERROR_LIMIT, "a match takes at most %d runs", PF_GEMM_MOST_RUNS);
+    pf_gemm_run *entered = &match->runs[match->count++];
+    *entered = run;
+    entered->arena = match->arena;
+    entered->name = name;
+    entered->graph = NULL;
+    entered->workspace = 0;
+    if (out_run)
+        *out_run = entered;
+    if (run.kernel)
+        PF_TRY(give_workspace(entered));
+    /* Either side may load its kernel on first use. */
+    PF_TRY(enqueue(entered, 1));
+    if (!run.launches)
+        PF_TRY(calibrate(entered));
+    PF_TRY(capture(entered));
+    if (!run.in_layer || match->small_kernel)
+        return PFAT_OK;
+    /* Many launches, or the start of the graph would count as the kernel's time. */
+    const pf_gemm_run alone = {.in_layer = true,
+                               .launches = match->arena->rotated_bytes > 0 ? MOST_COPIES : 1};
+    return pf_gemm_match_enter(match, alone, "the small kernel", &match->small_kernel);
+}
+
+pfat_status pf_gemm_match_enter_peer(pf_gemm_match *match, const pf_gemm_run *like) {
+    pf_gemm_peer *peer = match->arena->peer;
+    int algorithms = 0;
+    if (peer)
+        PF_TRY(pf_gemm_peer_plan(peer, pf_gemm_case_desc(like->test), &algorithms));
+    pf_gemm_run run = {
+        .test = like->test, .in_layer = like->in_layer, .launches = like->launches, .by_peer = true};
+    for (; run.algorithm < algorithms; run.algorithm++)
+        PF_TRY(pf_gemm_match_enter(match, run, pf_gemm_peer_name(peer), NULL));
+    return PFAT_OK;
+}
+
+pfat_status pf_gemm_match_time(pf_gemm_match *match, int warm_ups, int rounds) {
+    pf_contender contenders[PF_GEMM_MOST_RUNS];
+    size_t count = 0;
+    for (pf_gemm_run *run = match->runs; run < match->runs + match->count; run++)
+        if (!run->is_out)
+            contenders[count++] = (pf_contender){.name = run->name, .measure = measure, .context = run};
+    PF_TRY(pf_bench_alternate(contenders, count, warm_ups, rounds));
+    for (size_t i = 0; i < count; i++)
+        ((pf_gemm_run *)contenders[i].context)->us = contenders[i].timing;
+    for (size_t i = 0; i < count; i++) {
+        pf_gemm_run *run = contenders[i].context;
+        const double small_us = run->in_layer && run->test ? match->small_kernel->us.median : 0;
+        run->us.median -= small_us;
+        run->us.min -= small_us;
+        run->us.max -= small_us;
+    }
+    return PFAT_OK;
+}
+
+static size_t faster_peers(const pf_gemm_match *match, const pf_gemm_run *run) {
+    size_t count = 0;
+    for (const pf_gemm_run *other = match->runs; other < match->runs + match->count; other++)
+        count += other->by_peer && !other->is_out && other->in_layer == run->in_layer &&
+                 other->us.median < run->us.median;
+    return count;
+}
+
+void pf_gemm_match_keep_peers(pf_gemm_match *match, size_t finalists) {
+    for (pf_gemm_run *run = match->runs; run < match->runs + match->count; run++)
+        if (run->by_peer && faster_peers(match, run) >= finalists)
+            run->is_out = true;
+}
+
+const pf_gemm_run *pf_gemm_match_best_peer(const pf_gemm_match *match, bool in_layer) {
+    for (const pf_gemm_run *run = match->runs; run < match->runs + match->count; run++)
+        if (run->by_peer && !run->is_out && run->in_layer == in_layer && !faster_peers(match, run))
+            return run;
+    return NULL;
+}
+
+/* The device compares, since downloading every copy would take longer than the timing. */
+static pfat_status verify(pf_gemm_run *run) {
+    const pf_gemm_arena *arena = run->arena;
+    pf_gemm_outputs outputs;
     double microseconds = 0;
-    pf_gemm_verdict verdict;
+    int32_t differs = 0;
+    PF_TRY(pf_gemm_case_outputs(run->test, &outputs));
     PF_TRY(pf_gemm_case_poison(run->test));
     PF_TRY(measure(run, &microseconds));
+    PF_TRY(pfat_memset(arena->stream, arena->scratch, 0, sizeof differs));
+    PF_TRY(PFAT_LAUNCH(arena->compare, arena->stream,
+                       pfat_cover(8ULL * BLOCK_THREADS * arena->bench->info.compute_units, BLOCK_THREADS),
+                       outputs.expected, outputs.first, (uint64_t)outputs.size / 16, (uint64_t)outputs.copies,
+                       arena->scratch));
+    PF_TRY(pfat_download(arena->stream, &differs, arena->scratch, sizeof differs));
+    PF_TRY(pfat_sync(arena->stream));
+    if (!differs)
+        return PFAT_OK;
+    pf_gemm_verdict verdict;
     PF_TRY(pf_gemm_case_check(run->test, &verdict));
-    return verdict.exact ? PFAT_OK : pf_fail(PFAT_ERROR_DRIVER, "%s is wrong: %s", name, verdict.mismatch);
+    return pf_fail(PFAT_ERROR_DRIVER, "%s is wrong: %s", run->name, verdict.mismatch);
+}
+
+pfat_status pf_gemm_match_verify(pf_gemm_match *match) {
+    for (pf_gemm_run *run = match->runs; run < match->runs + match->count; run++)
+        if (run->test && !run->is_out)
+            PF_TRY(verify(run));
+    return PFAT_OK;
 }
 
 double pf_gemm_tops(const pfat_gemm_desc *desc, double microseconds) {
-    return 2e-6 * (double)desc->m * (double)desc->n * (double)desc->k / microseconds;
-}
-
-pfat_status pf_gemm_parse_shape(const char *text, pfat_gemm_desc *out_desc) {
-    int64_t sizes[3];
-    const char *next = text;
-    for (int i = 0; i < 3; i++) {
-        char *end = NULL;
-        sizes[i] = strtoll(next, &end, 10);
-        if (sizes[i] < 1 || *end != (i < 2 ? 'x' : '\0'))
-            return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
-                           "'%s' is not a shape; write MxNxK, as in 16x8192x4096", text);
-        next = end + 1;
-    }
-    *out_desc = (pfat_gemm_desc){.m = sizes[0], .n = sizes[1], .k = sizes[2]};
-    return PFAT_OK;
+    const double products = desc->group_rows || !desc->batch ? 1 : (double)desc->batch;
+    return 2e-6 * products * (double)desc->m * (double)desc->n * (double)desc->k / microseconds;
 }

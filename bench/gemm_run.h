@@ -1,47 +1,92 @@
-/* One contender's timed run: the same product many times over, rotating through a case's copies so that no
- * operand stays in L2, replayed from a graph where the device has them. polyfat and its peer both go through
- * here, and so are treated alike. */
+/* Timing products against each other. A run is the same product many times over, rotating through a case's
+ * copies so that no operand stays in L2, replayed from a graph where the device has them. polyfat and its
+ * peer both go through here, and so are treated alike.
+ *
+ * A run is either chained, with its products back to back, or in a layer, with a small ordinary kernel before
+ * each. That kernel is timed by itself in the same match, and its time is subtracted. */
 #ifndef POLYFAT_BENCH_GEMM_RUN_H
 #define POLYFAT_BENCH_GEMM_RUN_H
 
 #include "bench/bench.h"
+#include "bench/gemm_case.h"
 #include "bench/gemm_peer.h"
-#include "kernels/check/check.h"
+
+/* What a suite keeps from one match to the next. */
+typedef struct pf_gemm_arena {
+    pf_bench *bench;
+    pfat_stream *stream;
+    pfat_gemm *gemm;
+    pf_gemm_peer *peer; /* NULL if there is none */
+    pfat_kernel *small_kernel, *compare;
+    pfat_ptr scratch;
+    pfat_event *start, *end;
+    double round_ms;      /* about how long a run lasts */
+    double rotated_bytes; /* at least this much passes before an operand comes round again */
+} pf_gemm_arena;
+
+/* Checks that the words after the suite's name, up to `cases` of them, are cases. Then it opens an arena,
+ * calls `suite`, and closes it. */
+pfat_status pf_gemm_with_arena(pf_bench *bench, int cases, pfat_status (*suite)(pf_gemm_arena *arena));
 
 typedef struct pf_gemm_run {
-    pfat_device *device;
-    pf_gemm_case *test;
-    size_t launches; /* at least the case's copies */
-
-    pfat_gemm *gemm;
+    pf_gemm_case *test; /* NULL for the small kernel alone */
+    bool in_layer;
     uint64_t flags;     /* added to the descriptor's */
-    const char *kernel; /* to force, or NULL */
-    pf_gemm_peer *peer; /* if set, it runs instead of polyfat */
+    const char *kernel; /* to force instead of the case's, or NULL */
+    bool by_peer;
     int algorithm;
 
-    pfat_graph *graph; /* this and the events are made by pf_gemm_run_start */
-    pfat_event *start, *end;
+    /* The match sets the rest. */
+    pf_gemm_arena *arena;
+    const char *name;
+    size_t launches;
+    pfat_ptr workspace;
+    uint64_t workspace_size;
+    pfat_graph *graph;
+    pf_timing us; /* of one product */
+    bool is_out;  /* it takes no part in further rounds */
 } pf_gemm_run;
 
-/* How many copies of a product's matrices to rotate through on this device. */
-size_t pf_gemm_copies(const pfat_device_info *info, const pfat_gemm_desc *desc);
+enum {
+    PF_GEMM_MOST_RUNS = 192,
+    PF_GEMM_MOST_CASES = 4
+};
 
-/* Sets run->launches so that one round lasts about `round_ms`. */
-pfat_status pf_gemm_run_calibrate(pf_gemm_run *run, size_t copies, double round_ms);
+typedef struct pf_gemm_match {
+    pf_gemm_arena *arena;
+    pf_gemm_case *cases[PF_GEMM_MOST_CASES];
+    pf_gemm_run runs[PF_GEMM_MOST_RUNS];
+    size_t case_count, count;
+    pf_gemm_run *small_kernel; /* once a run is in a layer */
+} pf_gemm_match;
 
-/* Whatever it returns, end the run with pf_gemm_run_stop. */
-pfat_status pf_gemm_run_start(pf_gemm_run *run);
-void pf_gemm_run_stop(pf_gemm_run *run);
+/* Calls `play` with an empty match, and frees all that it entered. A failure's message starts with `name`. */
+pfat_status pf_gemm_with_match(pf_gemm_arena *arena, const char *name,
+                               pfat_status (*play)(pf_gemm_match *match, const char *name, void *context),
+                               void *context);
 
-/* It measures microseconds a product. */
-pf_contender pf_gemm_run_contender(pf_gemm_run *run, const char *name);
+/* Makes a case with enough copies to rotate through. */
+pfat_status pf_gemm_match_case(pf_gemm_match *match, pf_gemm_case_spec spec, pf_gemm_case **out_case);
 
-/* Poisons the outputs, does one more round, and fails unless every one of them is right. */
-pfat_status pf_gemm_run_verify(pf_gemm_run *run, const char *name);
+/* `run.launches` may be 0, for as many as fill a round. */
+pfat_status pf_gemm_match_enter(pf_gemm_match *match, pf_gemm_run run, const char *name,
+                                pf_gemm_run **out_run);
+
+/* Enters each of the peer's algorithms, as `like` runs. */
+pfat_status pf_gemm_match_enter_peer(pf_gemm_match *match, const pf_gemm_run *like);
+
+/* The runs that are not out take turns. */
+pfat_status pf_gemm_match_time(pf_gemm_match *match, int warm_ups, int rounds);
+
+/* Leaves only the peer's fastest few in, of either kind. */
+void pf_gemm_match_keep_peers(pf_gemm_match *match, size_t finalists);
+
+/* NULL if the peer has no run of this kind. */
+const pf_gemm_run *pf_gemm_match_best_peer(const pf_gemm_match *match, bool in_layer);
+
+/* For each run that is in: poisons the outputs, does one more round, and fails unless every one is right. */
+pfat_status pf_gemm_match_verify(pf_gemm_match *match);
 
 double pf_gemm_tops(const pfat_gemm_desc *desc, double microseconds);
-
-/* "MxNxK", each at least 1. */
-pfat_status pf_gemm_parse_shape(const char *text, pfat_gemm_desc *out_desc);
 
 #endif

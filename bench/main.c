@@ -29,6 +29,9 @@ static const suite suites[] = {
 #ifdef HAVE_GEMM
     {"gemm", pf_bench_gemm, true, "[MxNxK]...: the INT8 GEMM, beside cuBLASLt"},
     {"gemm-ladder", pf_bench_gemm_ladder, true, "[MxNxK [KERNEL]...]: one product by each GEMM kernel"},
+    {"gemm-layer", pf_bench_gemm_layer, true, "[MxNxK]...: a layer from bf16, or with 4 bits, beside int8"},
+    {"gemm-sweep", pf_bench_gemm_sweep, true, "MxNxK...: the time of each plausible route, for gemm-fit"},
+    {"gemm-fit", pf_bench_gemm_fit, false, "SWEEP RATES: fits the GEMM's dispatch to a sweep"},
 #endif
 };
 

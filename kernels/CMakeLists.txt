@@ -1,7 +1,13 @@
+set(POLYFAT_GEMM_TARGETS "" CACHE STRING "Build the GEMM's kernels for these of their targets only; empty for all")
+
 # gemm_unit(<name> SOURCE <file> [REQUIRE_NVCC] TARGETS <gpu>... [DEFINES <name=value>...]) adds a unit to the
-# fatbin, for those of its targets that have a compiler here. GEMM_KERNEL is defined as its name.
+# fatbin, for those of its targets that have a compiler here.
 function(gemm_unit name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "REQUIRE_NVCC" "SOURCE" "TARGETS;DEFINES")
+    if(POLYFAT_GEMM_TARGETS)
+        list(JOIN POLYFAT_GEMM_TARGETS "|" wanted)
+        list(FILTER arg_TARGETS INCLUDE REGEX "^(${wanted})$")
+    endif()
     if(arg_REQUIRE_NVCC)
         polyfat_buildable_targets(targets REQUIRE_NVCC TARGETS ${arg_TARGETS})
     else()
@@ -14,23 +20,42 @@ function(gemm_unit name)
     endif()
 endfunction()
 
+# gemm_kernel(<name> FAMILY <family> [VARIANT_OF <name>] SET <field=number>... <the rest as for gemm_unit>) is the
+# one place where a kernel is listed. It adds the unit, and its row of pf_gemm_kernels (host/family.h). Each field
+# is set in the row, and defined for the source: tile_m as GEMM_TILE_M.
+function(gemm_kernel name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "FAMILY;VARIANT_OF;SOURCE" "SET;TARGETS")
+    string(TOUPPER "${arg_SET}" defines)
+    list(TRANSFORM defines PREPEND GEMM_)
+    gemm_unit(${name} ${arg_UNPARSED_ARGUMENTS} SOURCE ${arg_SOURCE} TARGETS ${arg_TARGETS} DEFINES ${defines})
+    list(JOIN arg_SET ", ." fields)
+    set_property(DIRECTORY APPEND_STRING PROPERTY gemm_rows
+        "{\"${name}\", \"${arg_VARIANT_OF}\", &pf_gemm_${arg_FAMILY}, .${fields}},\n")
+endfunction()
+
+# In the order of preference.
 include(nvidia/units.cmake)
 include(amd/units.cmake)
 include(portable/units.cmake)
 
-# Wherever there is a product kernel, its helpers are there too.
-get_property(helper_targets DIRECTORY PROPERTY gemm_targets)
-if(NOT helper_targets)
+# Wherever there is a product kernel, the other passes are there too.
+get_property(pass_targets DIRECTORY PROPERTY gemm_targets)
+if(NOT pass_targets)
     message(STATUS "polyfat: skipping the GEMM: no compiler for its kernels was found")
     return()
 endif()
-list(REMOVE_DUPLICATES helper_targets)
-list(REMOVE_ITEM helper_targets sm_90a compute_80)
-gemm_unit(pack SOURCE common/pack.cu TARGETS ${helper_targets})
-gemm_unit(column_sums SOURCE common/column_sums.cu TARGETS ${helper_targets})
+list(REMOVE_DUPLICATES pass_targets)
+list(REMOVE_ITEM pass_targets sm_90a compute_80)
+foreach(pass column_sums pack pack_int4 quantize reduce unpack_int4)
+    gemm_unit(${pass} SOURCE passes/${pass}.cu TARGETS ${pass_targets})
+endforeach()
 
-set(sources host/enqueue.c host/gemm.c host/hopper_choose.c host/hopper_plan.c host/route.c host/route_memo.c
-    host/table.c host/validate.c ${PROJECT_SOURCE_DIR}/common/sized.c)
+get_property(rows DIRECTORY PROPERTY gemm_rows)
+file(CONFIGURE OUTPUT pf_gemm_kernels.inc CONTENT "${rows}")
+
+set(sources host/convert.c host/enqueue.c host/family.c host/few_rows.c host/gemm.c host/handle.c host/hopper.c
+    host/hopper_choose.c host/hopper_plan.c host/overlap.c host/passes.c host/route.c host/route_memo.c
+    host/stages.c host/tiled.c host/validate.c ${PROJECT_SOURCE_DIR}/common/sized.c)
 get_property(units DIRECTORY PROPERTY gemm_units)
 add_library(polyfat_gemm_fatbin OBJECT)
 polyfat_embed(polyfat_gemm_fatbin NAME pf_gemm_fatbin ${units})
@@ -45,11 +70,12 @@ target_link_libraries(polyfat-gemm_static PUBLIC polyfat::static)
 set_target_properties(polyfat-gemm_static PROPERTIES OUTPUT_NAME polyfat-gemm)
 
 foreach(library polyfat-gemm polyfat-gemm_static)
-    target_include_directories(${library} PRIVATE $<TARGET_PROPERTY:polyfat_gemm_fatbin,INCLUDE_DIRECTORIES>)
+    target_include_directories(${library} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
+        $<TARGET_PROPERTY:polyfat_gemm_fatbin,INCLUDE_DIRECTORIES>)
 endforeach()
 add_library(polyfat::gemm ALIAS polyfat-gemm)
 add_library(polyfat::gemm_static ALIAS polyfat-gemm_static)
 
-# The checker, for the command, the tests and the benchmark. They link either of the libraries beside it.
-add_library(polyfat-gemm-check OBJECT EXCLUDE_FROM_ALL check/check.c check/reference.c)
+# The checker, for the command, the tests and the benchmark. They link the static library beside it.
+add_library(polyfat-gemm-check OBJECT EXCLUDE_FROM_ALL check/case.c check/check.c check/operands.c check/reference.c)
 target_link_libraries(polyfat-gemm-check PUBLIC m)

@@ -1,16 +1,16 @@
 /* One 16 x 16 product on each generation of AMD's matrix cores.
  *
- * Lane l supplies one chunk (16 values of K) of row l % 16 of each operand. Which value of K goes to which of
+ * A lane supplies one chunk (16 values of K) of one row of each operand. Which value of K goes to which of
  * an instruction's slots does not matter as long as A and B agree, so a chunk that is wider than one
  * instruction takes is simply fed in pieces, and every read of shared memory stays 16 bytes wide. */
 #ifndef PF_GEMM_MATRIX_CORE_H
 #define PF_GEMM_MATRIX_CORE_H
 
-#include "../common/tile_loader.h"
+#include "../common/memory.h"
 
 namespace matrix_core {
 
-constexpr int side = 16;
+constexpr int side = 16; /* rows of B in a product; A has 16, so a lane supplies 16 / side of them */
 
 #if defined(__GFX9__)
 constexpr int wave = 64;
@@ -25,7 +25,15 @@ constexpr int chunks = 2;
 #error "this GPU has no INT8 matrix instruction that the kernel knows"
 #endif
 
-/* A lane's part of the result: all in column l % 16, in the rows given by sum_row. */
+__device__ __forceinline__ int operand_row(int lane) {
+    return lane % side;
+}
+
+__device__ __forceinline__ int operand_chunk(int lane) {
+    return lane / side % chunks;
+}
+
+/* A lane's part of the result. Its rows are A's, and its columns B's rows. */
 constexpr int sums_per_lane = side * side / wave;
 typedef int sums __attribute__((ext_vector_type(sums_per_lane)));
 
@@ -37,23 +45,27 @@ __device__ __forceinline__ int sum_row(int lane, int i) {
 #endif
 }
 
-__device__ __forceinline__ sums multiply_add(pf_gemm_chunk a, pf_gemm_chunk b, sums c) {
+__device__ __forceinline__ int sum_column(int lane, int) {
+    return lane % side;
+}
+
+__device__ __forceinline__ void multiply_add(sums &c, const pf_gemm_chunk *a_rows, pf_gemm_chunk b) {
+    const pf_gemm_chunk a = a_rows[0];
 #if defined(__gfx950__)
-    return __builtin_amdgcn_mfma_i32_16x16x64_i8(a, b, c, 0, 0, 0);
+    c = __builtin_amdgcn_mfma_i32_16x16x64_i8(a, b, c, 0, 0, 0);
 #elif defined(__gfx942__)
     typedef long halves __attribute__((ext_vector_type(2)));
     c = __builtin_amdgcn_mfma_i32_16x16x32_i8(halves(a).x, halves(b).x, c, 0, 0, 0);
-    return __builtin_amdgcn_mfma_i32_16x16x32_i8(halves(a).y, halves(b).y, c, 0, 0, 0);
+    c = __builtin_amdgcn_mfma_i32_16x16x32_i8(halves(a).y, halves(b).y, c, 0, 0, 0);
 #elif defined(__GFX9__)
 #pragma unroll
     for (int i = 0; i < 4; i++)
         c = __builtin_amdgcn_mfma_i32_16x16x16i8(a[i], b[i], c, 0, 0, 0);
-    return c;
 #elif defined(__GFX11__)
-    return __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(true, a, true, b, c, false);
+    c = __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(true, a, true, b, c, false);
 #else
     c = __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12(true, a.lo, true, b.lo, c, false);
-    return __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12(true, a.hi, true, b.hi, c, false);
+    c = __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12(true, a.hi, true, b.hi, c, false);
 #endif
 }
 

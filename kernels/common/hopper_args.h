@@ -5,17 +5,20 @@
 #ifndef PF_GEMM_HOPPER_ARGS_H
 #define PF_GEMM_HOPPER_ARGS_H
 
-#include <stdint.h>
+#include "args.h"
 
 enum {
-    PF_HOPPER_K_STEP = 128,       /* bytes of K in one stage: the width of TMA's widest swizzle */
+    PF_HOPPER_K_STEP = 128, /* bytes of K in one stage: the width of TMA's widest swizzle */
+    PF_HOPPER_INT4_ELEMENT =
+        8, /* TMA moves 4-bit weights in elements of this size, since a box has at most 256 */
     PF_HOPPER_CHUNK_ROWS = 16,    /* a warp stores D in chunks of this many rows... */
     PF_HOPPER_CHUNK_COLUMNS = 32, /* ...and columns */
     PF_HOPPER_MAX_STAGES = 16,
-    PF_HOPPER_WIDEST_SPLIT = 160, /* a wider tile leaves no room for an inbox */
+    PF_HOPPER_WIDEST_SPLIT = 160, /* a wider tile leaves no room for partial sums */
     PF_HOPPER_MAX_SLOTS = 4,
-    /* A pair for each stage, for each slot of two warpgroups, for the inbox and for the terms. */
-    PF_HOPPER_BARRIER_BYTES = 2 * 8 * (PF_HOPPER_MAX_STAGES + 2 * PF_HOPPER_MAX_SLOTS + 2)
+    /* A pair for each stage, for each slot of two warpgroups, for the partial sums and for the epilogue's
+     * parameters; then the place of the tile that those are for. */
+    PF_HOPPER_BARRIER_BYTES = 2 * 8 * (PF_HOPPER_MAX_STAGES + 2 * PF_HOPPER_MAX_SLOTS + 2) + 32
 };
 
 /* TMA is several times slower at rows outside the matrix than at real ones. So each operand has a second
@@ -29,6 +32,14 @@ enum {
     PF_HOPPER_MAPS
 };
 
+/* The bytes of a stage that hold a tile's rows: a whole number of the swizzle's repeats, of 1024. */
+#define PF_HOPPER_ROWS_BYTES(tile_rows, int4)                                                                \
+    ((int4) ? ((tile_rows) / PF_GEMM_INT4_ROWS * PF_GEMM_INT4_BLOCK_BYTES + 1023) / 1024 * 1024              \
+            : (tile_rows) * PF_HOPPER_K_STEP)
+
+/* The bytes of a K step of A, where the kernel has quantised it: see nvidia/hopper_quantize.h. */
+#define PF_HOPPER_QUANTIZED_STEP_BYTES(m) (((m) <= 8 ? 8 : 16) * PF_HOPPER_K_STEP)
+
 /* The three matrices, as bits of a set. */
 enum {
     PF_HOPPER_ROWS = 1,
@@ -40,31 +51,34 @@ enum {
  * patches in turn; with k_splits above 1 there must be a cluster for every patch.
  *
  * Dynamic shared memory holds the ring of stages, each consumer warp's slots, the barriers, and then a tile's
- * epilogue terms: 4 bytes for each m and 8 for each n, and with a zero point 4 more for each of both. Where
- * a block has only one tile and no lead_steps, the slots may reuse the ring. With k_splits above 1 they do,
- * and the inbox of partial sums follows the ring. */
+ * epilogue parameters: 4 bytes for each m and 8 for each n, and with a zero point 4 more for each of both.
+ * Where a block has only one tile and no lead_steps, the slots may reuse the ring. With k_splits above 1 they
+ * do, and the partial sums follow the ring. */
 typedef struct pf_hopper_schedule {
-    int32_t patch_rows, patch_columns; /* how many patches cover D */
+    int32_t patch_rows, patch_columns; /* how many patches cover one product's D */
+    int32_t patches;                   /* of the whole batch; for groups, the most that there can be */
     int32_t cluster_rows, cluster_columns, k_splits;
     int32_t clusters;
-    int32_t band;         /* patches are walked in bands of this many rows, so that a wave shares L2 */
-    int32_t k_steps;      /* in the whole of K */
-    int32_t stages;       /* of the ring */
-    int32_t slots;        /* chunks of D that a warp can have on their way out */
-    int32_t slot_bytes;   /* of one such chunk */
-    int32_t first_slot;   /* its offset in shared memory */
-    int32_t barriers;     /* their offset in shared memory */
-    int32_t has_terms;    /* 0 if D is the bare sums */
-    int32_t has_couriers; /* see hopper_slots.h */
-    /* TMA or the couriers store all of D, there is no zero point, and either bare sums go through 2 slots or
-     * 16-bit floats through 4. */
+    int32_t band;            /* patches are walked in bands of this many rows, so that a wave shares L2 */
+    int32_t k_steps;         /* in the whole of K */
+    int32_t stages;          /* of the ring */
+    int32_t slots;           /* chunks of D that a warp can have on their way out */
+    int32_t slot_bytes;      /* of one such chunk */
+    int32_t first_slot;      /* its offset in shared memory */
+    int32_t quantized;       /* the offset of A, in a kernel that quantises it */
+    int32_t barriers;        /* their offset in shared memory */
+    int32_t has_params;      /* 0 if D is the bare sums, and the kernel is not a general one */
+    int32_t has_store_warps; /* see hopper_slots.h */
+    /* TMA or the store warps store all of D, there is no zero point, activation or residual, and either bare
+     * sums go through 2 slots or 16-bit floats through 4. */
     int32_t is_common;
     int32_t tma_columns;    /* TMA stores the chunks that start below this column, and the warps the rest */
     int32_t store_interval; /* K steps from one held chunk's store to the next */
     int32_t lead_steps;     /* by which the first warpgroup ends a tile before the second; at most `stages` */
-    int32_t prefetch_steps; /* K steps to bring into L2 while the previous kernel ends... */
-    int32_t prefetched;     /* ...and of which operand */
-    int32_t streamed;       /* the matrices that are touched once, and should be the first to leave L2 */
+    int32_t warm_steps;     /* K steps of the first tiles to bring into L2 while the previous kernel ends */
+    int32_t row_sharers,
+        column_sharers; /* how many of those tiles have the same rows, and the same columns */
+    int32_t streamed;   /* the matrices that are touched once, and should be the first to leave L2 */
 } pf_hopper_schedule;
 
 #endif

@@ -2,164 +2,230 @@
 
 #include "common/error.h"
 
-/* Packed rows start on a line of L2. */
+#include <stdio.h>
+#include <string.h>
+
 enum {
-    PACKED_ALIGNMENT = 128
+    SHORTEST_PART = 256
 };
 
-static int64_t packed_stride(const pf_gemm_args *args) {
-    return pf_gemm_cover(args->k, PACKED_ALIGNMENT) * PACKED_ALIGNMENT;
+static const pf_gemm_choice plain_choice = {1, 1, 1, 1};
+
+static double passes_us(const pf_gemm_job *job, pf_gemm_passes passes, int32_t k_parts) {
+    const pf_gemm_rates *rates = job->machine->rates;
+    const pf_gemm_args *args = job->args;
+    const double units = job->machine->compute_units;
+    const double row_us = args->k / (rates->pass_bytes_per_us * units);
+    double us = 0;
+    if (passes.quantizes_a)
+        us += rates->quantize_us + row_us * args->m * pf_gemm_matrices(args, args->stride_a) *
+                                       (double)pfat_gemm_type_size((pfat_gemm_type)args->a_type);
+    if (passes.unpacks_b)
+        us += rates->unpack_us + 1.5 * row_us * args->n * pf_gemm_matrices(args, args->stride_b);
+    if (k_parts > 1)
+        us +=
+            rates->reduce_us + 4.0 * args->m * args->n * (k_parts + 1) / (rates->reduce_bytes_per_us * units);
+    return us;
 }
 
-static bool a_is_awkward(const pf_gemm_args *args) {
-    return args->k > 0 && (args->a | (uint64_t)args->lda) % 16 != 0;
+typedef struct visitor {
+    void (*visit)(void *context, const pf_gemm_route *route);
+    void *context;
+} visitor;
+
+/* False if the kernel cannot run the product in these stages. */
+static bool lay_out(const pf_gemm_job *whole, pf_gemm_passes passes, int32_t k_parts, pf_gemm_scratch scratch,
+                    pf_gemm_stages *out_stages) {
+    *out_stages = pf_gemm_lay_out(whole->args, passes, k_parts, 0);
+    return (scratch != PF_GEMM_NO_SCRATCH || !out_stages->workspace_size) &&
+           whole->kernel->family->supports(
+               &(pf_gemm_job){whole->machine, whole->kernel, &out_stages->kernel});
 }
 
-static bool b_is_awkward(const pf_gemm_args *args) {
-    return args->k > 0 && (args->b_is_kn || (args->b | (uint64_t)args->ldb) % 16 != 0);
+double pf_gemm_estimate_route(const pf_gemm_machine *machine, const pf_gemm_args *args,
+                              const pf_gemm_route *route) {
+    const pf_gemm_stages stages = pf_gemm_lay_out(args, route->passes, route->choice.k_parts, 0);
+    return passes_us(&(pf_gemm_job){machine, route->kernel, args}, route->passes, route->choice.k_parts) +
+           route->kernel->family->estimate_us(&(pf_gemm_job){machine, route->kernel, &stages.kernel},
+                                              &route->choice);
 }
 
-static bool reads_in_place(const pf_gemm_family *family, const pf_gemm_args *args) {
-    if (args->b_is_kn)
-        return family->reads_kn;
-    return family->reads_unaligned || !(a_is_awkward(args) || b_is_awkward(args));
-}
-
-static bool can_run(const pf_gemm_family *family, const pf_gemm_args *args, bool has_workspace) {
-    /* TMA cannot describe a matrix with no columns. */
-    if (family->is_hopper && args->k == 0)
-        return false;
-    return has_workspace || reads_in_place(family, args);
-}
-
-/* The time of a kernel with a block for each tile, in arbitrary units: a block multiplies its tile's area
- * and loads its edges. */
-static double tiled_cost(const pf_gemm_machine *machine, const pf_gemm_args *args,
-                         const pf_gemm_kernel *kernel) {
-    const double products_per_load = 64;
-    const int64_t tiles = pf_gemm_cover(args->m, kernel->tile_m) * pf_gemm_cover(args->n, kernel->tile_n);
-    return (double)pf_gemm_cover(tiles, machine->compute_units) *
-           (kernel->tile_m * kernel->tile_n + products_per_load * (kernel->tile_m + kernel->tile_n));
-}
-
-/* Takes `kernel` if it beats the best so far. */
-static void consider(const pf_gemm_machine *machine, const pf_gemm_args *args, const pf_gemm_kernel *kernel,
-                     pf_gemm_route *route, double *best_cost) {
-    pf_hopper_choice hopper = {.k_splits = 1};
-    const double cost = kernel->family->is_hopper ? pf_hopper_choose(machine, args, kernel, &hopper)
-                                                  : tiled_cost(machine, args, kernel);
-    if (route->kernel && cost >= *best_cost)
+static void visit_choices(const pf_gemm_job *whole, pf_gemm_passes passes, int32_t k_parts,
+                          pf_gemm_scratch scratch, visitor to) {
+    const pf_gemm_family *family = whole->kernel->family;
+    pf_gemm_stages stages;
+    if (!lay_out(whole, passes, k_parts, scratch, &stages))
         return;
-    route->kernel = kernel;
-    route->hopper = hopper;
-    *best_cost = cost;
-}
-
-/* The cheapest member of the first family that can run the product. */
-static pfat_status choose(const pf_gemm_machine *machine, const pf_gemm_args *args, bool has_workspace,
-                          pf_gemm_route *route, double *out_cost) {
-    for (size_t i = 0; i < pf_gemm_kernels_count; i++) {
-        const pf_gemm_kernel *kernel = &pf_gemm_kernels[i];
-        if (route->kernel && kernel->family != route->kernel->family)
-            break;
-        if (pf_gemm_machine_has(machine, kernel) && can_run(kernel->family, args, has_workspace))
-            consider(machine, args, kernel, route, out_cost);
+    const pf_gemm_job job = {whole->machine, whole->kernel, &stages.kernel};
+    pf_gemm_choice choices[PF_GEMM_MAX_CHOICES];
+    choices[0] = plain_choice;
+    const size_t count = family->list_choices ? family->list_choices(&job, choices) : 1;
+    const double around_us = passes_us(whole, passes, k_parts);
+    pf_gemm_route route = {.kernel = job.kernel, .passes = passes, .workspace_size = stages.workspace_size};
+    for (size_t i = 0; i < count; i++) {
+        route.choice = choices[i];
+        route.choice.k_parts = k_parts;
+        route.us = around_us + family->estimate_us(&job, &route.choice);
+        to.visit(to.context, &route);
     }
-    if (!route->kernel)
-        return pf_fail(PFAT_ERROR_NO_IMAGE, "GEMM: no kernel for this device reads these operands in place; "
-                                            "pass the workspace that pfat_gemm_prepare asks for");
-    return PFAT_OK;
 }
 
-static pfat_ptr advanced(pfat_ptr address, int64_t bytes) {
-    return address ? address + (uint64_t)bytes : 0;
+void pf_gemm_visit_routes(const pf_gemm_job *job, pf_gemm_scratch scratch,
+                          void (*visit)(void *context, const pf_gemm_route *route), void *context) {
+    const pf_gemm_args *args = job->args;
+    pf_gemm_passes passes;
+    if (!pf_gemm_find_passes(job->kernel, args, scratch != PF_GEMM_NO_SCRATCH, &passes))
+        return;
+    visit_choices(job, passes, 1, scratch, (visitor){visit, context});
+    if (scratch != PF_GEMM_ANY_SCRATCH || args->batch > 1 || args->group_rows)
+        return;
+    /* Enough parts of K for half a block on each compute unit, then for one, two, three and four. */
+    const int64_t tiles =
+        pf_gemm_cover(args->m, job->kernel->tile_m) * pf_gemm_cover(args->n, job->kernel->tile_n);
+    int32_t latest = 1;
+    for (int64_t halves = 1; halves <= 8; halves += halves > 1 ? 2 : 1) {
+        const int64_t filling = halves * job->machine->compute_units / (2 * tiles);
+        const int64_t wanted = filling < args->k / SHORTEST_PART ? filling : args->k / SHORTEST_PART;
+        const int32_t k_parts = wanted > 1 ? pf_gemm_whole_parts(args->k, wanted) : 1;
+        if (k_parts <= latest)
+            continue;
+        visit_choices(job, passes, k_parts, scratch, (visitor){visit, context});
+        latest = k_parts;
+    }
 }
 
-pf_gemm_args pf_gemm_tail_args(const pf_gemm_args *args, int32_t first) {
-    pf_gemm_args tail = *args;
-    tail.n -= first;
-    tail.b = advanced(args->b, first * args->ldb);
-    tail.d = advanced(args->d, first * (int64_t)pfat_gemm_type_size((pfat_gemm_type)args->d_type));
-    tail.scale_b = advanced(args->scale_b, 4L * first * args->scale_b_step);
-    tail.bias = advanced(args->bias, 4L * first);
-    tail.colsum = advanced(args->colsum, 4L * first);
-    return tail;
+pf_gemm_route_name pf_gemm_name_route(const pf_gemm_route *route) {
+    const pf_gemm_choice *choice = &route->choice;
+    pf_gemm_route_name name;
+    (void)snprintf(name.text, sizeof name.text, "%s:%dx%dx%dx%d", route->kernel->name, choice->cluster_rows,
+                   choice->cluster_columns, choice->k_splits, choice->k_parts);
+    return name;
 }
 
-static pfat_status choose_with_tail(const pf_gemm_machine *machine, const pf_gemm_args *args,
-                                    bool has_workspace, pf_gemm_route *route) {
+/* A name stands for a kernel and its variants, or for every kernel that multiplies with an instruction. */
+static uint64_t kernels_named(const char *forced) {
+    pf_gemm_route_name kernel_name;
+    const char *name = kernel_name.text;
+    (void)snprintf(kernel_name.text, sizeof kernel_name.text, "%.*s", (int)strcspn(forced, ":"), forced);
+    uint64_t kernels = 0;
+    for (const pf_gemm_kernel *kernel = pf_gemm_kernels;
+         *name && kernel < pf_gemm_kernels + pf_gemm_kernels_count; kernel++)
+        if (strcmp(kernel->name, name) == 0 || strcmp(kernel->variant_of, name) == 0 ||
+            strcmp(kernel->family->instruction, name) == 0)
+            kernels |= pf_gemm_kernel_bit(kernel);
+    return kernels;
+}
+
+static bool has_route(const pf_gemm_job *whole, pf_gemm_scratch scratch) {
+    pf_gemm_passes passes;
+    pf_gemm_stages stages;
+    return pf_gemm_find_passes(whole->kernel, whole->args, scratch != PF_GEMM_NO_SCRATCH, &passes) &&
+           lay_out(whole, passes, 1, scratch, &stages);
+}
+
+/* The lowest tier that has a route, and the specialists. With K of 0 nothing is multiplied, so it does not
+ * matter by what. */
+uint64_t pf_gemm_candidates(const pf_gemm_machine *machine, const pf_gemm_args *args, const char *forced,
+                            pf_gemm_scratch scratch) {
+    const uint64_t allowed = machine->kernels & (forced && args->k ? kernels_named(forced) : UINT64_MAX);
+    const pf_gemm_family *first = NULL;
+    uint64_t candidates = 0;
+    for (const pf_gemm_kernel *kernel = pf_gemm_kernels; kernel < pf_gemm_kernels + pf_gemm_kernels_count;
+         kernel++) {
+        const pf_gemm_family *family = kernel->family;
+        if (!(allowed & pf_gemm_kernel_bit(kernel)) ||
+            (first && family->tier > first->tier && !family->is_specialist) ||
+            !has_route(&(pf_gemm_job){machine, kernel, args}, scratch))
+            continue;
+        candidates |= pf_gemm_kernel_bit(kernel);
+        first = first || family->is_specialist ? first : family;
+    }
+    return candidates;
+}
+
+typedef struct search {
+    const char *name; /* of the one route that will do, or NULL */
+    pf_gemm_route best;
+} search;
+
+static void keep_fastest(void *context, const pf_gemm_route *route) {
+    search *found = context;
+    if (found->name ? strcmp(pf_gemm_name_route(route).text, found->name) == 0
+                    : !found->best.kernel || route->us < found->best.us)
+        found->best = *route;
+}
+
+/* The route has no kernel if there is none. */
+static pf_gemm_route choose(const pf_gemm_machine *machine, const pf_gemm_args *args, const char *forced,
+                            pf_gemm_scratch scratch) {
+    const uint64_t candidates = pf_gemm_candidates(machine, args, forced, scratch);
+    search found = {.name = forced && args->k && strchr(forced, ':') ? forced : NULL};
+    for (size_t i = 0; i < pf_gemm_kernels_count; i++)
+        if (candidates >> i & 1)
+            pf_gemm_visit_routes(&(pf_gemm_job){machine, &pf_gemm_kernels[i], args}, scratch, keep_fastest,
+                                 &found);
+    return found.best;
+}
+
+static void add_tail(const pf_gemm_machine *machine, const pf_gemm_args *args, pf_gemm_route *route) {
     const double second_launch_us = 8; /* the doubt in two more estimates */
-    double whole_us = 0;
-    double body_us = 0;
-    double tail_us = 0;
-    PF_TRY(choose(machine, args, has_workspace, route, &whole_us));
-    if (!route->kernel->family->is_hopper)
-        return PFAT_OK;
-    const int32_t first = pf_hopper_full_waves_n(machine, args, route->kernel, &route->hopper, &body_us);
-    if (!first || body_us + second_launch_us >= whole_us)
-        return PFAT_OK;
-    pf_gemm_args rest = *args;
-    rest.n -= first;
-    pf_gemm_route tail = {0};
-    PF_TRY(choose(machine, &rest, has_workspace, &tail, &tail_us));
-    if (body_us + tail_us + second_launch_us < whole_us) {
+    const pf_gemm_family *family = route->kernel->family;
+    if (!family->whole_waves_n || route->choice.k_parts > 1 || args->batch > 1 || args->group_rows)
+        return;
+    pf_gemm_args part = pf_gemm_lay_out(args, route->passes, 1, 0).converted;
+    const pf_gemm_job job = {machine, route->kernel, &part};
+    const double whole_us = family->estimate_us(&job, &route->choice);
+    part.n = family->whole_waves_n(&job, &route->choice);
+    if (part.n == 0 || part.n == args->n)
+        return;
+    const int32_t first = part.n;
+    const double body_us = family->estimate_us(&job, &route->choice) + second_launch_us;
+    if (body_us >= whole_us)
+        return;
+    part.n = args->n - first;
+    const pf_gemm_route tail = choose(machine, &part, NULL, PF_GEMM_NO_SCRATCH);
+    if (tail.kernel && body_us + tail.us < whole_us) {
         route->tail_kernel = tail.kernel;
-        route->tail_hopper = tail.hopper;
+        route->tail_choice = tail.choice;
         route->tail_n = first;
     }
-    return PFAT_OK;
 }
 
 static pfat_status force(const pf_gemm_machine *machine, const pf_gemm_args *args, const char *name,
-                         bool has_workspace, pf_gemm_route *route) {
-    const pf_gemm_kernel *kernel = pf_gemm_find_kernel(name);
-    if (!kernel)
+                         pf_gemm_scratch scratch, pf_gemm_route *route) {
+    const uint64_t kernels = kernels_named(name);
+    if (!kernels)
         return pf_fail(PFAT_ERROR_NOT_FOUND, "GEMM: there is no kernel '%s'; pfat_gemm_kernel_at lists them",
                        name);
-    if (!pf_gemm_machine_has(machine, kernel))
+    if (!(kernels & machine->kernels))
         return pf_fail(
             PFAT_ERROR_NO_IMAGE,
             "GEMM: kernel '%s' has no image for this device; pfat_gemm_kernel_at lists those that do", name);
-    /* With K of 0 nothing is multiplied, so it does not matter by what. */
-    double cost = 0;
-    if (args->k == 0)
-        return choose(machine, args, has_workspace, route, &cost);
-    if (!can_run(kernel->family, args, has_workspace))
+    *route = choose(machine, args, name, scratch);
+    if (route->kernel)
+        return PFAT_OK;
+    if (choose(machine, args, name, PF_GEMM_ANY_SCRATCH).kernel)
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
-                       "GEMM: kernel '%s' needs these operands repacked; pass the workspace that "
+                       "GEMM: kernel '%s' needs scratch memory for this product; pass the workspace that "
                        "pfat_gemm_prepare asks for",
                        name);
-    consider(machine, args, kernel, route, &cost);
-    return PFAT_OK;
+    return pf_fail(PFAT_ERROR_UNSUPPORTED,
+                   "GEMM: kernel '%s' cannot run this product; leave the choice to the library", name);
 }
 
 pfat_status pf_gemm_find_route(const pf_gemm_machine *machine, const pf_gemm_args *args, const char *forced,
-                               bool has_workspace, pf_gemm_route *out_route) {
+                               pf_gemm_scratch scratch, pf_gemm_route *out_route) {
     *out_route = (pf_gemm_route){0};
-    PF_TRY(forced ? force(machine, args, forced, has_workspace, out_route)
-                  : choose_with_tail(machine, args, has_workspace, out_route));
-    if (!has_workspace || out_route->kernel->family->reads_kn)
-        return PFAT_OK;
-    out_route->packs_a = a_is_awkward(args);
-    out_route->packs_b = b_is_awkward(args);
-    const int64_t rows = (int64_t)(out_route->packs_a ? args->m : 0) + (out_route->packs_b ? args->n : 0);
-    if (rows)
-        out_route->workspace_size = (uint64_t)(rows * packed_stride(args)) + PACKED_ALIGNMENT;
+    if (forced)
+        return force(machine, args, forced, scratch, out_route);
+    *out_route = choose(machine, args, NULL, scratch);
+    if (!out_route->kernel && scratch != PF_GEMM_NO_SCRATCH)
+        return pf_fail(PFAT_ERROR_NO_IMAGE, "GEMM: no kernel for this device can run this product");
+    if (!out_route->kernel)
+        return pf_fail(args->a_type != PF_GEMM_INT8 || args->b_is_int4 ? PFAT_ERROR_INVALID_ARGUMENT
+                                                                       : PFAT_ERROR_NO_IMAGE,
+                       "GEMM: no kernel for this device reads these operands in place; "
+                       "pass the workspace that pfat_gemm_prepare asks for");
+    add_tail(machine, args, out_route);
     return PFAT_OK;
-}
-
-pf_gemm_args pf_gemm_packed_args(const pf_gemm_route *route, const pf_gemm_args *args, pfat_ptr workspace) {
-    pf_gemm_args packed = *args;
-    pfat_ptr next = (workspace + PACKED_ALIGNMENT - 1) / PACKED_ALIGNMENT * PACKED_ALIGNMENT;
-    if (route->packs_a) {
-        packed.a = next;
-        packed.lda = packed_stride(args);
-        next += (uint64_t)(args->m * packed.lda);
-    }
-    if (route->packs_b) {
-        packed.b = next;
-        packed.ldb = packed_stride(args);
-        packed.b_is_kn = 0;
-    }
-    return packed;
 }

@@ -1,6 +1,7 @@
 #include "kernels/host/route_memo.h"
 
 #include "common/error.h"
+#include "common/util.h"
 
 #include <string.h>
 
@@ -10,11 +11,9 @@ enum {
 
 /* All that a route depends on, with no padding. */
 typedef struct question {
+    pf_gemm_args args; /* of each address, only what a route may look at */
     pf_gemm_machine machine;
-    int64_t lda, ldb;
-    int32_t m, n, k;
-    uint8_t d_type, b_is_kn, has_workspace;
-    uint8_t misalignments; /* of A and B, in four bits each */
+    uint64_t scratch;
 } question;
 
 typedef struct memo {
@@ -23,28 +22,30 @@ typedef struct memo {
     size_t oldest;
 } memo;
 
+static pf_gemm_args without_addresses(pf_gemm_args args) {
+    args.a %= 16;
+    args.b %= 16;
+    args.d %= 16;
+    uint64_t *optional[] = {&args.residual, &args.scale_a, &args.scale_b,   &args.bias,
+                            &args.zero_a,   &args.colsum,  &args.group_rows};
+    for (size_t i = 0; i < PF_COUNT(optional); i++)
+        *optional[i] = *optional[i] != 0;
+    return args;
+}
+
 pfat_status pf_gemm_recall_route(const pf_gemm_machine *machine, const pf_gemm_args *args, const char *forced,
-                                 bool has_workspace, pf_gemm_route *out_route) {
+                                 pf_gemm_scratch scratch, pf_gemm_route *out_route) {
     static _Thread_local memo recent;
     if (forced)
-        return pf_gemm_find_route(machine, args, forced, has_workspace, out_route);
-    const question asked = {.machine = *machine,
-                            .lda = args->lda,
-                            .ldb = args->ldb,
-                            .m = args->m,
-                            .n = args->n,
-                            .k = args->k,
-                            .d_type = (uint8_t)args->d_type,
-                            .b_is_kn = (uint8_t)args->b_is_kn,
-                            .has_workspace = has_workspace,
-                            .misalignments = (uint8_t)(args->a % 16 * 16 + args->b % 16)};
+        return pf_gemm_find_route(machine, args, forced, scratch, out_route);
+    const question asked = {without_addresses(*args), *machine, scratch};
     for (size_t i = 0; i < REMEMBERED; i++) {
         if (memcmp(&recent.questions[i], &asked, sizeof asked) == 0) {
             *out_route = recent.routes[i];
             return PFAT_OK;
         }
     }
-    PF_TRY(pf_gemm_find_route(machine, args, NULL, has_workspace, out_route));
+    PF_TRY(pf_gemm_find_route(machine, args, NULL, scratch, out_route));
     recent.questions[recent.oldest] = asked;
     recent.routes[recent.oldest] = *out_route;
     recent.oldest = (recent.oldest + 1) % REMEMBERED;

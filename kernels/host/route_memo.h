@@ -7,6 +7,6 @@
 
 /* The same as pf_gemm_find_route. */
 pfat_status pf_gemm_recall_route(const pf_gemm_machine *machine, const pf_gemm_args *args, const char *forced,
-                                 bool has_workspace, pf_gemm_route *out_route);
+                                 pf_gemm_scratch scratch, pf_gemm_route *out_route);
 
 #endif

@@ -5,6 +5,7 @@
  * the depth of the ring and the order of the tiles come from the host, in pf_hopper_schedule. */
 #include "hopper_consumer.h"
 #include "hopper_producer.h"
+#include "hopper_warm.h"
 
 __device__ __forceinline__ void set_up(const Problem &problem, int warp) {
     const pf_hopper_schedule &schedule = problem.schedule;
@@ -15,22 +16,30 @@ __device__ __forceinline__ void set_up(const Problem &problem, int warp) {
         barrier_init(ring.empty(), consumer_warps * schedule.cluster_rows * schedule.cluster_columns);
         barrier_publish_inits();
     } else if (warp == 1 && elect_one()) {
-        barrier_init(terms_full(schedule), 32);
-        barrier_init(terms_empty(schedule), consumer_threads);
+        barrier_init(params_full(schedule), 32);
+        barrier_init(params_empty(schedule), consumer_threads);
         if (schedule.k_splits > 1)
-            Inbox{schedule, Seat(schedule)}.open();
+            PartialSums{schedule, ClusterCoordinate(schedule)}.open();
         barrier_publish_inits();
         if (schedule.tma_columns)
             tma_prefetch_map(problem.maps.of[PF_HOPPER_MAP_D]);
-    } else if (held_chunks && schedule.has_couriers && warp >= first_courier &&
+    } else if (warp == consumer_warps &&
+               lane_index() < (quantizes ? PF_HOPPER_MAP_COLUMNS : PF_HOPPER_MAP_D)) {
+        tma_prefetch_map(problem.maps.of[lane_index()]);
+    } else if (may_have_store_warps && schedule.has_store_warps && warp >= first_store_warp &&
                lane_index() < schedule.slots) {
         const SlotRing ring = {schedule, static_cast<uint32_t>(lane_index())};
-        barrier_init(ring.full(warp - first_courier), 128);
-        barrier_init(ring.empty(warp - first_courier), 32);
+        barrier_init(ring.full(warp - first_store_warp), 128);
+        barrier_init(ring.empty(warp - first_store_warp), 32);
     }
     __syncthreads();
-    cluster_arrive();
-    cluster_wait();
+    const bool has_peers = schedule.cluster_rows * schedule.cluster_columns * schedule.k_splits > 1;
+    if (has_peers)
+        cluster_arrive();
+    if (warp < consumer_warps && schedule.warm_steps)
+        warm_l2(problem);
+    if (has_peers)
+        cluster_wait();
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_sm)
@@ -43,10 +52,10 @@ extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_sm)
     if (warp >= consumer_warps) {
         if constexpr (moves_registers)
             registers_shrink_to<40>();
-        if (held_chunks && schedule.has_couriers && warp >= first_courier)
-            carry_tiles(problem, warp - first_courier);
-        else if (warp == consumer_warps + 1 && schedule.has_terms)
-            fetch_terms(problem);
+        if (may_have_store_warps && schedule.has_store_warps && warp >= first_store_warp)
+            run_store_warp(problem, warp - first_store_warp);
+        else if (warp == consumer_warps + 1 && schedule.has_params)
+            fetch_params(problem);
         else if (warp == consumer_warps && elect_one())
             produce(problem);
     } else {

@@ -2,7 +2,7 @@
 #ifndef PF_GEMM_HOPPER_CHUNK_H
 #define PF_GEMM_HOPPER_CHUNK_H
 
-#include "hopper_terms.h"
+#include "hopper_params.h"
 
 using Chunk = int32_t[chunk_sums];
 
@@ -10,6 +10,10 @@ using Chunk = int32_t[chunk_sums];
 struct Place {
     Origin tile;
     int row, column;
+
+    __device__ Origin origin() const {
+        return {tile.row + row, tile.column + column, tile.product, tile.end_row};
+    }
 };
 
 /* Where in its chunk a thread's sum number i lies. */
@@ -30,34 +34,89 @@ __device__ __forceinline__ int n_of(const Place &at, int i) {
     return swapped ? at.row + sum_row(i) : at.column + sum_column(i);
 }
 
-__device__ __forceinline__ void apply_scales(const Terms &terms, Chunk &values, const Place &at) {
+__device__ __forceinline__ void apply_scales(const EpilogueParams &params, Chunk &values, const Place &at) {
 #pragma unroll
     for (int i = 0; i < chunk_sums; i++)
         values[i] =
-            __float_as_int(pf_gemm_scale(values[i], terms.scale_of_m[m_of(at, i)],
-                                         terms.of_n[n_of(at, i)].scale, terms.of_n[n_of(at, i)].bias));
+            __float_as_int(pf_gemm_scale(values[i], params.scale_of_m[m_of(at, i)],
+                                         params.of_n[n_of(at, i)].scale, params.of_n[n_of(at, i)].bias));
 }
 
-/* Applies the zero point, the scales and the bias in place. Unless D stays in integers, that leaves floats.
- */
-__device__ __forceinline__ void apply_terms(const Problem &problem, Chunk &values, const Place &at) {
-    const Terms &terms = shared_terms(problem.schedule);
-    if (problem.args.zero_a) {
+template <typename Element>
+__device__ __forceinline__ void read_elements(uint32_t (&to)[chunk_sums], const Problem &problem,
+                                              const Origin &at) {
+    const pf_gemm_args &args = problem.args;
+    const uint64_t matrix = args.residual + at.product * args.stride_r * sizeof(Element);
 #pragma unroll
-        for (int i = 0; i < chunk_sums; i++)
-            values[i] = pf_gemm_centre(values[i], terms.zero_of_m[m_of(at, i)], terms.sum_of_n[n_of(at, i)]);
-        if (pf_gemm_is_integer(problem.args))
-            return;
-    }
-    apply_scales(terms, values, at);
-    if (problem.args.d_type == PF_GEMM_INT32) {
-#pragma unroll
-        for (int i = 0; i < chunk_sums; i++)
-            values[i] = __float2int_rn(__int_as_float(values[i]));
+    for (int i = 0; i < chunk_sums; i++) {
+        const int row = at.row + sum_row(i), column = at.column + sum_column(i);
+        const int m = swapped ? column : row, n = swapped ? row : column;
+        to[i] = m < end_row(problem, at) && n < args.n
+                    ? pf_gemm_read<Element>(matrix + (m * args.ldr + n) * sizeof(Element))
+                    : 0;
     }
 }
 
-/* Two neighbouring elements of a narrow type, rounded as pf_gemm_element does it but in one instruction. */
+/* A whole chunk of aligned 16-bit floats. The pairs are split later, so that nothing waits for them yet. */
+__device__ __forceinline__ void read_pairs(uint32_t (&to)[chunk_sums], const pf_gemm_args &args,
+                                           const Origin &at) {
+    const uint64_t first = args.residual + 2 * (at.product * args.stride_r +
+                                                (at.row + sum_row(0)) * args.ldr + at.column + sum_column(0));
+#pragma unroll
+    for (int i = 0; i < chunk_sums; i += 2)
+        to[i] = pf_gemm_read<uint32_t>(first + i / 2 % 2 * 16 * args.ldr + i / 4 * 16);
+}
+
+/* Gives whether it read pairs. */
+__device__ __forceinline__ bool read_residual(uint32_t (&to)[chunk_sums], const Problem &problem,
+                                              const Origin &at) {
+    const pf_gemm_args &args = problem.args;
+    const int size = pf_gemm_element_size(args.d_type);
+    const bool in_pairs = !swapped && size == 2 && (args.residual / 2 | args.ldr | args.stride_r) % 2 == 0 &&
+                          at.row + PF_HOPPER_CHUNK_ROWS <= at.end_row &&
+                          at.column + PF_HOPPER_CHUNK_COLUMNS <= args.n;
+    if (in_pairs)
+        read_pairs(to, args, at);
+    else if (size == 2)
+        read_elements<uint16_t>(to, problem, at);
+    else if (size == 4)
+        read_elements<uint32_t>(to, problem, at);
+    else
+        read_elements<uint8_t>(to, problem, at);
+    return in_pairs;
+}
+
+/* The epilogue, in place, but for the conversion to a narrow type. */
+__device__ __forceinline__ void apply_params(const Problem &problem, Chunk &values, const Place &at) {
+    const pf_gemm_args &args = problem.args;
+    const EpilogueParams &params = shared_params(problem.schedule);
+    const bool is_integer = pf_gemm_is_integer(args);
+    uint32_t residual[chunk_sums];
+    const bool in_pairs =
+        has_whole_epilogue && args.residual && read_residual(residual, problem, at.origin());
+    if (args.zero_a) {
+#pragma unroll
+        for (int i = 0; i < chunk_sums; i++)
+            values[i] =
+                pf_gemm_centre(values[i], params.zero_of_m[m_of(at, i)], params.sum_of_n[n_of(at, i)]);
+    }
+    if (!is_integer)
+        apply_scales(params, values, at);
+    if constexpr (has_whole_epilogue) {
+        pf_gemm_activate(args, values);
+        if (in_pairs) {
+#pragma unroll
+            for (int i = 0; i < chunk_sums; i += 2)
+                residual[i + 1] = residual[i] >> 16;
+        }
+        if (args.residual)
+            pf_gemm_add_residual(args, values, residual);
+    }
+    if (!is_integer && args.d_type == PF_GEMM_INT32)
+        pf_gemm_convert(PF_GEMM_INT32, values);
+}
+
+/* Two neighbouring elements of a narrow type, rounded as pf_gemm_convert does it but in one instruction. */
 template <int Type> __device__ __forceinline__ uint32_t pack_pair(float low, float high) {
     uint32_t pair;
     if constexpr (Type == PF_GEMM_FP16)

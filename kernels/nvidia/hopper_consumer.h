@@ -2,13 +2,9 @@
 #ifndef PF_GEMM_HOPPER_CONSUMER_H
 #define PF_GEMM_HOPPER_CONSUMER_H
 
+#include "hopper_int4.h"
+#include "hopper_quantize.h"
 #include "hopper_split.h"
-#include "wgmma.h"
-
-enum {
-    SLOTS_BARRIER = 1,
-    TURN_BARRIER = 2
-};
 
 using Sums = int32_t[sums_per_thread];
 
@@ -29,74 +25,81 @@ __device__ __forceinline__ void take_chunk(Chunk &to, const Sums &sums, int chun
 
 /* The last chunks of the previous tile. They wait in spare registers, and leave one by one while the tensor
  * cores work on the next tile, which also spreads the writes over time. */
-struct Backlog {
-    Chunk held[held_chunks ? held_chunks : 1];
+struct HeldChunks {
+    Chunk values[held_chunks ? held_chunks : 1];
     Origin tile;
 
     __device__ void hold(const Sums &sums, Origin finished) {
 #pragma unroll
         for (int i = 0; i < held_chunks * chunk_sums; i++)
-            held[i / chunk_sums][i % chunk_sums] = sums[(chunks - held_chunks) * chunk_sums + i];
+            values[i / chunk_sums][i % chunk_sums] = sums[(chunks - held_chunks) * chunk_sums + i];
         tile = finished;
     }
 
     __device__ void drop() {
 #pragma unroll
         for (int i = 0; i < (held_chunks - 1) * chunk_sums; i++)
-            held[i / chunk_sums][i % chunk_sums] = held[i / chunk_sums + 1][i % chunk_sums];
+            values[i / chunk_sums][i % chunk_sums] = values[i / chunk_sums + 1][i % chunk_sums];
     }
 };
 
 struct Consumer {
     const Problem &problem;
     const pf_hopper_schedule &schedule;
-    const Seat seat;
+    const ClusterCoordinate coordinate;
     const int warp;
     Ring ring;
     Output output;
-    Backlog backlog;
-    uint32_t terms_parity = 0;
+    HeldChunks held;
+    uint32_t params_parity = 0;
     int step;         /* the next one of this tile */
     uint32_t running; /* the barrier to release when the latest step ends */
     Sums sums;
 
     __device__ Consumer(const Problem &problem, int warp)
-        : problem(problem), schedule(problem.schedule), seat(schedule), warp(warp), ring(schedule),
+        : problem(problem), schedule(problem.schedule), coordinate(schedule), warp(warp), ring(schedule),
           output(problem, warp) {}
 
     /* Starts the next K step, and returns the barrier to release when it ends. */
     __device__ uint32_t start_step(bool accumulate) {
-        const uint64_t rows = wgmma_operand(ring.data() + warp / 4 * 64 * PF_HOPPER_K_STEP);
-        const uint64_t columns = wgmma_operand(ring.data() + tile_rows * PF_HOPPER_K_STEP);
+        const uint64_t columns =
+            wgmma_operand(quantizes ? shared_base() + quantized_step(problem, coordinate.first_step + step)
+                                    : ring.data() + rows_bytes);
         const uint32_t empty = ring.empty();
+#if GEMM_INT4
+        barrier_wait(ring.full(), ring.parity);
+        multiply_int4(sums, ring.stage * stage_bytes + warp * PF_GEMM_INT4_BLOCK_BYTES, columns, accumulate);
+#else
+        const uint64_t rows = wgmma_operand(ring.data() + warp / 4 * 64 * PF_HOPPER_K_STEP);
         barrier_wait(ring.full(), ring.parity);
         wgmma_begin();
 #pragma unroll
         for (int offset = 0; offset < PF_HOPPER_K_STEP; offset += 32)
             wgmma(sums, rows + offset / 16, columns + offset / 16, accumulate || offset > 0);
         wgmma_commit();
+#endif
         ring.advance(schedule.stages);
         return empty;
     }
 
     __device__ void release(uint32_t empty) const {
-        if (lane_index() < seat.peers)
-            barrier_arrive_at_peer(cluster_address(empty, seat.first_peer + lane_index()));
+        if (lane_index() < coordinate.peers)
+            barrier_arrive_at_peer(cluster_address(empty, coordinate.first_peer + lane_index()));
     }
 
     __device__ int first_row() const {
         return warp * PF_HOPPER_CHUNK_ROWS;
     }
 
-    __device__ void await_terms() {
-        if (schedule.has_terms)
-            barrier_wait(terms_full(schedule), terms_parity);
-        terms_parity ^= 1;
+    __device__ void await_params() {
+        if (schedule.has_params)
+            barrier_wait(params_full(schedule), params_parity);
+        params_parity ^= 1;
     }
 
-    __device__ void release_terms() const {
-        if (schedule.has_terms)
-            barrier_arrive(terms_empty(schedule));
+    __device__ void release_params() const {
+        if (schedule.has_params)
+            barrier_arrive(params_empty(schedule));
     }
 
     /* Starts the K steps before `end`, and leaves the last of them running. */
@@ -104,7 +107,9 @@ struct Consumer {
 #pragma unroll 1
         for (; step < end; step++) {
             const uint32_t started = start_step(true);
-            wgmma_wait<1>();
+            /* A step of 4 bits has waited for the one before it. */
+            if constexpr (!is_int4)
+                wgmma_wait<1>();
             release(running);
             running = started;
         }
@@ -112,27 +117,32 @@ struct Consumer {
 
     /* The step before which this warpgroup calls take_turns. */
     __device__ int turn_step() const {
-        return seat.steps - (held_chunks ? warp / 4 * schedule.lead_steps : 0);
+        return coordinate.steps - (held_chunks ? warp / 4 * schedule.lead_steps : 0);
     }
 
     /* Steps to where a held chunk is due, and returns its place. A store outlasts the running step, so the
      * two warpgroups store at different steps. */
-    __device__ Place step_to_held_chunk(int held) {
-        step_until(min(turn_step(), 1 + (held + 1) * schedule.store_interval + warp / 4));
-        return {backlog.tile, first_row(), (chunks - held_chunks + held) * PF_HOPPER_CHUNK_COLUMNS};
+    __device__ Place step_to_held_chunk(int index) {
+        step_until(min(turn_step(), 1 + (index + 1) * schedule.store_interval + warp / 4));
+        return {held.tile, first_row(), (chunks - held_chunks + index) * PF_HOPPER_CHUNK_COLUMNS};
     }
 
-    __device__ void store_backlog() {
+    __device__ bool has_store_warps() const {
+        return may_have_store_warps && schedule.has_store_warps;
+    }
+
+    __device__ void store_held_chunks() {
         const auto store_unrolled = [&](auto store) {
 #pragma unroll
-            for (int held = 0; held < held_chunks; held++)
-                store(backlog.held[held], step_to_held_chunk(held));
+            for (int i = 0; i < held_chunks; i++)
+                store(held.values[i], step_to_held_chunk(i));
         };
-        if (!with_common_path(output, schedule.has_couriers, store_unrolled)) {
+        if (!with_common_path(output, Place{held.tile, first_row()}.origin(), has_store_warps(),
+                              store_unrolled)) {
 #pragma unroll 1
-            for (int held = 0; held < held_chunks; held++) {
-                output.store(backlog.held[0], step_to_held_chunk(held), schedule.has_couriers);
-                backlog.drop();
+            for (int i = 0; i < held_chunks; i++) {
+                output.store(held.values[0], step_to_held_chunk(i), has_store_warps());
+                held.drop();
             }
         }
     }
@@ -149,14 +159,17 @@ struct Consumer {
         warps_sync<TURN_BARRIER, consumer_threads>();
         running = start_step(true);
         step++;
-        step_until(seat.steps);
+        step_until(coordinate.steps);
     }
 
-    /* Starts a tile's first step, and returns where the tile lies. */
+    /* Starts a tile's first step, and returns where the tile lies, unless that comes with its parameters. */
     __device__ Origin start_tile(uint32_t patch) {
+        step = 0;
         running = start_step(false);
         step = 1;
-        Origin tile = tile_origin(schedule, seat, patch);
+        if constexpr (general)
+            return {};
+        Origin tile = TileOrder().find(problem, coordinate, patch);
         /* Pinned here, the divisions run while the tensor cores are busy. */
         asm volatile("" : "+r"(tile.row), "+r"(tile.column));
         return tile;
@@ -166,7 +179,7 @@ struct Consumer {
         step_until(turn_step());
         if (held_chunks && schedule.lead_steps)
             take_turns();
-        await_terms();
+        await_params();
         wgmma_wait<0>();
         wgmma_settle(sums);
         release(running);
@@ -174,7 +187,7 @@ struct Consumer {
 
     /* Stores the tile's first chunks: all of them, or all but the held ones. */
     __device__ void store_chunks(Origin tile, bool all) {
-        const bool carried = held_chunks && schedule.has_couriers && !all;
+        const bool delegated = has_store_warps() && !all;
         const auto store_unrolled = [&](auto store) {
 #pragma unroll
             for (int chunk = 0; chunk < chunks; chunk++) {
@@ -187,15 +200,15 @@ struct Consumer {
                 store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
             }
         };
-        if (with_common_path(output, carried, store_unrolled))
+        if (with_common_path(output, Place{tile, first_row()}.origin(), delegated, store_unrolled))
             return;
-        if (held_chunks && schedule.has_couriers && all)
-            output.dismiss_courier();
+        if (has_store_warps() && all)
+            output.drain_slots();
 #pragma unroll 1
         for (int chunk = 0; chunk < (all ? chunks : chunks - held_chunks); chunk++) {
             Chunk values;
             take_chunk(values, sums, chunk);
-            output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS}, carried);
+            output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS}, delegated);
         }
     }
 
@@ -206,46 +219,59 @@ struct Consumer {
     }
 
     __device__ void reduce_and_store(Origin tile) {
-        const Inbox inbox = {schedule, seat};
+        const PartialSums partial_sums = {schedule, coordinate};
 #pragma unroll
         for (int chunk = 0; chunk < chunks; chunk++)
-            inbox.send_unless_owned(sums + chunk * chunk_sums, warp * chunks + chunk);
+            partial_sums.send_unless_owned(sums + chunk * chunk_sums, warp * chunks + chunk);
         await_slots();
-        barrier_wait(inbox.barrier(), 0);
+        barrier_wait(partial_sums.barrier(), 0);
 #pragma unroll 1
         for (int chunk = 0; chunk < chunks; chunk++) {
             const uint32_t number = warp * chunks + chunk;
-            if (number % schedule.k_splits != seat.split)
+            if (number % schedule.k_splits != coordinate.split)
                 continue;
             Chunk values;
             take_chunk(values, sums, chunk);
-            inbox.add_parts(values, number);
+            partial_sums.add_parts(values, number);
             output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS}, false);
         }
     }
 
+    /* Groups may have fewer tiles than the launch has blocks. */
+    __device__ bool has_tiles() const {
+        if (!is_grouped(problem))
+            return true;
+        barrier_wait(params_full(schedule), 0);
+        return shared_params(schedule).tile.product >= 0;
+    }
+
     __device__ void run() {
-        const uint32_t patches = schedule.patch_rows * schedule.patch_columns;
-        await_previous_kernel();
+        if constexpr (quantizes)
+            quantize_a(problem);
+        pf_gemm_await_previous_kernel();
+        if (!has_tiles())
+            return;
         uint32_t patch = cluster_index();
         Origin tile = start_tile(patch);
         for (;;) {
             finish_sums();
+            if constexpr (general)
+                tile = shared_params(schedule).tile;
             if (tile_columns <= PF_HOPPER_WIDEST_SPLIT && schedule.k_splits > 1) {
                 reduce_and_store(tile);
                 break;
             }
             patch += schedule.clusters;
-            const bool last = patch >= patches;
+            const bool last = general ? shared_params(schedule).is_last : patch >= uint32_t(schedule.patches);
             await_slots();
             store_chunks(tile, last);
             if (last)
                 break;
-            backlog.hold(sums, tile);
+            held.hold(sums, tile);
             tile = start_tile(patch);
             if (held_chunks)
-                store_backlog();
-            release_terms();
+                store_held_chunks();
+            release_params();
         }
         output.finish();
     }

@@ -24,8 +24,8 @@ struct DirectOutput {
 
     __device__ void store(Chunk &values, const Place &at, bool) const {
         const int type = problem.args.d_type;
-        if (problem.schedule.has_terms)
-            apply_terms(problem, values, at);
+        if (problem.schedule.has_params)
+            apply_params(problem, values, at);
         if (type == PF_GEMM_INT32 || type == PF_GEMM_FP32)
             write<uint32_t, PF_GEMM_INT32>(values, at);
         else if (type == PF_GEMM_BF16)
@@ -36,7 +36,7 @@ struct DirectOutput {
             write<uint8_t, PF_GEMM_INT8>(values, at);
     }
 
-    __device__ void dismiss_courier() const {}
+    __device__ void drain_slots() const {}
     __device__ void finish() const {}
 };
 
@@ -48,7 +48,12 @@ template <int Slots = PF_HOPPER_MAX_SLOTS> __device__ __forceinline__ void await
         await_free_slot<Slots - 1>(slots);
 }
 
-/* Stores through the warp's slots. A chunk is `carried` if a courier will take it from there. */
+/* TMA stops at the last row of a matrix, but not at that of a group. */
+__device__ __forceinline__ bool tma_takes_rows(const Problem &problem, const Origin &chunk) {
+    return !is_grouped(problem) || chunk.row + PF_HOPPER_CHUNK_ROWS <= chunk.end_row;
+}
+
+/* Stores through the warp's slots. A chunk is `delegated` if a store warp will take it from there. */
 struct StagedOutput {
     const Problem &problem;
     int warp;
@@ -57,20 +62,20 @@ struct StagedOutput {
     __device__ StagedOutput(const Problem &problem, int warp)
         : problem(problem), warp(warp), ring{problem.schedule} {}
 
-    __device__ void store(Chunk &values, const Place &place, bool carried) {
+    __device__ void store(Chunk &values, const Place &place, bool delegated) {
         const pf_hopper_schedule &schedule = problem.schedule;
-        const Origin at = {place.tile.row + place.row, place.tile.column + place.column};
-        if (!carried && (at.row >= problem.args.m || at.column >= problem.args.n))
+        const Origin at = place.origin();
+        if (!delegated && (at.row >= end_row(problem, at) || at.column >= problem.args.n))
             return;
-        if (schedule.has_terms)
-            apply_terms(problem, values, place);
-        if (carried)
-            await_courier();
+        if (schedule.has_params)
+            apply_params(problem, values, place);
+        if (delegated)
+            await_store_warp();
         else if (schedule.tma_columns)
             await_free_slot(schedule.slots);
         __syncwarp();
         fill(ring.slot(warp), values);
-        if (carried)
+        if (delegated)
             barrier_arrive(ring.full(warp / 4));
         else
             send(ring.slot(warp), at);
@@ -79,11 +84,11 @@ struct StagedOutput {
 
     /* The same for the commonest products (pf_hopper_schedule.is_common), in a third of the time: the tensor
      * cores may stand idle while this runs, and it has few branches. */
-    template <int Type, bool Carried> __device__ void store_common(Chunk &values, const Place &at) {
+    template <int Type, bool Delegated> __device__ void store_common(Chunk &values, const Place &at) {
         if constexpr (Type != PF_GEMM_INT32)
-            apply_scales(shared_terms(problem.schedule), values, at);
-        if constexpr (Carried) {
-            await_courier();
+            apply_scales(shared_params(problem.schedule), values, at);
+        if constexpr (Delegated) {
+            await_store_warp();
             write_slot<Type>(ring.slot(warp), values);
             barrier_arrive(ring.full(warp / 4));
         } else {
@@ -92,21 +97,21 @@ struct StagedOutput {
             write_slot<Type>(ring.slot(warp), values);
             tma_store_fence();
             __syncwarp();
-            start_tma(ring.slot(warp), {at.tile.row + at.row, at.tile.column + at.column});
+            start_tma(ring.slot(warp), at.origin());
             tma_store_commit();
         }
         ring.used++;
     }
 
-    __device__ void await_courier() const {
+    __device__ void await_store_warp() const {
         barrier_wait(ring.empty(warp / 4), ring.parity() ^ 1);
     }
 
-    /* Waits until the courier has emptied every slot. */
-    __device__ void dismiss_courier() {
+    /* Waits until the store warp has emptied every slot. */
+    __device__ void drain_slots() {
 #pragma unroll 1
         for (int i = 0; i < problem.schedule.slots; i++, ring.used++)
-            await_courier();
+            await_store_warp();
     }
 
     __device__ void fill(uint32_t slot, const Chunk &values) const {
@@ -123,13 +128,14 @@ struct StagedOutput {
 
     __device__ void start_tma(uint32_t slot, Origin at) const {
         if (elect_one())
-            tma_store(problem.maps.of[PF_HOPPER_MAP_D], at.column, at.row, shared_base() + slot,
+            tma_store(problem.maps.of[PF_HOPPER_MAP_D],
+                      {at.column, at.row, is_grouped(problem) ? 0 : at.product}, shared_base() + slot,
                       l2_policy(problem.schedule.streamed & PF_HOPPER_D));
     }
 
     /* TMA writes whole units of 16 bytes, so it may have to leave the last columns to the warp. */
     __device__ void send(uint32_t slot, Origin at) const {
-        const bool by_tma = at.column < problem.schedule.tma_columns;
+        const bool by_tma = at.column < problem.schedule.tma_columns && tma_takes_rows(problem, at);
         /* The fence would also wait for the warp's own stores of the previous chunk. */
         if (by_tma)
             tma_store_fence();
@@ -151,39 +157,42 @@ struct StagedOutput {
 };
 
 /* One of the quick ways to store a chunk, fixed at compile time. */
-template <int Type, bool Carried> struct CommonPath {
+template <int Type, bool Delegated> struct CommonPath {
     StagedOutput &output;
 
     __device__ void operator()(Chunk &values, const Place &at) const {
-        output.store_common<Type, Carried>(values, at);
+        output.store_common<Type, Delegated>(values, at);
     }
 };
 
-template <bool Carried, typename Use>
+template <bool Delegated, typename Use>
 __device__ __forceinline__ void with_type(StagedOutput &output, Use use) {
     const int type = output.problem.args.d_type;
     if (type == PF_GEMM_INT32)
-        use(CommonPath<PF_GEMM_INT32, Carried>{output});
+        use(CommonPath<PF_GEMM_INT32, Delegated>{output});
     else if (type == PF_GEMM_BF16)
-        use(CommonPath<PF_GEMM_BF16, Carried>{output});
+        use(CommonPath<PF_GEMM_BF16, Delegated>{output});
     else
-        use(CommonPath<PF_GEMM_FP16, Carried>{output});
+        use(CommonPath<PF_GEMM_FP16, Delegated>{output});
 }
 
 /* Calls `use` with this product's CommonPath. False if it has none. */
 template <typename Use>
-__device__ __forceinline__ bool with_common_path(StagedOutput &output, bool carried, Use use) {
+__device__ __forceinline__ bool with_common_path(StagedOutput &output, const Origin &first_chunk,
+                                                 bool delegated, Use use) {
     const pf_hopper_schedule &schedule = output.problem.schedule;
-    if (!schedule.is_common || (schedule.has_couriers && !carried))
+    if (!schedule.is_common || (may_have_store_warps && schedule.has_store_warps && !delegated) ||
+        !tma_takes_rows(output.problem, first_chunk))
         return false;
-    if (held_chunks && carried)
+    if (may_have_store_warps && delegated)
         with_type<true>(output, use);
     else
         with_type<false>(output, use);
     return true;
 }
 
-template <typename Use> __device__ __forceinline__ bool with_common_path(DirectOutput &, bool, Use) {
+template <typename Use>
+__device__ __forceinline__ bool with_common_path(DirectOutput &, const Origin &, bool, Use) {
     return false;
 }
 

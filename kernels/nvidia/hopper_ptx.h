@@ -91,16 +91,6 @@ __device__ __forceinline__ void cluster_send(uint32_t to, const int32_t *words, 
         : "memory");
 }
 
-/* Programmatic dependent launch: returns once the stream's earlier kernels have ended and their writes are
- * visible. Nothing in global memory may be read or written before it. */
-__device__ __forceinline__ void await_previous_kernel() {
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-}
-
-__device__ __forceinline__ void admit_next_kernel() {
-    asm volatile("griddepcontrol.launch_dependents;");
-}
-
 template <int Registers> __device__ __forceinline__ void registers_shrink_to() {
     asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
 }
@@ -121,25 +111,34 @@ __device__ __forceinline__ void tma_prefetch_map(const TensorMap &map) {
     asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-__device__ __forceinline__ void tma_prefetch(const TensorMap &map, int x, int y) {
-    asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global [%0, {%1, %2}];" ::"l"(&map), "r"(x), "r"(y)
-                 : "memory");
-}
+/* A box's place in a matrix, and in a general kernel the matrix's place in its batch. */
+struct Box {
+    int x, y, z;
+};
 
-__device__ __forceinline__ void tma_load(uint32_t to, const TensorMap &map, int x, int y, uint32_t barrier,
+#if GEMM_GENERAL
+#define TMA_RANK "3d"
+#define TMA_BOX "[%0, {%1, %2, %3}]"
+#else
+#define TMA_RANK "2d"
+#define TMA_BOX "[%0, {%1, %2}]"
+#endif
+#define TMA_OPERANDS "l"(&map), "r"(box.x), "r"(box.y), "r"(box.z)
+
+__device__ __forceinline__ void tma_load(uint32_t to, const TensorMap &map, Box box, uint32_t barrier,
                                          uint64_t policy) {
-    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
-                 " [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(to),
-                 "l"(&map), "r"(x), "r"(y), "r"(barrier), "l"(policy)
+    asm volatile("cp.async.bulk.tensor." TMA_RANK ".shared::cluster.global.mbarrier::complete_tx::bytes"
+                 ".L2::cache_hint [%4], " TMA_BOX ", [%5], %6;" ::TMA_OPERANDS,
+                 "r"(to), "r"(barrier), "l"(policy)
                  : "memory");
 }
 
 /* Delivers the box, and signals the barrier, at the same offsets in every block of ranks. */
-__device__ __forceinline__ void tma_multicast(uint32_t to, const TensorMap &map, int x, int y,
-                                              uint32_t barrier, uint16_t ranks, uint64_t policy) {
-    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                 ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5, %6;" ::"r"(to),
-                 "l"(&map), "r"(x), "r"(y), "r"(barrier), "h"(ranks), "l"(policy)
+__device__ __forceinline__ void tma_multicast(uint32_t to, const TensorMap &map, Box box, uint32_t barrier,
+                                              uint16_t ranks, uint64_t policy) {
+    asm volatile("cp.async.bulk.tensor." TMA_RANK ".shared::cluster.global.mbarrier::complete_tx::bytes"
+                 ".multicast::cluster.L2::cache_hint [%4], " TMA_BOX ", [%5], %6, %7;" ::TMA_OPERANDS,
+                 "r"(to), "r"(barrier), "h"(ranks), "l"(policy)
                  : "memory");
 }
 
@@ -148,11 +147,10 @@ __device__ __forceinline__ void tma_store_fence() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-__device__ __forceinline__ void tma_store(const TensorMap &map, int x, int y, uint32_t from,
-                                          uint64_t policy) {
-    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group.L2::cache_hint"
-                 " [%0, {%1, %2}], [%3], %4;" ::"l"(&map),
-                 "r"(x), "r"(y), "r"(from), "l"(policy)
+__device__ __forceinline__ void tma_store(const TensorMap &map, Box box, uint32_t from, uint64_t policy) {
+    asm volatile("cp.async.bulk.tensor." TMA_RANK ".global.shared::cta.bulk_group.L2::cache_hint " TMA_BOX
+                 ", [%4], %5;" ::TMA_OPERANDS,
+                 "r"(from), "l"(policy)
                  : "memory");
 }
 

@@ -1,7 +1,8 @@
 /* Slots: each consumer warp's ring of chunks in shared memory, on their way to D.
  *
  * TMA empties them where it can address D. Elsewhere a warp must copy them out, and the tensor cores would
- * wait for a consumer that did. So where the block has warps to spare, a courier does it for each warpgroup.
+ * wait for a consumer that did. So where the block has warps to spare, a store warp does it for each
+ * warpgroup.
  */
 #ifndef PF_GEMM_HOPPER_SLOTS_H
 #define PF_GEMM_HOPPER_SLOTS_H
@@ -9,7 +10,7 @@
 #include "hopper_chunk.h"
 
 /* A position in the rings of one warpgroup. Their length is a power of two. The barriers work as a stage's
- * do, and only with a courier. */
+ * do, and only with a store warp. */
 struct SlotRing {
     const pf_hopper_schedule &schedule;
     uint32_t used = 0;
@@ -64,14 +65,16 @@ template <int Warps, typename Element, typename Unit = Element>
 __device__ __forceinline__ void copy_slots_as(const Problem &problem, uint32_t slot, Origin at) {
     constexpr int size = sizeof(Element);
     constexpr int per_unit = sizeof(Unit) / size;
-    /* A courier has few registers. */
+    /* A store warp has few registers. */
     constexpr int passes = Warps > 1 && per_unit == 1 ? 8 : PF_HOPPER_CHUNK_ROWS / per_unit;
     constexpr int batch_rows = passes * per_unit;
     const pf_gemm_args &args = problem.args;
     const int first_row = lane_index() * per_unit / PF_HOPPER_CHUNK_COLUMNS;
     const int column = lane_index() * per_unit % PF_HOPPER_CHUNK_COLUMNS;
     Element *to = reinterpret_cast<Element *>(args.d) + (at.row + first_row) * args.ldd + at.column + column;
-    const int rows = at.column + column < args.n ? args.m - at.row - first_row : 0;
+    if constexpr (general)
+        to += at.product * args.stride_d;
+    const int rows = at.column + column < args.n ? end_row(problem, at) - at.row - first_row : 0;
 #pragma unroll 1
     for (uint32_t row = 0; row < Warps * PF_HOPPER_CHUNK_ROWS; row += batch_rows) {
         const uint32_t from =
@@ -95,7 +98,7 @@ __device__ __forceinline__ void copy_slots(const Problem &problem, uint32_t slot
     const int size = pf_gemm_element_size(args.d_type);
     if (size == 4)
         copy_slots_as<Warps, uint32_t>(problem, slot, at);
-    else if (size == 2 && (args.d / 2 | args.ldd | args.n) % 4 == 0)
+    else if (size == 2 && (args.d / 2 | args.ldd | args.stride_d | args.n) % 4 == 0)
         copy_slots_as<Warps, uint16_t, uint2>(problem, slot, at);
     else if (size == 2)
         copy_slots_as<Warps, uint16_t>(problem, slot, at);
@@ -103,15 +106,15 @@ __device__ __forceinline__ void copy_slots(const Problem &problem, uint32_t slot
         copy_slots_as<Warps, uint8_t>(problem, slot, at);
 }
 
-/* A courier carries every tile but the block's last, which the consumers, idle by then, store sooner. */
-__device__ __forceinline__ void carry_tiles(const Problem &problem, int warpgroup) {
+/* A store warp takes every tile but the block's last, which the consumers, idle by then, store sooner. */
+__device__ __forceinline__ void run_store_warp(const Problem &problem, int warpgroup) {
     const pf_hopper_schedule &schedule = problem.schedule;
-    const Seat seat(schedule);
-    const uint32_t patches = schedule.patch_rows * schedule.patch_columns;
+    const ClusterCoordinate coordinate(schedule);
+    const uint32_t patches = schedule.patches;
     SlotRing ring = {schedule};
-    await_previous_kernel();
+    pf_gemm_await_previous_kernel();
     for (uint32_t patch = cluster_index(); patch + schedule.clusters < patches; patch += schedule.clusters) {
-        Origin at = tile_origin(schedule, seat, patch);
+        Origin at = TileOrder().find(problem, coordinate, patch);
         at.row += 4 * warpgroup * PF_HOPPER_CHUNK_ROWS;
 #pragma unroll 1
         for (int chunk = 0; chunk < chunks; chunk++, at.column += PF_HOPPER_CHUNK_COLUMNS, ring.used++) {

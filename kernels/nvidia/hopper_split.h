@@ -1,6 +1,6 @@
 /* Split K. Each chunk of the tile has an owner among the blocks that share it. The others send their partial
- * sums to its inbox as they finish, and it adds them up and stores them. That needs no workspace, no atomics
- * and no second kernel, and a block waits only for the data that it needs. */
+ * sums to its shared memory as they finish, and it adds them up and stores them. That needs no workspace, no
+ * atomics and no second kernel, and a block waits only for the data that it needs. */
 #ifndef PF_GEMM_HOPPER_SPLIT_H
 #define PF_GEMM_HOPPER_SPLIT_H
 
@@ -9,16 +9,17 @@
 constexpr int chunk_bytes = 32 * chunk_sums * sizeof(int32_t);
 
 /* Chunks are numbered warp by warp, and dealt out to the splits in turn. */
-struct Inbox {
+struct PartialSums {
     const pf_hopper_schedule &schedule;
-    const Seat &seat;
+    const ClusterCoordinate &coordinate;
 
     __device__ uint32_t barrier() const {
         return shared_base() + schedule.barriers + 16 * (PF_HOPPER_MAX_STAGES + 2 * PF_HOPPER_MAX_SLOTS);
     }
 
     __device__ void open() const {
-        const int owned = (consumer_warps * chunks - 1 - seat.split + schedule.k_splits) / schedule.k_splits;
+        const int owned =
+            (consumer_warps * chunks - 1 - coordinate.split + schedule.k_splits) / schedule.k_splits;
         barrier_init(barrier(), 1);
         barrier_expect(barrier(), owned * (schedule.k_splits - 1) * chunk_bytes);
     }
@@ -31,11 +32,11 @@ struct Inbox {
 
     __device__ void send_unless_owned(const int32_t *sums, uint32_t number) const {
         const int owner = number % schedule.k_splits;
-        if (owner == seat.split)
+        if (owner == coordinate.split)
             return;
-        const int rank = owner * seat.peers + cluster_rank() - seat.first_peer;
-        const uint32_t to =
-            cluster_address(shared_base() + offset(number, seat.split - (seat.split > owner)), rank);
+        const int rank = owner * coordinate.peers + cluster_rank() - coordinate.first_peer;
+        const uint32_t to = cluster_address(
+            shared_base() + offset(number, coordinate.split - (coordinate.split > owner)), rank);
 #pragma unroll
         for (int i = 0; i < chunk_sums; i += 4)
             cluster_send(to + i / 4 * 32 * sizeof(int4), sums + i, cluster_address(barrier(), rank));

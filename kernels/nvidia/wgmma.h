@@ -72,6 +72,20 @@ WGMMA_DEFINE(160)
 WGMMA_DEFINE(192)
 WGMMA_DEFINE(224)
 WGMMA_DEFINE(256)
+
+/* The same with the rows in registers, laid out as for mma.sync. They must not change until the instruction ends. */
+#define WGMMA_DEFINE_HELD(width, rows_text)                                                            \
+    __device__ __forceinline__ void wgmma(int32_t (&sums)[width / 2], const int (&rows)[4],            \
+                                          uint64_t columns, uint32_t accumulate) {                     \
+        uint64_t unused = 0;                                                                           \
+        asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0;"                                           \
+                     "wgmma.mma_async.sync.aligned.m64n" #width "k32.s32.s8.s8 "                       \
+                     "{" WGMMA_TEXT_##width "}, {" rows_text "}, %1, p; }"                             \
+                     : "+l"(unused), "+l"(columns), "+r"(accumulate), WGMMA_SUMS_##width               \
+                     : "r"(rows[0]), "r"(rows[1]), "r"(rows[2]), "r"(rows[3]));                        \
+    }
+WGMMA_DEFINE_HELD(16, "%11,%12,%13,%14")
+WGMMA_DEFINE_HELD(64, "%35,%36,%37,%38")
 // clang-format on
 
 #endif

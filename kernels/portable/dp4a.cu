@@ -1,21 +1,20 @@
 /* The GEMM for devices without matrix cores, and for operands of any alignment or layout. It is built on the
  * four-way dot product, which is one instruction on NVIDIA and most AMD GPUs.
  *
- * GEMM_TILE, the side of a block's square of D, is 64 or 128. The 16 x 16 threads each take a 4 x 4 patch of
- * every 64 x 64 quarter. */
-#include "../common/epilogue.h"
+ * GEMM_TILE_M, the side of a block's square of D, is 64 or 128. The 16 x 16 threads each take a 4 x 4 patch
+ * of every 64 x 64 quarter. */
+#include "../common/locate.h"
+#include "../common/quad_store.h"
 #include "../common/tile_loader.h"
 
 namespace {
 
-constexpr int tile = GEMM_TILE;
+constexpr int tile = GEMM_TILE_M;
 constexpr int depth = 64;
 constexpr int side = 16;
 constexpr int threads = side * side;
 constexpr int patch = 4;
 constexpr int share = tile / side; /* rows, and columns, of one thread */
-
-constexpr int unrolled_words = PFAT_TARGET_SPIRV ? 1 : 4; /* SPIR-V is compiled at run time: keep it short */
 
 using loader = pf_gemm_tile_loader<tile, depth, threads>;
 
@@ -64,7 +63,7 @@ __device__ __forceinline__ bool is_aligned(uint64_t matrix, int64_t stride) {
 
 __device__ __forceinline__ void accumulate(int (&sums)[share][share], const turned_tile &a,
                                            const turned_tile &b, int row, int column) {
-#pragma unroll unrolled_words
+#pragma unroll pf_gemm_unrolled < 4>
     for (int word = 0; word < depth / 4; word++) {
         int a_words[share];
         int b_words[share];
@@ -78,32 +77,39 @@ __device__ __forceinline__ void accumulate(int (&sums)[share][share], const turn
     }
 }
 
-/* The rows move up through the first, so that one row's code serves all while the sums stay in registers. */
+/* The sums move up through the first patch's first row, so that its code serves all while they stay in
+ * registers. */
 __device__ __forceinline__ void store(const pf_gemm_args &args, int (&sums)[share][share], int32_t first_m,
                                       int32_t first_n) {
 #pragma unroll 1
-    for (int row = 0; row < share && first_m + spread(row) < args.m; row++) {
-        const int32_t m = first_m + spread(row);
-        const pf_gemm_row_terms row_terms = pf_gemm_load_row(args, m);
+    for (int column = 0; column < share; column += patch) {
+        const pf_gemm_quad_store output(args, first_n + spread(column));
+#pragma unroll 1
+        for (int row = 0; row < share; row++) {
+            if (first_m + spread(row) < args.m)
+                output.store(first_m + spread(row),
+                             pf_gemm_chunk{sums[0][0], sums[0][1], sums[0][2], sums[0][3]});
 #pragma unroll
-        for (int j = 0; j < share; j++) {
-            const int32_t n = first_n + spread(j);
-            if (n < args.n)
-                pf_gemm_store(args, m, n, sums[0][j], row_terms, pf_gemm_load_column(args, n));
+            for (int i = 1; i < share * share / patch; i++)
 #pragma unroll
-            for (int i = 1; i < share; i++)
-                sums[i - 1][j] = sums[i][j];
+                for (int j = 0; j < patch; j++)
+                    sums[(i - 1) % share][(i - 1) / share * patch + j] =
+                        sums[i % share][i / share * patch + j];
         }
     }
 }
 
 } // namespace
 
-extern "C" __global__ void __launch_bounds__(threads) GEMM_KERNEL(pf_gemm_args args) {
+extern "C" __global__ void __launch_bounds__(threads) GEMM_KERNEL(pf_gemm_args batch) {
     __shared__ turned_tile a_tile;
     __shared__ turned_tile b_tile;
 
-    const pf_gemm_corner corner = pf_gemm_block_corner<tile, tile>(args);
+    pf_gemm_await_previous_kernel();
+    const pf_gemm_tile corner = pf_gemm_locate<tile, tile>(batch);
+    if (!corner.exists())
+        return;
+    const pf_gemm_args args = pf_gemm_select(batch, corner.product);
     const int row = int(threadIdx.x) / side * patch;
     const int column = int(threadIdx.x) % side * patch;
     loader a(args.a, args.lda, 1, is_aligned(args.a, args.lda), corner.m, args.m);

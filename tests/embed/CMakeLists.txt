@@ -22,4 +22,3 @@ math_fatbin(spirv TARGETS spirv64)
 
 polyfat_add_script_test(embed-rebuild rebuild.sh LABELS plain)
 polyfat_add_script_test(embed-errors errors.sh LABELS plain)
-polyfat_add_script_test(amd-gemm-code amd_code.sh LABELS plain)

@@ -1,6 +1,6 @@
 /* What the calls ask of the driver, and what they refuse, on fake drivers that run no kernel. */
 #include "common/util.h"
-#include "kernels/host/table.h"
+#include "kernels/host/family.h"
 #include "tests/fakes/fake.h"
 #include "tests/support/support.h"
 
@@ -92,7 +92,7 @@ static void bad_addresses_and_choices_are_named(void **state) {
     assert_refused(desc.b = 0, PFAT_ERROR_INVALID_ARGUMENT, "b is 0");
     assert_refused(desc.d = 0, PFAT_ERROR_INVALID_ARGUMENT, "d is 0");
     assert_refused(desc.d = desc.a, PFAT_ERROR_INVALID_ARGUMENT, "in place");
-    assert_refused(desc.d += 2, PFAT_ERROR_INVALID_ARGUMENT, "align it");
+    assert_refused(desc.d += 2, PFAT_ERROR_INVALID_ARGUMENT, "align it to 4");
     assert_refused(desc.bias = desc.a + 1, PFAT_ERROR_INVALID_ARGUMENT, "bias is at");
     assert_refused(desc.zero_a = desc.a, PFAT_ERROR_INVALID_ARGUMENT, "pfat_gemm_column_sums");
     assert_refused(memset(&desc.d_type, 1, sizeof desc.d_type), PFAT_ERROR_INVALID_ARGUMENT, "d_type");
@@ -109,6 +109,133 @@ static void bad_addresses_and_choices_are_named(void **state) {
     assert_error(pfat_gemm_column_sums(it.gemm, it.stream, &no_colsum), PFAT_ERROR_INVALID_ARGUMENT,
                  "colsum is 0");
     assert_int_equal(it.fake->launches, 0);
+    close_fake(&it);
+}
+
+static void bad_layers_and_batches_are_named(void **state) {
+    (void)state;
+    fixture it = open_fake(FAKE_CUDA, "cuda:0");
+    const pfat_status invalid = PFAT_ERROR_INVALID_ARGUMENT;
+    const pfat_ptr spare = it.memory + BUFFER_BYTES / 2;
+    assert_refused(memset(&desc.a_type, 1, sizeof desc.a_type), invalid, "a_type");
+    assert_refused(memset(&desc.activation, 1, sizeof desc.activation), invalid, "activation");
+    assert_refused((desc.a_type = PFAT_GEMM_A_BF16, desc.a += 1), invalid, "a is at");
+    assert_refused((desc.a_type = PFAT_GEMM_A_BF16, desc.scale_a = spare), invalid, "leave scale_a");
+    assert_refused((desc.a_type = PFAT_GEMM_A_BF16, desc.workspace = 0), invalid, "pass the workspace");
+    assert_refused(desc.flags = PFAT_GEMM_BIAS_AS_D, invalid, "needs a D of floats");
+    assert_refused((desc.residual = spare, desc.ldr = 47), invalid, "ldr is 47");
+    assert_refused((desc.b_layout = PFAT_GEMM_B_INT4, desc.ldb = 40), invalid, "leave ldb 0");
+    assert_refused((desc.b_layout = PFAT_GEMM_B_INT4, desc.b += 8), invalid, "align it to 16");
+    assert_refused(desc.batch = -1, invalid, "batch is -1");
+    assert_refused(desc.batch = 2, invalid, "the results of the batch overlap");
+    assert_refused((desc.batch = 2, desc.stride_d = 64 * 48 - 1), invalid,
+                   "the results of the batch overlap");
+    assert_refused(desc.stride_a = -1, invalid, "stride_a is -1");
+    assert_refused((desc.batch = 2, desc.stride_b = INT64_MAX), PFAT_ERROR_LIMIT, "stride_b");
+    assert_refused(desc.batch = 1 << 30, PFAT_ERROR_LIMIT, "split the batch");
+    assert_refused(desc.group_rows = spare, invalid, "needs batch");
+    assert_refused((desc.group_rows = spare, desc.batch = 2), invalid, "give stride_b");
+    assert_refused((desc.group_rows = spare, desc.batch = 2, desc.stride_a = 8), invalid, "leave stride_a");
+    assert_int_equal(it.fake->launches, 0);
+    close_fake(&it);
+}
+
+static void overlaps_are_named(void **state) {
+    (void)state;
+    fixture it = open_fake(FAKE_CUDA, "cuda:0");
+    const pfat_status invalid = PFAT_ERROR_INVALID_ARGUMENT;
+    assert_refused(desc.d = desc.a + 64 * 40 - 4, invalid, "d overlaps a");
+    assert_refused(desc.b = desc.d + 4 * 64 * 48 - 1, invalid, "d overlaps b");
+    assert_refused(desc.bias = desc.d + 400, invalid, "d overlaps bias");
+    assert_refused(desc.residual = desc.d + 4, invalid, "d overlaps residual");
+    assert_refused((desc.residual = desc.d, desc.ldr = 49), invalid, "d overlaps residual");
+    assert_refused(desc.workspace = desc.a + 16, invalid, "workspace overlaps a");
+    assert_refused((desc.batch = 2, desc.stride_d = BUFFER_BYTES / 4), invalid, "d overlaps workspace");
+    assert_int_equal(it.fake->launches, 0);
+
+    /* A and D are columns of one tensor, and D is its own residual. */
+    pfat_gemm_desc desc = product(&it, 64, 48, 64);
+    desc.lda = 256;
+    desc.ldd = desc.ldr = 64;
+    desc.d = desc.residual = desc.a + 64;
+    assert_ok(pfat_gemm_i8(it.gemm, it.stream, &desc));
+    close_fake(&it);
+}
+
+static void bad_conversions_are_named(void **state) {
+    (void)state;
+    fixture it = open_fake(FAKE_CUDA, "cuda:0");
+    const pfat_status invalid = PFAT_ERROR_INVALID_ARGUMENT;
+    const pfat_gemm_quantize_desc good = {
+        sizeof good, 4, 64, it.memory, it.memory + 4096, it.memory + 8192, .type = PFAT_GEMM_A_BF16};
+    pfat_gemm_quantize_desc bad[] = {good, good, good, good, good};
+    bad[0].type = PFAT_GEMM_A_INT8;
+    bad[1].ld_to = 63;
+    bad[2].to = good.from + 511;
+    bad[3].scales = 0;
+    bad[4].from += 1;
+    const char *messages[] = {"type is 0", "ld_to is 63", "to overlaps from", "scales is 0", "from is at"};
+    for (size_t i = 0; i < PF_COUNT(bad); i++)
+        assert_error(pfat_gemm_quantize(it.gemm, it.stream, &bad[i]), invalid, messages[i]);
+
+    pfat_gemm_int4_desc packing = {sizeof packing, 16, 128, it.memory + 1055, .packed = it.memory};
+    assert_error(pfat_gemm_pack_int4(it.gemm, it.stream, &packing), invalid, "packed overlaps bytes");
+    packing.packed += 4104;
+    assert_error(pfat_gemm_unpack_int4(it.gemm, it.stream, &packing), invalid, "align it to 16");
+    assert_int_equal(pfat_gemm_int4_size(-1, 128) + pfat_gemm_int4_size(INT64_MAX, 2), 0);
+    assert_int_equal(it.fake->launches, 0);
+    close_fake(&it);
+}
+
+static void a_workspace_too_small_for_the_parts_of_k_is_left_unused(void **state) {
+    (void)state;
+    fixture it = open_fake(FAKE_CUDA, "cuda:0");
+    pfat_gemm_plan plan = PFAT_SIZED(pfat_gemm_plan);
+    pfat_gemm_desc desc = product(&it, 16, 16, 65536);
+    desc.kernel = "dp4a_64x64";
+    assert_ok(pfat_gemm_prepare(it.gemm, &desc, &plan));
+    require(plan.workspace_size > 0 && plan.k_splits > 1);
+    desc.workspace_size = plan.workspace_size - 1;
+    assert_ok(pfat_gemm_i8(it.gemm, it.stream, &desc));
+    assert_int_equal(it.fake->launches, 1);
+    close_fake(&it);
+}
+
+static void groups_take_one_launch(void **state) {
+    (void)state;
+    fixture it = open_fake(FAKE_CUDA, "cuda:0");
+    pfat_gemm_desc desc = product(&it, 500, 64, 128);
+    desc.batch = 64;
+    desc.stride_b = 64 * 128;
+    desc.group_rows = desc.workspace;
+    assert_ok(pfat_gemm_i8(it.gemm, it.stream, &desc));
+    assert_int_equal(it.fake->launches, 1);
+    close_fake(&it);
+}
+
+static void a_kernel_that_the_driver_refuses_is_replaced(void **state) {
+    (void)state;
+    const int no_binary_for_gpu = 209;
+    fixture it = open_fake(FAKE_CUDA, "cuda:0");
+    pfat_gemm_plan usual = PFAT_SIZED(pfat_gemm_plan);
+    pfat_gemm_plan plan = PFAT_SIZED(pfat_gemm_plan);
+    pfat_gemm_desc desc = product(&it, 512, 512, 512);
+    assert_ok(pfat_gemm_prepare(it.gemm, &desc, &usual));
+    pfat_gemm_release(it.gemm);
+    assert_ok(pfat_gemm_create(it.device, NULL, &it.gemm));
+
+    /* While nothing loads, the call fails, and gives up no kernel. */
+    fake_fail(it.fake, "cuModuleGetFunction", no_binary_for_gpu, -1);
+    assert_int_not_equal(pfat_gemm_i8(it.gemm, it.stream, &desc), PFAT_OK);
+    assert_contains(pfat_last_error(), usual.kernel);
+
+    fake_fail(it.fake, "cuModuleGetFunction", no_binary_for_gpu, 1);
+    assert_ok(pfat_gemm_prepare(it.gemm, &desc, &plan));
+    assert_string_not_equal(plan.kernel, usual.kernel);
+    assert_ok(pfat_gemm_i8(it.gemm, it.stream, &desc));
+    assert_string_equal(it.fake->last_launch.kernel, plan.kernel);
+    desc.kernel = usual.kernel;
+    assert_ok(pfat_gemm_i8(it.gemm, it.stream, &desc));
     close_fake(&it);
 }
 
@@ -183,17 +310,22 @@ static void prepare_loads_only_what_is_used_and_the_call_only_launches(void **st
     close_fake(&it);
 }
 
-static void only_hopper_kernels_start_early_and_only_if_allowed(void **state) {
+/* Code from PTX for an older GPU would not wait for its predecessor. */
+static void only_cubins_start_early_and_only_if_allowed(void **state) {
     (void)state;
     fixture it = open_fake(FAKE_CUDA, "cuda:0");
     pfat_gemm_kernel_info info = PFAT_SIZED(pfat_gemm_kernel_info);
     pfat_gemm_desc desc = product(&it, 64, 64, 64);
     for (size_t i = 0; pfat_gemm_kernel_at(it.gemm, i, &info) == PFAT_OK; i++) {
         desc.kernel = info.name;
+        desc.flags = 0;
+        pfat_gemm_plan plan = PFAT_SIZED(pfat_gemm_plan);
+        pfat_unit_report report = PFAT_SIZED(pfat_unit_report);
+        assert_ok(pfat_gemm_prepare(it.gemm, &desc, &plan));
+        assert_ok(pfat_module_report(plan.module, plan.unit, &report));
         for (desc.flags = 0; desc.flags <= PFAT_GEMM_NO_OVERLAP; desc.flags += PFAT_GEMM_NO_OVERLAP) {
             assert_ok(pfat_gemm_i8(it.gemm, it.stream, &desc));
-            assert_int_equal(it.fake->last_launch.early,
-                             !desc.flags && strcmp(info.instruction, "wgmma") == 0);
+            assert_int_equal(it.fake->last_launch.early, !desc.flags && report.kind == PFAT_IMAGE_CUBIN);
         }
     }
     close_fake(&it);
@@ -206,10 +338,11 @@ static void every_kernel_takes_the_launch_that_the_table_describes(void **state)
     for (size_t device = 0; device < PF_COUNT(ids); device++) {
         fixture it = open_fake(device < 2 ? FAKE_CUDA : FAKE_HIP, ids[device]);
         pfat_gemm_kernel_info info = PFAT_SIZED(pfat_gemm_kernel_info);
-        pfat_gemm_desc desc = product(&it, 300, 500, 1000);
+        pfat_gemm_desc desc = product(&it, 300, 500, 1024);
         for (size_t i = 0; i < pfat_gemm_kernel_count(it.gemm); i++) {
             assert_ok(pfat_gemm_kernel_at(it.gemm, i, &info));
             desc.kernel = info.name;
+            desc.workspace = 0;
             assert_ok(pfat_gemm_i8(it.gemm, it.stream, &desc));
             assert_string_equal(it.fake->last_launch.kernel, info.name);
         }
@@ -229,7 +362,7 @@ static void every_image_was_built_for_its_rows_block(void **state) {
         size_t count = 0;
         assert_ok(pfat_fatbin_image_kernels(fatbin, image, &kernels, &count));
         const pf_gemm_kernel *row = pf_gemm_find_kernel(kernels[0]->name);
-        require(row || strstr("column_sums pack", kernels[0]->name));
+        require(row || strstr("column_sums pack pack_int4 quantize reduce unpack_int4", kernels[0]->name));
         if (row && kernels[0]->max_block_threads) {
             assert_int_equal(kernels[0]->max_block_threads, row->threads);
             checked++;
@@ -282,11 +415,17 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_sizes_and_strides_are_named),
         cmocka_unit_test(bad_addresses_and_choices_are_named),
+        cmocka_unit_test(bad_layers_and_batches_are_named),
+        cmocka_unit_test(overlaps_are_named),
+        cmocka_unit_test(bad_conversions_are_named),
+        cmocka_unit_test(a_workspace_too_small_for_the_parts_of_k_is_left_unused),
+        cmocka_unit_test(groups_take_one_launch),
+        cmocka_unit_test(a_kernel_that_the_driver_refuses_is_replaced),
         cmocka_unit_test(another_devices_stream_is_refused),
         cmocka_unit_test(an_empty_product_does_nothing),
         cmocka_unit_test(an_older_callers_shorter_descriptor_works),
         cmocka_unit_test(prepare_loads_only_what_is_used_and_the_call_only_launches),
-        cmocka_unit_test(only_hopper_kernels_start_early_and_only_if_allowed),
+        cmocka_unit_test(only_cubins_start_early_and_only_if_allowed),
         cmocka_unit_test(every_kernel_takes_the_launch_that_the_table_describes),
         cmocka_unit_test(every_image_was_built_for_its_rows_block),
         cmocka_unit_test(a_failed_load_is_reported_and_tried_again),

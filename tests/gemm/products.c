@@ -60,6 +60,12 @@ static void ragged_shapes(void **state) {
         assert_exact_by_every_kernel(on, shapes[i]);
 }
 
+/* Nearly the largest tile, with enough of K for every kernel's main loop. */
+static void a_whole_tile_through_the_main_loop(void **state) {
+    assert_exact_by_every_kernel(*state, shape(250, 251, 400));
+    assert_exact_by_every_kernel(*state, shape(30, 60, 1040));
+}
+
 static void padded_rows_hide_their_padding(void **state) {
     for (int64_t k = 17; k < 64; k += 22)
         assert_exact_by_every_kernel(
@@ -75,7 +81,7 @@ static void any_alignment_and_layout_with_or_without_a_workspace(void **state) {
         spec.misalign = i / 4;
         spec.desc.lda = spec.desc.k + (int64_t)i;
         spec.desc.ldd = spec.desc.n + (int64_t)i;
-        spec.terms = PF_GEMM_ZERO_POINT;
+        spec.epilogue = PF_GEMM_ZERO_POINT;
         assert_exact(on, spec);
     }
 }
@@ -85,9 +91,9 @@ static void every_output_type(void **state) {
     pf_gemm_case_spec spec = middling_shape(on);
     spec.desc.flags = ALL_VECTORS;
     for (spec.desc.d_type = PFAT_GEMM_INT32; spec.desc.d_type <= PFAT_GEMM_INT8; spec.desc.d_type++) {
-        spec.terms = ALL_TERMS;
+        spec.epilogue = WHOLE_EPILOGUE;
         assert_exact_by_every_kernel(on, spec);
-        spec.terms = PF_GEMM_SCALES | PF_GEMM_BIAS;
+        spec.epilogue = PF_GEMM_SCALES | PF_GEMM_BIAS;
         if (on->work != WORK_SMALL)
             assert_exact_by_every_kernel(on, spec);
     }
@@ -102,8 +108,8 @@ static void rows_that_end_inside_a_wide_store(void **state) {
 
 static void each_part_of_the_epilogue_is_optional(void **state) {
     pf_gemm_case_spec spec = shape(18, 40, 32);
-    for (spec.terms = 0; spec.terms <= ALL_TERMS; spec.terms++) {
-        spec.desc.d_type = (pfat_gemm_type)(spec.terms % 4);
+    for (spec.epilogue = 0; spec.epilogue <= WHOLE_EPILOGUE; spec.epilogue++) {
+        spec.desc.d_type = (pfat_gemm_type)(spec.epilogue % 4);
         for (spec.desc.flags = 0; spec.desc.flags <= ALL_VECTORS; spec.desc.flags += ALL_VECTORS)
             assert_exact(*state, spec);
     }
@@ -132,7 +138,7 @@ static void several_waves_of_tiles(void **state) {
     spec.desc.k = 208;
     spec.desc.d_type = PFAT_GEMM_BF16;
     spec.desc.flags = ALL_VECTORS;
-    spec.terms = PF_GEMM_SCALES | PF_GEMM_BIAS;
+    spec.epilogue = PF_GEMM_SCALES | PF_GEMM_BIAS;
     assert_exact_by_every_kernel(on, spec);
 }
 
@@ -141,19 +147,19 @@ static void several_waves_into_rows_that_tma_cannot_take(void **state) {
     const gemm_device *on = *state;
     if (on->work != WORK_GPU)
         skip_because("only Hopper GPUs store these rows in a way of their own");
-    const unsigned terms[] = {0, PF_GEMM_SCALES | PF_GEMM_BIAS, ALL_TERMS};
+    const unsigned epilogue[] = {0, PF_GEMM_SCALES | PF_GEMM_BIAS, WHOLE_EPILOGUE};
     pf_gemm_case_spec spec = shape(2300, 2301, 2064);
     spec.desc.flags = ALL_VECTORS;
     for (spec.desc.d_type = PFAT_GEMM_INT32; spec.desc.d_type <= PFAT_GEMM_INT8; spec.desc.d_type++) {
-        for (size_t i = 0; i < PF_COUNT(terms); i++) {
-            spec.terms = terms[i];
+        for (size_t i = 0; i < PF_COUNT(epilogue); i++) {
+            spec.epilogue = epilogue[i];
             assert_exact(on, spec);
         }
     }
     /* These rows can be copied 8 bytes at a time. */
     spec.desc.n = 2300;
     spec.desc.d_type = PFAT_GEMM_BF16;
-    spec.terms = PF_GEMM_SCALES | PF_GEMM_BIAS;
+    spec.epilogue = PF_GEMM_SCALES | PF_GEMM_BIAS;
     assert_exact_by_every_kernel(on, spec);
 }
 
@@ -165,7 +171,7 @@ static void a_nearly_empty_last_wave(void **state) {
     pf_gemm_case_spec spec = shape(2048, 8500, 16001);
     spec.desc.flags = ALL_VECTORS;
     spec.desc.d_type = PFAT_GEMM_FP16;
-    spec.terms = ALL_TERMS;
+    spec.epilogue = WHOLE_EPILOGUE;
     assert_exact(on, spec);
 }
 
@@ -177,7 +183,7 @@ static int64_t random_size(uint64_t *seed, int bits) {
 static pf_gemm_case_spec random_spec(const gemm_device *on, uint64_t seed) {
     const int bits = (int[]){[WORK_SMALL] = 6, [WORK_CPU] = 8, [WORK_GPU] = 12}[on->work];
     const uint64_t choices = next_random(&seed);
-    pf_gemm_case_spec spec = {.seed = seed, .terms = choices & 1 ? choices >> 1 & ALL_TERMS : 0};
+    pf_gemm_case_spec spec = {.seed = seed, .epilogue = choices & 1 ? choices >> 1 & WHOLE_EPILOGUE : 0};
     spec.desc.m = random_size(&seed, bits);
     spec.desc.n = random_size(&seed, bits);
     spec.desc.k = random_size(&seed, bits + 1);
@@ -270,6 +276,7 @@ int main(int argc, char **argv) {
         gemm_test(the_checker_notices_each_kind_of_fault),
         gemm_test(structured_and_extreme_matrices),
         gemm_test(ragged_shapes),
+        gemm_test(a_whole_tile_through_the_main_loop),
         gemm_test(padded_rows_hide_their_padding),
         gemm_test(any_alignment_and_layout_with_or_without_a_workspace),
         gemm_test(every_output_type),

@@ -1,6 +1,7 @@
 /* The host's reference, which every other GEMM test trusts, against values worked out by other means. */
 #include "kernels/check/reference.h"
 #include "common/util.h"
+#include "kernels/common/activation.h"
 #include "tests/support/support.h"
 
 #include <stdlib.h>
@@ -30,7 +31,7 @@ static void the_formula_is_the_documented_one(void **state) {
     (void)state;
     pf_gemm_operands operands = {
         .desc = {.m = 1, .n = 2, .k = 2, .lda = 2, .ldb = 2, .d_type = PFAT_GEMM_FP32},
-        .terms = PF_GEMM_SCALES | PF_GEMM_BIAS | PF_GEMM_ZERO_POINT,
+        .epilogue = PF_GEMM_SCALES | PF_GEMM_BIAS | PF_GEMM_ZERO_POINT,
         .a = (int8_t[]){3, -4},
         .b = (int8_t[]){5, 6, -7, 8},
         .scale_a = (float[]){0.5F},
@@ -48,6 +49,31 @@ static void the_formula_is_the_documented_one(void **state) {
     operands.desc.b_layout = PFAT_GEMM_B_KN;
     pf_gemm_reference_sums(&operands, sums);
     assert_memory_equal(sums, ((int32_t[]){43, -14}), sizeof sums);
+}
+
+static double by_libm(double x, int32_t activation) {
+    if (activation == PF_GEMM_RELU)
+        return fmax(x, 0);
+    if (activation == PF_GEMM_GELU)
+        return x * erfc(-x / sqrt(2)) / 2;
+    return x / (1 + exp(activation == PF_GEMM_SILU ? -x : -2 * sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)));
+}
+
+/* The bound is the one that docs/gemm.md gives. */
+static void the_activations_are_near_their_definitions(void **state) {
+    (void)state;
+    for (int32_t activation = PF_GEMM_RELU; activation <= PF_GEMM_SILU; activation++) {
+        for (uint32_t bits = 0x00800000 << 2; bits < 0x7f800000; bits += 4099) {
+            for (int sign = -1; sign <= 1; sign += 2) {
+                const float x = (float)sign * PF_GEMM_FLOAT(bits);
+                if (!(fabs(pf_gemm_activate(x, activation) - by_libm(x, activation)) <= 2e-7 * fabsf(x)))
+                    fail_test("activation %d of %.9g is %.9g, not %.9g", activation, x,
+                              pf_gemm_activate(x, activation), by_libm(x, activation));
+            }
+        }
+        assert_true(isnan(pf_gemm_activate(NAN, activation)) &&
+                    pf_gemm_activate(INFINITY, activation) == INFINITY);
+    }
 }
 
 static int64_t wrong_row(const pf_gemm_operands *operands, const int32_t *sums) {
@@ -100,6 +126,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(conversions_round_to_even_and_saturate),
         cmocka_unit_test(the_formula_is_the_documented_one),
+        cmocka_unit_test(the_activations_are_near_their_definitions),
         cmocka_unit_test(freivalds_finds_any_flipped_bit),
         cmocka_unit_test(the_largest_exact_k_is_the_last_that_fits),
     };

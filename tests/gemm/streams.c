@@ -7,7 +7,7 @@
 static pf_gemm_case_spec awkward_spec(const gemm_device *on, uint64_t seed) {
     const int64_t side = on->work == WORK_GPU ? 1001 : 41;
     return (pf_gemm_case_spec){.desc = {.m = side, .n = side, .k = side, .d_type = PFAT_GEMM_BF16},
-                               .terms = ALL_TERMS,
+                               .epilogue = WHOLE_EPILOGUE,
                                .seed = seed};
 }
 
@@ -67,7 +67,7 @@ static void *run_layers(const gemm_device *on, int64_t m, int64_t width, bool on
     pfat_stream *stream = pfat_device_stream(on->device);
     pf_gemm_case *test =
         make_case(on, (pf_gemm_case_spec){.desc = {.m = m, .n = width, .k = width, .d_type = PFAT_GEMM_INT8},
-                                          .terms = PF_GEMM_SCALES | PF_GEMM_BIAS});
+                                          .epilogue = PF_GEMM_SCALES | PF_GEMM_BIAS});
     pfat_gemm_desc desc = *pf_gemm_case_desc(test);
     for (int layer = 0; layer < (on->work == WORK_GPU ? 40 : 2); layer++) {
         assert_ok(pfat_gemm_i8(on->gemm, stream, &desc));

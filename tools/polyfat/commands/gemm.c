@@ -43,7 +43,7 @@ static pfat_status read_spec(invocation *call, product *self) {
                                      .pattern = (pf_gemm_pattern)pattern,
                                      .seed = 1};
     if (type != PFAT_GEMM_INT32) {
-        self->spec.terms = PF_GEMM_SCALES | PF_GEMM_BIAS;
+        self->spec.epilogue = PF_GEMM_SCALES | PF_GEMM_BIAS;
         self->spec.desc.flags = PFAT_GEMM_SCALE_A_PER_ROW | PFAT_GEMM_SCALE_B_PER_COLUMN;
     }
     PF_TRY(number_option(call, "seed", 0, UINT64_MAX, &self->spec.seed));
@@ -116,7 +116,7 @@ static pfat_status print_text(const product *self) {
     pf_table_cell(start_row(&table, "Device"), "%s", describe_device(&self->device).text);
     pf_table_cell(start_row(&table, "Product"),
                   "%" PRId64 " x %" PRId64 " x %" PRId64 ", int8 to %s%s, %s data", desc->m, desc->n, desc->k,
-                  type_names[desc->d_type], self->spec.terms ? " with scales and bias" : "",
+                  type_names[desc->d_type], self->spec.epilogue ? " with scales and bias" : "",
                   pattern_names[self->spec.pattern]);
     pf_table_cell(start_row(&table, "Kernel"), "%s", pf_gemm_case_plan(self->test)->kernel);
     add_load_rows(&table, &self->report, self->load_ms);

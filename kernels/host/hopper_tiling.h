@@ -1,0 +1,64 @@
+/* A product as one Hopper kernel sees it: what choosing and planning have in common. */
+#ifndef PF_GEMM_HOPPER_TILING_H
+#define PF_GEMM_HOPPER_TILING_H
+
+#include "kernels/host/hopper.h"
+
+enum {
+    SUM_BYTES = 4
+};
+
+typedef struct tiling {
+    const pf_gemm_machine *machine;
+    const pf_gemm_args *args;
+    const pf_gemm_kernel *kernel;
+    int32_t rows, columns, k; /* of one product of the batch */
+    int32_t tile_rows, tile_columns;
+    int32_t tiles_down, tiles_across, k_steps;
+    int32_t element_bytes;
+} tiling;
+
+static inline int32_t smaller(int64_t a, int64_t b) {
+    return (int32_t)(a < b ? a : b);
+}
+
+static inline int32_t larger(int32_t a, int32_t b) {
+    return a > b ? a : b;
+}
+
+static inline tiling tiling_of(const pf_gemm_job *job) {
+    const pf_gemm_args *args = job->args;
+    const pf_gemm_kernel *kernel = job->kernel;
+    tiling work = {.machine = job->machine,
+                   .args = args,
+                   .kernel = kernel,
+                   .rows = kernel->swapped ? args->n : pf_gemm_typical_m(args),
+                   .columns = kernel->swapped ? args->m : args->n,
+                   .k = pf_gemm_typical_k(args),
+                   .tile_rows = pf_hopper_tile_rows(kernel),
+                   .tile_columns = pf_hopper_tile_columns(kernel),
+                   .k_steps = (int32_t)pf_gemm_cover(pf_gemm_typical_k(args), PF_HOPPER_K_STEP),
+                   .element_bytes = (int32_t)pfat_gemm_type_size((pfat_gemm_type)args->d_type)};
+    work.tiles_down = (int32_t)pf_gemm_cover(work.rows, work.tile_rows);
+    work.tiles_across = (int32_t)pf_gemm_cover(work.columns, work.tile_columns);
+    return work;
+}
+
+/* For each value of K, in a row of the tile. */
+static inline double row_bytes(const tiling *work) {
+    return work->kernel->int4 ? pf_gemm_int4_bytes : 1;
+}
+
+/* How many clusters of this size run at once. Until the device has been asked, no SM is taken to be left
+ * over. */
+static inline int32_t resident_clusters(const tiling *work, int32_t size) {
+    const uint64_t counts = work->machine->resident_clusters;
+    return counts ? (uint8_t)(counts >> 8 * (size - 1)) : work->machine->compute_units / size;
+}
+
+static inline int32_t patch_count(const tiling *work, const pf_gemm_choice *choice) {
+    return (int32_t)(work->args->batch * pf_gemm_cover(work->tiles_down, choice->cluster_rows) *
+                     pf_gemm_cover(work->tiles_across, choice->cluster_columns));
+}
+
+#endif
