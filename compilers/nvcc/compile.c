@@ -120,6 +120,13 @@ static uint32_t version_asked_for(const char *messages) {
     return highest;
 }
 
+/* This hint needs PTX 8.3, but ptxas says so only when it makes code, which the check below does not. */
+static void blank_used_bytes_hints(char *ptx) {
+    static const char hint[] = ".pragma \"used_bytes_mask";
+    for (char *found = strstr(ptx, hint); found; found = strstr(found, hint))
+        memset(found, ' ', strcspn(found, "\n"));
+}
+
 /* nvcc marks PTX with its own version whatever the code uses, which shuts out every older driver. ptxas knows
  * the version that each feature needs, so this tries the oldest, and raises it until ptxas is content. */
 static void lower_ptx_version(pf_source_job *job) {
@@ -128,6 +135,7 @@ static void lower_ptx_version(pf_source_job *job) {
     char *digits = found ? found + strlen(directive) : NULL;
     if (!digits || strcspn(digits, "\n") != 3 || digits[1] != '.')
         return;
+    blank_used_bytes_hints((char *)job->image.data);
     const uint32_t written = (uint32_t)(10 * (digits[0] - '0') + digits[2] - '0');
     const size_t log_size = job->log.size;
     for (uint32_t version = pf_oldest_ptx_version(&job->target);;) {
