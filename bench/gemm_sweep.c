@@ -113,7 +113,7 @@ static pfat_status run_suite(pf_gemm_arena *arena) {
     static route_list list;
     const pf_bench *bench = arena->bench;
     arena->round_ms = 0.5;
-    arena->rotated_bytes /= 5;
+
     /* Loading a kernel that uses clusters has the device asked for its residency. */
     PF_TRY(pfat_gemm_prepare(
         arena->gemm, &(pfat_gemm_desc){sizeof(pfat_gemm_desc), .m = 4096, .n = 4096, .k = 4096}, NULL));
