@@ -226,7 +226,7 @@ HELPER unsigned in_two_steps(unsigned value) {
 /* ---- The kernels ---- */
 
 /* Vectorising all the cases of a kernel as one loop takes the CPU's code generator a minute. */
-#if PFAT_TARGET_CPU && !defined(ONE_LOOP)
+#if PFAT_TARGET_CPU || PFAT_TARGET_SPIRV
 #define APART(...) [&]() __attribute__((noinline)) { return __VA_ARGS__; }()
 #else
 #define APART(...) __VA_ARGS__
