@@ -93,16 +93,16 @@ static pfat_status link_to_ptx(pf_source_job *job) {
     return status;
 }
 
-/* Has nvcc run ptxas on the job's image. For a virtual architecture that only checks it. */
+/* Has nvcc run ptxas on the job's image. It always makes a cubin: asked for less, ptxas checks no versions.
+ */
 static pfat_status assemble(pf_source_job *job, const char *output) {
     const pf_path input = pf_job_file(job, "image.ptx");
     PF_TRY(pf_scratch_write(input.text, job->image.data, job->image.size));
     pf_words command = {0};
-    PF_WORDS_ADD(&command, job->tools->nvcc, job->target.class == PF_TARGET_SM ? "--cubin" : "--fatbin",
-                 input.text, "-o", output);
+    PF_WORDS_ADD(&command, job->tools->nvcc, "--cubin", input.text, "-o", output);
     /* -arch=compute_90a would ask for compute_90 too. */
     pf_words_add(&command, "-gencode=arch=%s,code=%s", name_as(job, PF_TARGET_COMPUTE).text,
-                 name_as(job, job->target.class).text);
+                 name_as(job, PF_TARGET_SM).text);
     pf_words_add_list(&command, "", job->options->nvcc_options);
     return pf_job_run(job, &command);
 }
@@ -120,7 +120,7 @@ static uint32_t version_asked_for(const char *messages) {
     return highest;
 }
 
-/* This hint needs PTX 8.3, but ptxas says so only when it makes code, which the check below does not. */
+/* This is only a hint, and would hold the version at 8.3. */
 static void blank_used_bytes_hints(char *ptx) {
     static const char hint[] = ".pragma \"used_bytes_mask";
     for (char *found = strstr(ptx, hint); found; found = strstr(found, hint))
