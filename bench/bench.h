@@ -40,7 +40,6 @@ void pf_bench_report_device(pf_bench *bench, const pfat_device_info *info);
 /* A suite that cannot run here gives PFAT_ERROR_UNSUPPORTED, and says why. */
 pfat_status pf_bench_cache(pf_bench *bench);
 pfat_status pf_bench_cpu(pf_bench *bench);
-pfat_status pf_bench_cpu_gemm(pf_bench *bench);
 pfat_status pf_bench_gemm(pf_bench *bench);
 pfat_status pf_bench_gemm_fit(pf_bench *bench);
 pfat_status pf_bench_gemm_ladder(pf_bench *bench);

@@ -23,9 +23,6 @@ static const suite suites[] = {
 #ifdef HAVE_CPU_FATBIN
     {"cpu", pf_bench_cpu, false, "[KERNEL]: everyday kernels on the CPU, beside PoCL"},
 #endif
-#ifdef HAVE_CPU_GEMM_PEERS
-    {"cpu-gemm", pf_bench_cpu_gemm, false, "the INT8 GEMM on the CPU, beside OpenBLAS and oneDNN"},
-#endif
 #ifdef HAVE_GEMM
     {"gemm", pf_bench_gemm, true, "[MxNxK]...: the INT8 GEMM, beside cuBLASLt"},
     {"gemm-ladder", pf_bench_gemm_ladder, true, "[MxNxK [KERNEL]...]: one product by each GEMM kernel"},

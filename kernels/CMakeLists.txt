@@ -6,6 +6,7 @@ function(gemm_unit name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "REQUIRE_NVCC" "SOURCE" "TARGETS;DEFINES")
     if(POLYFAT_GEMM_TARGETS)
         list(JOIN POLYFAT_GEMM_TARGETS "|" wanted)
+        string(REPLACE "+" "\\+" wanted "${wanted}")
         list(FILTER arg_TARGETS INCLUDE REGEX "^(${wanted})$")
     endif()
     if(arg_REQUIRE_NVCC)
@@ -36,6 +37,7 @@ endfunction()
 # In the order of preference.
 include(nvidia/units.cmake)
 include(amd/units.cmake)
+include(cpu/units.cmake)
 include(portable/units.cmake)
 
 # Wherever there is a product kernel, the other passes are there too.
@@ -46,6 +48,7 @@ if(NOT pass_targets)
 endif()
 list(REMOVE_DUPLICATES pass_targets)
 list(REMOVE_ITEM pass_targets sm_90a compute_80)
+list(FILTER pass_targets EXCLUDE REGEX "\\+(vnni|dotprod)$")
 foreach(pass column_sums pack pack_int4 quantize reduce unpack_int4)
     gemm_unit(${pass} SOURCE passes/${pass}.cu TARGETS ${pass_targets})
 endforeach()
@@ -53,7 +56,7 @@ endforeach()
 get_property(rows DIRECTORY PROPERTY gemm_rows)
 file(CONFIGURE OUTPUT pf_gemm_kernels.inc CONTENT "${rows}")
 
-set(sources host/convert.c host/enqueue.c host/family.c host/few_rows.c host/gemm.c host/handle.c host/hopper.c
+set(sources host/convert.c host/cpu.c host/enqueue.c host/family.c host/few_rows.c host/gemm.c host/handle.c host/hopper.c
     host/hopper_choose.c host/hopper_plan.c host/overlap.c host/passes.c host/route.c host/route_memo.c
     host/stages.c host/tiled.c host/validate.c ${PROJECT_SOURCE_DIR}/common/sized.c)
 get_property(units DIRECTORY PROPERTY gemm_units)

@@ -95,7 +95,7 @@ struct pf_gemm_family {
 };
 
 extern const pf_gemm_family pf_gemm_wgmma, pf_gemm_mma_async, pf_gemm_mma_turing, pf_gemm_mfma, pf_gemm_wmma,
-    pf_gemm_dp4a, pf_gemm_mma_rows, pf_gemm_mfma_rows, pf_gemm_wmma_rows;
+    pf_gemm_dp4a, pf_gemm_mma_rows, pf_gemm_mfma_rows, pf_gemm_wmma_rows, pf_gemm_cpu_tiles, pf_gemm_cpu_rows;
 
 /* Grouped by family, in the order of their tiers, specialists aside. */
 extern const pf_gemm_kernel pf_gemm_kernels[];
