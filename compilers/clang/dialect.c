@@ -95,7 +95,7 @@ void pf_clang_explain(pf_source_job *job) {
         {{"'thrust/", "/thrust/"}, "Thrust is supported only with nvcc"},
         {{"'cub/", "/cub/"}, "CUB is supported only with nvcc"},
         {{"'cuda/", "/cuda/std/"}, "libcu++ is supported only with nvcc"},
-        {{"reference to __global__ function", "to global function", "kernel launch from __device__"},
+        {{"reference to __global__ function", "device-side kernel", "kernel launch from __device__"},
          "dynamic parallelism is not supported"},
         {{"symbol: __ockl_"},
          "printf and the grid's barrier need ROCm's device libraries. " PF_ROCM_LIBRARIES_REMEDY},
