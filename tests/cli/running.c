@@ -200,7 +200,8 @@ static void gemm_is_exact_on_the_cpu_and_then_hits_the_cache(void **state) {
     (void)state;
     need_gemm();
     need_cpu();
-    const char *json = output_of(ON_CPU "gemm --shape 33x65x17 -n 2 --json");
+    assert_json(output_of(ON_CPU "gemm --shape 33x65x17 -n 2 --json"), "load.kind", "host");
+    const char *json = output_of(ON_CPU "gemm --shape 33x65x17 -n 2 --jit --json");
     assert_json(json, "device", "cpu:0");
     assert_json(json, "backend", "cpu");
     assert_json(json, "image", "spirv64");
