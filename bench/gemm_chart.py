@@ -30,9 +30,7 @@ def label(result: Result) -> str:
     return f"{sizes[0]}³" if len(set(sizes)) == 1 else " x ".join(sizes)
 
 
-def text(
-    x: float, y: float, words: str, anchor: str = "start", colour: str = "#222"
-) -> str:
+def text(x: float, y: float, words: str, anchor: str = "start", colour: str = "#222") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" fill="{colour}">{escape(words)}</text>'
 
 
@@ -76,9 +74,7 @@ def chart(suite: Result) -> str:
     ]
     for index, result in enumerate(suite["shapes"]):
         parts += bar(result, TOP + ROW * index)
-    parts.append(
-        f'<path d="M{parity} {TOP - 8}V{bottom}" stroke="#222" stroke-dasharray="4 3"/>'
-    )
+    parts.append(f'<path d="M{parity} {TOP - 8}V{bottom}" stroke="#222" stroke-dasharray="4 3"/>')
     return "\n".join([*parts, "</svg>", ""])
 
 

@@ -116,13 +116,9 @@ def race(copies: int, ours: Run, peer: Run, **others: Run) -> tuple[Report, list
     runs = {"us": ours, "peer_us": peer, **others}
     captured = [capture(run, copies) for run in runs.values()]
     rounds = [[microseconds(graph) for graph, _ in captured] for _ in range(ROUNDS)]
-    times = dict(
-        zip(runs, map(statistics.median, zip(*rounds, strict=True)), strict=True)
-    )
+    times = dict(zip(runs, map(statistics.median, zip(*rounds, strict=True)), strict=True))
     report = {key: round(time, 1) for key, time in times.items()}
-    return {**report, "speedup": round(times["peer_us"] / times["us"], 2)}, captured[1][
-        1
-    ]
+    return {**report, "speedup": round(times["peer_us"] / times["us"], 2)}, captured[1][1]
 
 
 def random_bytes(*shape: int) -> Any:
@@ -229,16 +225,12 @@ def expert_layer(polyfat: Polyfat, count: int, m: int, n: int, k: int) -> Report
 
     report, theirs = race(
         copies,
-        lambda i: polyfat.multiply(
-            a[i], b[i], d[i], scale_a=scale_a, scale_b=scale_b, **groups
-        ),
+        lambda i: polyfat.multiply(a[i], b[i], d[i], scale_a=scale_a, scale_b=scale_b, **groups),
         in_fp8(fast=True),
         careful_peer_us=in_fp8(fast=False),
     )
     for i in range(copies):
-        torch.testing.assert_close(
-            d[i].double(), exactly(a[i], b[i]), rtol=2**-8 + 2**-20, atol=0
-        )
+        torch.testing.assert_close(d[i].double(), exactly(a[i], b[i]), rtol=2**-8 + 2**-20, atol=0)
         assert_near(theirs[i], exactly(a8[i], b8[i]), 1e-2)
     return {"shape": f"{count}x{m}x{n}x{k}", **report}
 
@@ -262,9 +254,7 @@ def mma_sync(polyfat: Polyfat) -> Report:
 
 
 def main() -> None:
-    comparisons = {
-        function.__name__: function for function in (scaled, layer, experts, mma_sync)
-    }
+    comparisons = {function.__name__: function for function in (scaled, layer, experts, mma_sync)}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(comparisons):
         sys.exit(__doc__)
     torch.set_default_device("cuda")

@@ -7,8 +7,8 @@ printf '#ifdef __AMDGCN__\nint x = no_such_name;\n#endif\n' | cat k.cu - >amd_on
 refused "no_such_name" amd_only.cu --for compute_75 gfx942 --nvcc OFF
 [[ $output == *gfx942* ]] || fail "the target is not named: $output"
 echo old >kept.pfat
-! "$polyfat" build amd_only.cu -o kept.pfat --for gfx942 2>/dev/null && [[ $(<kept.pfat) == old ]] ||
-    fail "a failed build touched the old file"
+! "$polyfat" build amd_only.cu -o kept.pfat --for gfx942 2>/dev/null || fail "a broken source was built"
+[[ $(<kept.pfat) == old ]] || fail "a failed build touched the old file"
 
 refused "absent.cu" absent.cu --for gfx942
 refused "hopper" k.cu --for hopper
