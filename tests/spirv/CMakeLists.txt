@@ -6,7 +6,7 @@ endif()
 
 set(cuda_style SOURCES kernels/arguments.cu kernels/arithmetic.cu kernels/cooperation.cu
                        ${PROJECT_SOURCE_DIR}/bench/lower_kernels.cu)
-set(gemm UNIT gemm SOURCES ${PROJECT_SOURCE_DIR}/kernels/portable/dp4a.cu DEFINES GEMM_TILE=64 GEMM_KERNEL=gemm)
+set(gemm UNIT gemm SOURCES ${PROJECT_SOURCE_DIR}/kernels/portable/dp4a.cu DEFINES GEMM_TILE_M=64 GEMM_KERNEL=gemm)
 polyfat_add_fatbin(spirv-corpus OUTPUT corpus.pfat TARGETS spirv64 ${cuda_style} kernels/opencl.cl ${gemm})
 polyfat_add_fatbin(spirv-small OUTPUT small.pfat TARGETS spirv64 SOURCES kernels/reverse.cu)
 polyfat_add_fatbin(spirv-extras OUTPUT extras.pfat TARGETS spirv64 SOURCES kernels/every_builtin.cl
