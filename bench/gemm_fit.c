@@ -65,7 +65,9 @@ static void read_route(timed_case *timed, char *line) {
 }
 
 static pfat_status read_line(sweep *all, char *line) {
-    line[strcspn(line, "\r\n")] = '\0';
+    char *end = strpbrk(line, "\r\n");
+    if (end)
+        *end = '\0';
     if (strncmp(line, "machine ", strlen("machine ")) == 0) {
         all->machine = (pf_gemm_machine){.kernels = UINT64_MAX, .rates = &pf_gemm_fitted_rates};
         all->machine.compute_units = (int32_t)strtol(line + strlen("machine "), &line, 10);

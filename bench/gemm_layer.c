@@ -11,7 +11,10 @@ enum {
     FROM_BF16,
     WITH_INT4,
     WITH_EPILOGUE,
-    VARIANTS,
+    VARIANTS
+};
+
+enum {
     ROUNDS = 15
 };
 

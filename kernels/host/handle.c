@@ -168,7 +168,7 @@ static pfat_status try_route(pfat_gemm *gemm, const pf_gemm_args *args, const ch
     *out_failed = NULL;
     PF_TRY(pf_gemm_recall_route(machine, args, forced, scratch, route));
     const pf_gemm_kernel *kernels[] = {route->kernel, route->tail_kernel};
-    for (size_t i = 0; i < PF_COUNT(kernels) && kernels[i]; i++) {
+    for (size_t i = 0; i < (route->tail_kernel ? 2U : 1U); i++) {
         *out_failed = kernels[i];
         PF_TRY(load(gemm, &gemm->products[kernels[i] - pf_gemm_kernels], kernels[i]->name));
         *out_failed = NULL;
