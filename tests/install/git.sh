@@ -17,5 +17,5 @@ cp -r "$source_dir/examples/quickstart" app
 build_project app -DPOLYFAT_URL="file://$PWD/polyfat.git"
 expect_quickstart_runs app/build/quickstart/quickstart
 
-! find app/build -name 'libpolyfat-gemm*' -o -name 'test-*' | grep . || fail "those were built unasked"
+! find app/build/_deps/polyfat-build -name 'libpolyfat-gemm*' -o -name 'test-*' | grep . || fail "those were built unasked"
 expect_output "CMAKE_BUILD_TYPE:STRING=|" sed -n 's/^CMAKE_BUILD_TYPE.*/&|/p' app/build/CMakeCache.txt

@@ -65,8 +65,11 @@ void return_after(CallInst *call) {
     block->splitBasicBlock(call->getNextNode());
     block->getTerminator()->eraseFromParent();
     Type *result = block->getParent()->getReturnType();
-    ReturnInst::Create(call->getContext(), result->isVoidTy() ? nullptr : Constant::getNullValue(result),
-                       block);
+    IRBuilder<> builder(block);
+    if (result->isVoidTy())
+        builder.CreateRetVoid();
+    else
+        builder.CreateRet(Constant::getNullValue(result));
 }
 
 } // namespace
