@@ -52,11 +52,12 @@ static double *constant(pf_gemm_rates *rates, size_t i) {
 
 /* A route that this build no longer has is passed over. */
 static void read_route(timed_case *timed, char *line) {
-    char *times = line + strcspn(line, " ");
-    const bool has_times = *times == ' ';
+    char *times = strchr(line, ' ');
+    if (!times)
+        return;
     *times = '\0';
     pf_gemm_route *route = &timed->routes[timed->count];
-    if (!has_times || timed->count == MOST_ROUTES || !strchr(line, ':') ||
+    if (timed->count == MOST_ROUTES || !strchr(line, ':') ||
         pf_gemm_find_route(&timed->machine, &timed->args, line, PF_GEMM_ANY_SCRATCH, route) != PFAT_OK)
         return;
     const double chained_us = strtod(times + 1, &times);
@@ -111,7 +112,7 @@ typedef struct score {
 static score score_case(const timed_case *timed, const pf_gemm_rates *rates) {
     pf_gemm_machine machine = timed->machine;
     machine.rates = rates;
-    double estimates[MOST_ROUTES];
+    double estimates[MOST_ROUTES] = {0};
     size_t chosen = 0;
     size_t fastest = 0;
     for (size_t i = 0; i < timed->count; i++) {

@@ -1,5 +1,5 @@
 polyfat_add_test(compile-split SOURCES split.c)
-polyfat_add_test(compile-libraries SOURCES libraries.c LIBRARIES test_fakes polyfat::static)
+polyfat_add_test(compile-libraries SOURCES libraries.c)
 polyfat_add_script_test(compile-build build.sh)
 polyfat_add_script_test(compile-failures failures.sh)
 polyfat_add_script_test(compile-lower-tools lower_tools.sh)

@@ -1,6 +1,5 @@
 /* What is asked of a vendor's library before it is used. */
 #include "common/library.h"
-#include "tests/fakes/fake.h"
 #include "tests/support/support.h"
 
 static pf_library_guard guard;
@@ -19,8 +18,8 @@ static void a_child_forked_during_a_compile_is_refused(void **state) {
 
 static void text_is_sought_in_one_library_alone(void **state) {
     (void)state;
-    void *library = pf_library_loaded(fake_load(FAKE_CUDA)->path);
-    assert_true(pf_library_has_text(library, "refused as asked"));
+    void *library = pf_library_loaded_like("libcmocka");
+    assert_true(pf_library_has_text(library, "test(s) run."));
     assert_false(pf_library_has_text(library, "text that only the test program has"));
 }
 
