@@ -48,6 +48,7 @@ function(_polyfat_toolchain_flags out out_depends recipe)
 endfunction()
 
 # Adds the rule that compiles `sources` for `target`, and sets `out` to the image, named after `stem`.
+# Its kernels' parameter types go beside it, in <image>.types.
 function(_polyfat_compile out sources target stem flags depends)
     set(extension spv)
     if(target MATCHES "^sm_")
@@ -75,10 +76,10 @@ function(_polyfat_compile out sources target stem flags depends)
     if(extension MATCHES "^(host|spv)$" AND TARGET polyfat-lower)
         list(APPEND toolchain_depends polyfat-lower)
     endif()
-    add_custom_command(OUTPUT "${image}"
+    add_custom_command(OUTPUT "${image}" "${image}.types"
         COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
         COMMAND polyfat::pack --build --quiet --bare --link --unit "${unit}" --for ${target} -o "${image}"
-            --depfile "${image}.d" ${toolchain_flags} ${flags} ${sources}
+            --types "${image}.types" --depfile "${image}.d" ${toolchain_flags} ${flags} ${sources}
         DEPENDS ${sources} ${toolchain_depends} ${depends}
         DEPFILE "${image}.d"
         COMMENT "Compiling ${unit} for ${target}"
@@ -191,6 +192,9 @@ function(_polyfat_add_group unit)
             endif()
             list(APPEND compiled "${file_unit}/${target}")
             _polyfat_compile(image "${path};${linked}" ${target} "${folder}/${file_unit}" "${flags}" "${depends}")
+            if(NOT _polyfat_images_from OR EXISTS "${image}.types")
+                list(APPEND inputs --types "${image}.types")
+            endif()
             list(APPEND inputs --unit "${file_unit}" "${image}")
             list(APPEND images "${image}")
         endforeach()

@@ -8,7 +8,7 @@ if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
 endif()
 
 target_sources(polyfat_pure PRIVATE
-  depfile.c for_device.c locate.c math_libraries.c source.c toolchain.c
+  depfile.c for_device.c locate.c math_libraries.c source.c toolchain.c type_probe.c
   clang/check.c clang/compile.c clang/dialect.c clang/host.c
   lower/compiler.c lower/programs.c lower/tools.c lower/validate.c
   nvcc/check.c nvcc/compile.c

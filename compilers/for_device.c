@@ -1,6 +1,7 @@
 #include "compilers/for_device.h"
 
 #include "common/file.h"
+#include "compilers/type_probe.h"
 #include "fatbin/images/ptx_lexer.h"
 
 #include <stdlib.h>
@@ -106,11 +107,28 @@ static pfat_status compile_text(pf_device_source *source, const char *text) {
     return status;
 }
 
+typedef struct nvrtc_source {
+    const pf_nvrtc *nvrtc;
+    const char *text;
+} nvrtc_source;
+
+static void probe_with_nvrtc(const void *context, const char *questions, pf_source_job *probe) {
+    const nvrtc_source *source = context;
+    pf_buffer text = {0};
+    bool dependencies_known = false;
+    pf_buffer_printf(&text, "%s\n%s", source->text, questions);
+    (void)pf_nvrtc_compile(source->nvrtc, pf_buffer_text(&text), probe, &dependencies_known);
+    probe->log.failed |= text.failed;
+    pf_buffer_free(&text);
+}
+
 /* NVRTC takes no host code and no standard headers, so the other compilers get what it refuses. */
 static pfat_status compile_with_nvrtc_first(pf_device_source *source, const char *text) {
     pf_source_job *job = &source->job;
     job->target = native_target(source);
     const pfat_status refusal = pf_nvrtc_compile(&source->nvrtc, text, job, &source->dependencies_known);
+    if (refusal == PFAT_OK)
+        return pf_probe_types(job, probe_with_nvrtc, &(nvrtc_source){&source->nvrtc, text});
     if (refusal != PFAT_ERROR_COMPILE)
         return refusal;
     pf_saved_error message;

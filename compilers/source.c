@@ -5,6 +5,7 @@
 #include "common/util.h"
 #include "compilers/depfile.h"
 #include "compilers/lower/tools.h"
+#include "compilers/type_probe.h"
 #include "fatbin/image.h"
 
 #include <stdarg.h>
@@ -13,7 +14,7 @@
 #include <string.h>
 
 /* Raise it whenever a recipe changes what it makes: it is part of the cache's keys. */
-static const char recipes_version[] = "recipes 1";
+static const char recipes_version[] = "recipes 2";
 
 static const struct {
     pfat_status (*compile)(pf_source_job *job);
@@ -161,6 +162,14 @@ static pfat_status check_languages(const pf_source_job *job) {
     return PFAT_OK;
 }
 
+static pfat_status run_recipe(pf_source_job *job, pfat_status (*recipe)(pf_source_job *job)) {
+    PF_TRY(recipe(job));
+    const pfat_status checked = pf_image_check(pf_buffer_text(&job->image), job->image.size, PFAT_IMAGE_ANY);
+    if (checked != PFAT_OK)
+        return pf_fail_within(checked, "the output of %s is unusable", pfat_compiler_name(job->compiler));
+    return pf_probe_types_of_files(job, recipe);
+}
+
 static pfat_status compile(pf_source_job *job) {
     pf_recipe recipe;
     PF_TRY(check_languages(job));
@@ -170,13 +179,9 @@ static pfat_status compile(pf_source_job *job) {
                                            "POLYFAT_HEADERS to the folder that holds polyfat/kernel.h");
     job->compiler = recipes[recipe].id;
     PF_TRY(pf_scratch_create(job->scratch));
-    const pfat_status status = recipes[recipe].compile(job);
+    const pfat_status status = run_recipe(job, recipes[recipe].compile);
     pf_scratch_remove(job->scratch);
-    PF_TRY(status);
-    const pfat_status checked = pf_image_check(pf_buffer_text(&job->image), job->image.size, PFAT_IMAGE_ANY);
-    return checked == PFAT_OK
-               ? PFAT_OK
-               : pf_fail_within(checked, "the output of %s is unusable", pfat_compiler_name(job->compiler));
+    return status;
 }
 
 pfat_status pf_source_compile(pf_source_job *job) {
@@ -198,6 +203,7 @@ pfat_status pf_source_compile(pf_source_job *job) {
 
 void pf_source_job_free(pf_source_job *job) {
     pf_buffer_free(&job->image);
+    pf_buffer_free(&job->types);
     pf_buffer_free(&job->log);
     pf_words_free(&job->dependencies);
 }

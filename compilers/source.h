@@ -13,9 +13,11 @@ typedef struct pf_source_job {
     const pfat_compile_options *options;
     const char *const *sources; /* paths; several are linked into one image. Ends with NULL */
     pf_target target;
+    bool skip_types; /* finding them takes a second run of the compiler's front end */
 
     /* Results, which pf_source_job_free frees. */
     pf_buffer image;
+    pf_buffer types;       /* for pfat_add_options */
     pf_buffer log;         /* what the compilers said, and our own warnings; in lines */
     pf_words dependencies; /* every file that was read as source */
     uint32_t compiler;     /* PFAT_COMPILER_* */

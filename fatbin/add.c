@@ -58,7 +58,8 @@ static pfat_status adapt(pf_record *record, const pfat_add_options *options, pf_
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
                        "the image is of kind \"%s\", not \"%s\" as stated; state its own kind, or none",
                        pfat_image_kind_name(kind), pfat_image_kind_name(options->kind));
-    if (!options->target && !options->label && !options->options && !options->nvidia_kind) {
+    const bool has_types = options->types && *options->types;
+    if (!has_types && !options->target && !options->label && !options->options && !options->nvidia_kind) {
         pf_retain(&record->refs);
         *out_record = record;
         return PFAT_OK;
@@ -74,7 +75,12 @@ static pfat_status adapt(pf_record *record, const pfat_add_options *options, pf_
     if (options->nvidia_kind &&
         (kind == PFAT_IMAGE_OTHER || (relocatable_ptx && options->nvidia_kind == PF_NVIDIA_RELOCATABLE_PTX)))
         draft.nvidia_kind = options->nvidia_kind;
-    return pf_record_create(&draft, out_record);
+    if (has_types)
+        PF_TRY(pf_record_state_types(record, options->types, &draft));
+    const pfat_status status = pf_record_create(&draft, out_record);
+    if (has_types)
+        pf_tables_release(draft.tables);
+    return status;
 }
 
 static void name_unit(const addition *work, const pfat_fatbin *other, size_t unit, pf_buffer *name) {

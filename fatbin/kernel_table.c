@@ -1,5 +1,6 @@
 #include "fatbin/kernel_table.h"
 
+#include "fatbin/types.h"
 #include "fatbin/util/damage.h"
 
 #include <stdlib.h>
@@ -28,6 +29,11 @@ pfat_status pf_table_place_param(pf_table_builder *builder, uint64_t size, uint6
     return PFAT_OK;
 }
 
+void pf_table_set_type(pf_table_builder *builder, pfat_type type) {
+    if (builder->params.size)
+        ((pfat_param *)(builder->params.data + builder->params.size))[-1].reserved = type;
+}
+
 static void put_entry(pf_buffer *entry, const pf_table_builder *builder, pf_slice name,
                       const pfat_signature *shape) {
     pf_put_counted(entry, name);
@@ -40,13 +46,17 @@ static void put_entry(pf_buffer *entry, const pf_table_builder *builder, pf_slic
     const size_t count = builder->params.size / sizeof(pfat_param);
     pf_put_varint(entry, count);
     uint32_t end = 0;
+    bool typed = false;
     for (size_t i = 0; i < count; i++) {
         const pfat_param param = param_at(builder, i);
         pf_put_varint(entry, (uint32_t)(param.offset - end));
         pf_put_varint(entry, param.size);
         pf_put_varint(entry, param.kind);
         end = param.offset + param.size;
+        typed |= pf_stored_type(&param) != PFAT_TYPE_UNKNOWN;
     }
+    for (size_t i = 0; typed && i < count; i++)
+        pf_put_varint(entry, param_at(builder, i).reserved);
 }
 
 static bool is_name(pf_slice name) {
@@ -138,6 +148,15 @@ static void take_params(pf_cursor *entry, uint32_t count, pfat_param *params) {
     }
 }
 
+/* A type that is missing, from a later release or at odds with its parameter counts as unknown. */
+static void take_types(pf_cursor *entry, uint32_t count, pfat_param *params) {
+    for (uint32_t i = 0; i < count && pf_cursor_has_more(entry); i++) {
+        const uint64_t type = pf_take_varint(entry);
+        if (pf_type_is_valid(type) && pf_type_suits((pfat_type)type, &params[i]))
+            params[i].reserved = (pfat_type)type;
+    }
+}
+
 typedef struct totals {
     size_t kernels;
     size_t params;
@@ -181,6 +200,7 @@ pfat_status pf_kernels_parse(pf_slice table, pf_kernels **out_kernels) {
         pf_cursor entry = {.rest = pf_take_counted(&cursor)};
         const pf_slice name = take_head(&entry, signature);
         take_params(&entry, signature->param_count, params);
+        take_types(&entry, signature->param_count, params);
         signature->name = memcpy(names, name.data, name.size);
         signature->params = params;
         names += name.size + 1;
@@ -192,10 +212,12 @@ pfat_status pf_kernels_parse(pf_slice table, pf_kernels **out_kernels) {
 }
 
 static int compare_with_name(const void *name, const void *signature) {
-    return strcmp(name, (*(const pfat_signature *const *)signature)->name);
+    return compare_names(*(const pf_slice *)name,
+                         pf_slice_of_text((*(const pfat_signature *const *)signature)->name));
 }
 
-bool pf_kernels_have(const pf_kernels *kernels, const char *name) {
-    return bsearch(name, (const void *)kernels->signatures, kernels->count, sizeof(void *),
-                   compare_with_name);
+const pfat_signature *pf_kernels_find(const pf_kernels *kernels, pf_slice name) {
+    const pfat_signature *const *found = (const pfat_signature *const *)bsearch(
+        &name, (const void *)kernels->signatures, kernels->count, sizeof(void *), compare_with_name);
+    return found ? *found : NULL;
 }

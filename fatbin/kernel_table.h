@@ -22,6 +22,14 @@ void pf_table_add_param(pf_table_builder *builder, pfat_param param);
 pfat_status pf_table_place_param(pf_table_builder *builder, uint64_t size, uint64_t alignment,
                                  pfat_param_kind kind);
 
+/* Gives the latest parameter a type. */
+void pf_table_set_type(pf_table_builder *builder, pfat_type type);
+
+/* The type that a kernel table has for a parameter. */
+static inline pfat_type pf_stored_type(const pfat_param *param) {
+    return param->reserved;
+}
+
 /* Ends a kernel, which takes the parameters added since the last. `shape` has its block and cluster sizes. */
 pfat_status pf_table_add_kernel(pf_table_builder *builder, pf_slice name, const pfat_signature *shape);
 
@@ -39,6 +47,8 @@ typedef struct pf_kernels {
 } pf_kernels;
 
 pfat_status pf_kernels_parse(pf_slice table, pf_kernels **out_kernels);
-bool pf_kernels_have(const pf_kernels *kernels, const char *name);
+
+/* NULL if there is none. */
+const pfat_signature *pf_kernels_find(const pf_kernels *kernels, pf_slice name);
 
 #endif

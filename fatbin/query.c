@@ -107,7 +107,7 @@ static pfat_status find_in_image(pfat_fatbin *fatbin, size_t image, const char *
     const pfat_status status = pf_record_kernels(*pf_record_slot(fatbin, image), &kernels);
     if (status != PFAT_OK)
         return about_image(status, fatbin, image);
-    return pf_kernels_have(kernels, name) ? PFAT_OK : PFAT_ERROR_NOT_FOUND;
+    return pf_kernels_find(kernels, pf_slice_of_text(name)) ? PFAT_OK : PFAT_ERROR_NOT_FOUND;
 }
 
 static int compare_units(const void *left, const void *right) {

@@ -1,6 +1,7 @@
 #include "fatbin/record.h"
 
 #include "fatbin/images/images.h"
+#include "fatbin/stated_types.h"
 #include "fatbin/util/damage.h"
 
 #include <stdlib.h>
@@ -283,6 +284,22 @@ static pfat_status tables_of_one(pf_slice table, pf_tables **out_tables) {
     PF_TRY(pf_source_adopt(pf_buffer_take(&bytes), &block.stored));
     const pfat_status status = pf_tables_create(&block, out_tables);
     pf_source_release(block.stored.source);
+    return status;
+}
+
+pfat_status pf_record_state_types(pf_record *record, const char *declarations, pf_record *draft) {
+    if (!record->checked)
+        return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
+                       "types can be stated only for a bare image or a .pfat; pack the container first");
+    const pf_kernels *kernels = NULL;
+    PF_TRY(pf_record_kernels(record, &kernels));
+    pf_buffer table = {0};
+    draft->tables = NULL;
+    draft->table = 0;
+    pfat_status status = pf_table_with_types(kernels, declarations, &table);
+    if (status == PFAT_OK && table.size)
+        status = tables_of_one(pf_slice_of_buffer(&table), &draft->tables);
+    pf_buffer_free(&table);
     return status;
 }
 

@@ -75,6 +75,9 @@ pfat_status pf_record_table(const pf_record *record, pf_slice *out_table);
 
 pfat_status pf_record_kernels(pf_record *record, const pf_kernels **out_kernels);
 
+/* Gives a draft of a checked record a table with the stated types. The caller releases `draft->tables`. */
+pfat_status pf_record_state_types(pf_record *record, const char *declarations, pf_record *draft);
+
 /* Whether polyfat knows the structure of its bytes. */
 bool pf_record_is_inspectable(const pf_record *record);
 

@@ -212,6 +212,12 @@ typedef struct pfat_kernel_info {
 
 PFAT_API pfat_status pfat_kernel_get_info(const pfat_kernel *kernel, pfat_kernel_info *info);
 
+/* Checks the kernel's parameters against a list such as "f32*, f32, i32": PFAT_ERROR_LAUNCH if they differ.
+ * The words are those of pfat_type_name, with "struct:BYTES" for a struct and "local" for shared memory.
+ * "void*" stands for any pointer, and "?" for anything. Where a type is not known, only its size and kind are
+ * checked. */
+PFAT_API pfat_status pfat_kernel_expect(const pfat_kernel *kernel, const char *types);
+
 typedef enum pfat_kernel_attribute {
     PFAT_KERNEL_SHARED_CARVEOUT = 1, /* the percentage of L1 preferred as shared memory; -1 for the default */
     PFAT_KERNEL_LARGE_CLUSTERS = 2   /* 1 allows clusters of more than 8 blocks */

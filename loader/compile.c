@@ -12,7 +12,8 @@ static pfat_status add_image(pf_source_job *job, pfat_fatbin *fatbin) {
     pf_buffer unit = {0};
     pf_source_unit_name(job->options->name, &unit);
     const pfat_add_options options = {.struct_size = sizeof options,
-                                      .unit = unit.size ? pf_buffer_text(&unit) : NULL};
+                                      .unit = unit.size ? pf_buffer_text(&unit) : NULL,
+                                      .types = pf_buffer_text(&job->types)};
     const pfat_status status = unit.failed
                                    ? pf_out_of_memory()
                                    : pfat_fatbin_add(fatbin, job->image.data, job->image.size, &options);

@@ -1,5 +1,6 @@
 /* Opening a unit's kernels; their handles and attributes. */
 #include "common/sized.h"
+#include "fatbin/types.h"
 #include "loader/module.h"
 
 #include <stdlib.h>
@@ -95,6 +96,13 @@ void pfat_kernel_release(pfat_kernel *kernel) {
 pfat_status pfat_kernel_get_info(const pfat_kernel *kernel, pfat_kernel_info *info) {
     PF_REQUIRE(kernel);
     return PF_WRITE_SIZED(info, &kernel->info);
+}
+
+pfat_status pfat_kernel_expect(const pfat_kernel *kernel, const char *types) {
+    PF_REQUIRE(kernel);
+    PF_REQUIRE(types);
+    pfat_type agreed[PF_MAX_PARAMS];
+    return pf_check_types(kernel->info.signature, pf_slice_of_text(types), agreed);
 }
 
 pfat_status pfat_kernel_set_attribute(pfat_kernel *kernel, pfat_kernel_attribute attribute, int value) {

@@ -105,7 +105,7 @@ static pf_digest state_of(const pf_device_source *source, pf_slice files) {
     return state;
 }
 
-/* An entry has the compiler, the files, their state, the log and the image. */
+/* An entry has the compiler, the files, their state, the log, the types and the image. */
 static bool take_entry(void *context, pf_buffer *entry) {
     pf_device_source *source = context;
     pf_cursor cursor = {.rest = pf_slice_of_buffer(entry)};
@@ -113,10 +113,12 @@ static bool take_entry(void *context, pf_buffer *entry) {
     const pf_slice files = pf_take_counted(&cursor);
     const pf_slice stored_state = pf_take(&cursor, sizeof(pf_digest));
     const pf_slice log = pf_take_counted(&cursor);
+    const pf_slice types = pf_take_counted(&cursor);
     if (cursor.failed || memcmp(stored_state.data, state_of(source, files).bytes, sizeof(pf_digest)) != 0)
         return false;
     source->job.compiler = compiler;
     pf_buffer_append(&source->job.log, log.data, log.size);
+    pf_buffer_append(&source->job.types, types.data, types.size);
     pf_buffer_append(&source->job.image, cursor.rest.data, cursor.rest.size);
     return true;
 }
@@ -143,6 +145,7 @@ static void store(pf_cache *cache, const pf_cache_key *key, const pf_device_sour
     pf_put_counted(&entry, pf_slice_of_buffer(&files));
     pf_buffer_append(&entry, &state, sizeof state);
     pf_put_counted(&entry, pf_slice_of_buffer(&job->log));
+    pf_put_counted(&entry, pf_slice_of_buffer(&job->types));
     pf_buffer_append(&entry, job->image.data, job->image.size);
     if (steady && !entry.failed)
         pf_cache_store(cache, key, entry.data, entry.size);
@@ -163,6 +166,7 @@ pfat_status pf_compile_through_cache(pfat_runtime *runtime, const char *device_i
         costs->cache_hit = pf_cache_find(runtime->cache, &key, take_entry, source);
     }
     costs->cache_ms = pf_trace(runtime, "cache", name, device_id, start);
+    source->job.image.failed |= source->job.types.failed;
     pfat_status status = pf_buffer_status(&source->job.image);
     if (!costs->cache_hit) {
         struct timespec now;

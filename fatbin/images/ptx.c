@@ -69,6 +69,7 @@ typedef struct declaration {
     uint32_t lanes;
     uint32_t alignment;
     pfat_param_kind kind;
+    pfat_type type; /* only floats tell: a pointer or a signed integer is .u64 too */
 } declaration;
 
 /* ".u32", ".f16x2", ".b128"; a texture, sampler or surface is a 64-bit handle. Zero for any other word. */
@@ -96,9 +97,11 @@ static pfat_status read_qualifier(pf_ptx_lexer *lex, declaration *param) {
     const pf_slice word = lex->token;
     if (size_of_type(word))
         param->element_size = size_of_type(word);
-    if (pf_slice_is(word, ".f64"))
+    if (pf_slice_is(word, ".f32") || pf_slice_is(word, ".f64")) {
         param->kind = PFAT_PARAM_VALUE;
-    else if (pf_slice_is(word, ".ptr"))
+        param->type = param->element_size == sizeof(float) ? PFAT_TYPE_F32 : PFAT_TYPE_F64;
+    }
+    if (pf_slice_is(word, ".ptr"))
         param->kind = PFAT_PARAM_POINTER;
     else if (pointer && pf_slice_is(word, ".shared"))
         param->kind = PFAT_PARAM_LOCAL;
@@ -129,7 +132,10 @@ static pfat_status read_param(pf_ptx_lexer *lex, pf_table_builder *kernels) {
     }
     if (param.element_size != sizeof(uint64_t) || size != sizeof(uint64_t))
         param.kind = PFAT_PARAM_VALUE;
-    return pf_table_place_param(kernels, size, pf_max(param.alignment, natural_alignment), param.kind);
+    PF_TRY(pf_table_place_param(kernels, size, pf_max(param.alignment, natural_alignment), param.kind));
+    if (size == param.element_size)
+        pf_table_set_type(kernels, param.type);
+    return PFAT_OK;
 }
 
 static pfat_status read_sizes(pf_ptx_lexer *lex, uint32_t sizes[3]) {

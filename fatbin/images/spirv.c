@@ -243,7 +243,10 @@ static pfat_status add_param(const module *spirv, instruction op, pf_table_build
     }
     if (!type.opcode)
         return pf_damaged("a kernel in the SPIR-V has a parameter of no known type");
-    return pf_table_place_param(kernels, type.size, type.alignment, kind);
+    PF_TRY(pf_table_place_param(kernels, type.size, type.alignment, kind));
+    if (type.opcode == PF_OP_TYPE_FLOAT && type.size >= sizeof(float)) /* its integers have no sign */
+        pf_table_set_type(kernels, type.size == sizeof(float) ? PFAT_TYPE_F32 : PFAT_TYPE_F64);
+    return PFAT_OK;
 }
 
 static pfat_status add_kernel(const module *spirv, instruction entry_point, pf_table_builder *kernels) {

@@ -121,7 +121,7 @@ typedef struct pfat_param {
     uint32_t offset;
     uint32_t size;
     pfat_param_kind kind;
-    uint32_t reserved;
+    uint32_t reserved; /* the library's own */
 } pfat_param;
 
 /* One kernel as one image declares it. The library owns it. */
@@ -136,6 +136,36 @@ typedef struct pfat_signature {
     uint32_t required_warp_size;  /* zero: the device's own */
     uint32_t reserved;
 } pfat_signature;
+
+/* A parameter's type: one of these, with PFAT_TYPE_POINTER added for a pointer to it. PFAT_TYPE_POINTER alone
+ * points to anything else, or to what is not known. A pointer to a vector such as float4 counts as one to its
+ * element, and plain char as I8. These numbers never change. */
+typedef uint32_t pfat_type;
+enum {
+    PFAT_TYPE_UNKNOWN = 0,
+    PFAT_TYPE_BOOL = 1,
+    PFAT_TYPE_I8 = 2,
+    PFAT_TYPE_U8 = 3,
+    PFAT_TYPE_I16 = 4,
+    PFAT_TYPE_U16 = 5,
+    PFAT_TYPE_I32 = 6,
+    PFAT_TYPE_U32 = 7,
+    PFAT_TYPE_I64 = 8,
+    PFAT_TYPE_U64 = 9,
+    PFAT_TYPE_F16 = 10,
+    PFAT_TYPE_BF16 = 11,
+    PFAT_TYPE_F32 = 12,
+    PFAT_TYPE_F64 = 13,
+    PFAT_TYPE_STRUCT = 14, /* by value only */
+    PFAT_TYPE_POINTER = 64
+};
+
+/* Gives a type for each of the signature's parameters, from what its build recorded, its image or its mangled
+ * name. */
+PFAT_API pfat_status pfat_signature_types(const pfat_signature *signature, pfat_type *out_types);
+
+/* "f32", "f32*", "void*", "struct", or "?" for an unknown type; NULL for a number that is no type. */
+PFAT_API const char *pfat_type_name(pfat_type type);
 
 #ifdef __cplusplus
 }

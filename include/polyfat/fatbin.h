@@ -26,7 +26,7 @@ typedef struct pfat_fatbin pfat_fatbin;
 #define PFAT_MAX_STREAM_SIZE (UINT64_C(1) << 33) /* what is held whole: a pipe, compressed bundles */
 #define PFAT_MAX_IMAGES (UINT64_C(1) << 20)      /* in one fatbin */
 #define PFAT_MAX_NESTING 8                       /* containers within containers */
-#define PFAT_MAX_TEXT_SIZE 65535                 /* a unit's name, a label, compiler options */
+#define PFAT_MAX_TEXT_SIZE 65535 /* a unit's name, a label, compiler options, a list of types */
 
 /* These numbers never change. Later releases may add others. */
 typedef enum pfat_format {
@@ -155,6 +155,8 @@ typedef struct pfat_add_options {
     const char *options;  /* for the JIT compiler, such as "-maxrregcount=128" */
     pfat_image_kind kind; /* checked against the image's own; PFAT_IMAGE_OTHER takes any bytes */
     uint32_t nvidia_kind; /* its entry kind in an NVIDIA fatbin: for PFAT_IMAGE_OTHER, or relocatable PTX */
+    const char
+        *types; /* declarations such as "scale(f32*, f32, i32)", for kernels whose image has no types */
 } pfat_add_options;
 
 /* Checks and copies a bare image, or adds a whole container as pfat_fatbin_add_fatbin does. A stated target

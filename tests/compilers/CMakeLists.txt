@@ -2,6 +2,7 @@ polyfat_add_test(compile-split SOURCES split.c)
 polyfat_add_test(compile-libraries SOURCES libraries.c)
 polyfat_add_script_test(compile-build build.sh)
 polyfat_add_script_test(compile-failures failures.sh)
+polyfat_add_script_test(compile-types types.sh)
 polyfat_add_script_test(compile-lower-tools lower_tools.sh)
 polyfat_add_test(compile-source SOURCES source.c LIBRARIES test_devices polyfat::polyfat)
 

@@ -1,5 +1,6 @@
 #include "tools/polyfat/inputs.h"
 
+#include "common/file.h"
 #include "tools/polyfat/advice.h"
 #include "tools/polyfat/images.h"
 
@@ -20,6 +21,8 @@ static const char **field_for(const argument *given, pfat_add_options *options) 
         return &options->label;
     if (is_option(given, "target"))
         return &options->target;
+    if (is_option(given, "types")) /* the name of their file, until it is read */
+        return &options->types;
     return is_option(given, "jit-options") ? &options->options : NULL;
 }
 
@@ -51,6 +54,18 @@ static pfat_status describe_inputs(invocation *call, size_t first_operand, input
     return PFAT_OK;
 }
 
+static pfat_status add_with_types(pfat_fatbin *fatbin, pfat_fatbin *other, pfat_add_options options) {
+    pf_buffer types = {0};
+    pfat_status status = options.types ? pf_read_file(options.types, PFAT_MAX_IMAGE_SIZE, &types) : PFAT_OK;
+    if (status == PFAT_OK && strlen(pf_buffer_text(&types)) < types.size)
+        status = pf_fail(PFAT_ERROR_FORMAT, "%s is UTF-16 or no text; save it as UTF-8", options.types);
+    options.types = pf_buffer_text(&types);
+    if (status == PFAT_OK)
+        status = pfat_fatbin_add_fatbin(fatbin, other, &options);
+    pf_buffer_free(&types);
+    return status;
+}
+
 static pfat_status add_input(invocation *call, input *from, const char *default_unit, pfat_fatbin *fatbin,
                              size_t *added) {
     pfat_fatbin *other = NULL;
@@ -61,7 +76,7 @@ static pfat_status add_input(invocation *call, input *from, const char *default_
         from->options.unit = default_unit;
     if (count == 0)
         warn(call, "%s holds no images", input_name(from->path));
-    const pfat_status status = pfat_fatbin_add_fatbin(fatbin, other, &from->options);
+    const pfat_status status = add_with_types(fatbin, other, from->options);
     pfat_fatbin_release(other);
     *added += count;
     if (status == PFAT_ERROR_EXISTS)

@@ -11,6 +11,7 @@
          .help = "tell the next input apart from one for the same target"},                                  \
         {.name = "target", .value = "TARGET", .help = "what the next input must be for; LTO-IR needs it"},   \
         {.name = "jit-options", .value = "FLAGS", .help = "compiler flags for the next input's JIT"},        \
+        {.name = "types", .value = "FILE", .help = "the parameter types of the next input's kernels"},       \
         {.name = "replace", .help = "let an input take the place of an image like it"}, OPTION_DEEP
 
 /* Adds the operands from `first_operand` on, and warns where a bare image's kernels differ from its unit's.

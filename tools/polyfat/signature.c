@@ -1,6 +1,9 @@
 #include "tools/polyfat/signature.h"
 
 #include "fatbin/names.h"
+#include "fatbin/types.h"
+
+#include <stdlib.h>
 
 const char *param_kind_name(pfat_param_kind kind) {
     switch (kind) {
@@ -16,8 +19,7 @@ const char *param_kind_name(pfat_param_kind kind) {
 }
 
 uint32_t required_param_count(const pfat_signature *signature) {
-    const uint32_t count = signature->param_count;
-    return count - (count > 0 && signature->params[count - 1].kind == PFAT_PARAM_LOCAL);
+    return pf_required_param_count(signature);
 }
 
 static bool same_param(const pfat_param *a, const pfat_param *b) {
@@ -35,18 +37,28 @@ bool same_arguments(const pfat_signature *a, const pfat_signature *b) {
     return true;
 }
 
+pfat_type *types_of(const pfat_signature *signature) {
+    pfat_type *types = calloc(signature->param_count + 1, sizeof *types);
+    if (types && pfat_signature_types(signature, types) == PFAT_OK)
+        return types;
+    free(types);
+    return NULL;
+}
+
 void append_signature(pf_buffer *out, const pfat_signature *signature) {
     const size_t start = out->size;
     pf_buffer_truncate(out, start + pf_written_name(signature->name, out));
+    pfat_type *types = types_of(signature);
     pf_buffer_printf(out, "(");
-    for (uint32_t i = 0; i < signature->param_count; i++) {
-        const pfat_param *param = &signature->params[i];
-        if (param->kind == PFAT_PARAM_POINTER || param->kind == PFAT_PARAM_LOCAL)
-            pf_buffer_printf(out, "%s%s", i ? ", " : "", param_kind_name(param->kind));
-        else
-            pf_buffer_printf(out, "%s%u B", i ? ", " : "", param->size);
+    for (uint32_t i = 0; types && i < signature->param_count; i++) {
+        pf_buffer_printf(out, "%s%s", i ? ", " : "", types[i] == PFAT_TYPE_POINTER ? "pointer" : "");
+        if (types[i] != PFAT_TYPE_POINTER)
+            pf_append_type(out, types[i] == PFAT_TYPE_STRUCT ? PFAT_TYPE_UNKNOWN : types[i],
+                           &signature->params[i]);
     }
     pf_buffer_printf(out, ")");
+    out->failed |= !types;
+    free(types);
 }
 
 void json_dimensions(pf_json *json, const char *key, const uint32_t dimensions[3]) {

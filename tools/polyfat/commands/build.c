@@ -9,7 +9,8 @@
 
 static pfat_status gather_images(const build_plan *plan, pfat_fatbin *fatbin) {
     for (const build_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        const pfat_add_options options = {.struct_size = sizeof options, .unit = step->unit};
+        const pfat_add_options options = {
+            .struct_size = sizeof options, .unit = step->unit, .types = pf_buffer_text(&step->job.types)};
         if (!step->left_out)
             PF_TRY(pfat_fatbin_add(fatbin, step->job.image.data, step->job.image.size, &options));
     }
@@ -83,6 +84,8 @@ static pfat_status check_output_form(invocation *call, const build_plan *plan, c
     const bool bare = has_option(call, "bare");
     if (bare && (symbol || plan->step_count != 1))
         return usage_error(call, "--bare writes one image: give one unit and one target, and no --embed");
+    if (!bare && has_option(call, "types"))
+        return usage_error(call, "--types goes with --bare; any other output holds the types itself");
     if ((bare || symbol) && to->is_stdout)
         return usage_error(call, "--%s needs a file as OUT", bare ? "bare" : "embed");
     if (pf_is_source_name(to->path))
@@ -94,6 +97,7 @@ static pfat_status build_into(invocation *call, build_plan *plan, pfat_fatbin *f
     destination to;
     PF_TRY(read_destination(call, &to));
     PF_TRY(check_output_form(call, plan, &to));
+    plan->steps->job.skip_types = has_option(call, "bare") && !has_option(call, "types");
     defer_interrupts();
     const pfat_status status = run_build(plan, to.options.threads);
     resume_interrupts();
@@ -103,6 +107,9 @@ static pfat_status build_into(invocation *call, build_plan *plan, pfat_fatbin *f
         PF_TRY(check_kernels(call, fatbin, unit));
     if (has_option(call, "depfile"))
         PF_TRY(write_depfile(plan, option_value(call, "depfile"), to.path));
+    if (has_option(call, "types"))
+        PF_TRY(pf_replace_file(option_value(call, "types"), pf_buffer_text(&plan->steps->job.types),
+                               plan->steps->job.types.size));
     PF_TRY(write_output(plan, fatbin, &to));
     return report(call, fatbin, &to);
 }
@@ -136,6 +143,7 @@ const command build_command = {
             {.name = "unit", .value = "NAME", .help = "the name of the one unit (default: its source's)"},
             {.name = "embed", .value = "NAME", .help = "write an object file, and NAME.h beside it"},
             {.name = "bare", .help = "write the one image itself"},
+            {.name = "types", .value = "FILE", .help = "with --bare: write the parameter types, for pack"},
             {.name = "depfile", .value = "FILE", .help = "list the files that were read, for Make or Ninja"},
             {.name = "skip-unavailable", .help = "leave out targets that have no compiler here"},
             {.name = "nvcc", .value = "PATH", .help = "the nvcc to use, or OFF"},

@@ -64,14 +64,18 @@ static void json_definition(pf_json *json, const pfat_fatbin *fatbin, const defi
     pf_json_string(json, "written_name", pf_buffer_text(&written));
     pf_buffer_free(&written);
     json_image_identity(json, fatbin, kernel->image);
+    pfat_type *types = types_of(signature);
     pf_json_array(json, "params");
     for (uint32_t i = 0; i < signature->param_count; i++) {
         pf_json_object(json, NULL);
         pf_json_uint(json, "offset", signature->params[i].offset);
         pf_json_uint(json, "size", signature->params[i].size);
         pf_json_string(json, "kind", param_kind_name(signature->params[i].kind));
+        if (types && types[i] != PFAT_TYPE_UNKNOWN)
+            pf_json_string(json, "type", pfat_type_name(types[i]));
         pf_json_end(json);
     }
+    free(types);
     pf_json_end(json);
     json_dimensions(json, "required_block", signature->required_block);
     json_dimensions(json, "required_cluster", signature->required_cluster);
@@ -85,10 +89,13 @@ static bool launches_alike(const pfat_signature *a, const pfat_signature *b) {
            !memcmp(a->required_cluster, b->required_cluster, sizeof a->required_cluster);
 }
 
-static size_t pointer_count(const pfat_signature *signature) {
+static size_t known_facts(const pfat_signature *signature) {
+    pfat_type *types = types_of(signature);
     size_t count = 0;
-    for (uint32_t i = 0; i < signature->param_count; i++)
-        count += signature->params[i].kind == PFAT_PARAM_POINTER;
+    for (uint32_t i = 0; types && i < signature->param_count; i++)
+        count +=
+            (size_t)(types[i] >= PFAT_TYPE_POINTER) + (types[i] % PFAT_TYPE_POINTER != PFAT_TYPE_UNKNOWN);
+    free(types);
     return count;
 }
 
@@ -108,7 +115,7 @@ static void print_kernel(const pfat_fatbin *fatbin, definition *first, const def
         if (!launches_alike(first->signature, each->signature))
             continue;
         each->shown = true;
-        fullest = pointer_count(each->signature) > pointer_count(fullest) ? each->signature : fullest;
+        fullest = known_facts(each->signature) > known_facts(fullest) ? each->signature : fullest;
         pf_buffer_printf(&targets, " %s", image_at(fatbin, each->image).target);
     }
     pf_buffer line = {0};
