@@ -13,6 +13,8 @@ struct pfat_stream {
     void *native;
     bool borrowed;
     uint64_t capture; /* the serial number of its capture, or zero. Under the device's capture_lock */
+    void *proxy;      /* see proxy_record. Under the same lock */
+    _Atomic(void *) before_capture; /* the proxy's event, while the capture lasts */
     LIST_ENTRY(pfat_stream) link;
 };
 
@@ -21,6 +23,7 @@ struct pfat_event {
     pfat_device *device;
     void *native;
     _Atomic(pfat_stream *) recorder; /* held, since HIP's event refers to it; NULL until it is recorded */
+    atomic_bool captured; /* it was recorded inside a capture. Known only where there are proxies */
 };
 
 struct pfat_device {
@@ -82,6 +85,9 @@ void pf_stream_close(pfat_stream *stream);
 /* The last one destroys the stream. */
 void pf_stream_drop_hold(pfat_stream *stream);
 void pf_capture_abandon(pfat_stream *stream);
+
+/* Gives the driver's event to wait for in place of this one, or NULL if it was never recorded. */
+pfat_status pf_event_to_await(const pfat_event *event, void **out_native);
 
 /* Asks the driver, since the owner of a native stream can begin a capture without us. */
 bool pf_stream_is_capturing(const pfat_stream *stream);

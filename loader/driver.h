@@ -104,6 +104,12 @@ typedef struct pf_device_ops {
     pfat_status (*event_query)(void *device, void *event);
     pfat_status (*event_elapsed)(void *device, void *start, void *end, double *out_ms);
 
+    /* Only for a driver that cannot use an event while the stream that recorded it is being captured. Gives
+     * an event that marks the stream's work so far, and belongs to no stream of the caller's. `*proxy` owns
+     * it, starts as NULL, and can be recorded again. */
+    pfat_status (*proxy_record)(void *device, void **proxy, void *stream, void **out_event);
+    void (*proxy_destroy)(void *device, void *proxy);
+
     /* A capture forbids nothing to other threads. capture_end ends it even when it fails, and gives a graph
      * that is ready to launch. */
     pfat_status (*capture_begin)(void *device, void *stream);

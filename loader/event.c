@@ -42,21 +42,43 @@ pfat_status pfat_event_record(pfat_event *event, pfat_stream *stream) {
     PF_TRY(pf_device_enter(event->device, 0));
     PF_TRY(pf_check_stream(event->device, stream, "the event"));
     PF_TRY(PF_DRIVE(event->device, event_record, event->native, stream->native));
+    atomic_store(&event->captured, event->device->ops->proxy_record && pf_stream_is_capturing(stream));
     pf_retain(&stream->holds);
     pf_stream_drop_hold(atomic_exchange(&event->recorder, stream));
+    return PFAT_OK;
+}
+
+pfat_status pf_event_to_await(const pfat_event *event, void **out_native) {
+    const pfat_stream *recorder = atomic_load(&event->recorder);
+    *out_native = recorder ? event->native : NULL;
+    if (!recorder || !recorder->native || !event->device->ops->proxy_record || atomic_load(&event->captured))
+        return PFAT_OK;
+    void *proxy = atomic_load(&recorder->before_capture);
+    if (proxy)
+        *out_native = proxy;
+    else if (pf_stream_is_capturing(recorder))
+        return pf_fail(
+            PFAT_ERROR_UNSUPPORTED,
+            "the event's stream is being captured, and waiting for the event would spoil that on %s; "
+            "wait before the capture, or after it",
+            event->device->info->id);
     return PFAT_OK;
 }
 
 pfat_status pfat_event_sync(pfat_event *event) {
     PF_REQUIRE(event);
     PF_TRY(pf_device_enter(event->device, 0));
-    return atomic_load(&event->recorder) ? PF_DRIVE(event->device, event_sync, event->native) : PFAT_OK;
+    void *native = NULL;
+    PF_TRY(pf_event_to_await(event, &native));
+    return native ? PF_DRIVE(event->device, event_sync, native) : PFAT_OK;
 }
 
 pfat_status pfat_event_query(pfat_event *event) {
     PF_REQUIRE(event);
     PF_TRY(pf_device_enter(event->device, 0));
-    return atomic_load(&event->recorder) ? PF_DRIVE(event->device, event_query, event->native) : PFAT_OK;
+    void *native = NULL;
+    PF_TRY(pf_event_to_await(event, &native));
+    return native ? PF_DRIVE(event->device, event_query, native) : PFAT_OK;
 }
 
 pfat_status pfat_event_elapsed(pfat_event *start, pfat_event *end, double *out_ms) {

@@ -17,10 +17,20 @@ bool pf_stream_is_capturing(const pfat_stream *stream) {
            device->ops->is_capturing(device->native, stream->native);
 }
 
+static void forget_capture(pfat_stream *stream) {
+    stream->capture = 0;
+    atomic_store(&stream->before_capture, NULL);
+    atomic_fetch_sub(&stream->device->captures, 1);
+}
+
 static pfat_status begin_locked(pfat_stream *stream) {
     pfat_device *device = stream->device;
     if (stream->capture || pf_stream_is_capturing(stream))
         return pf_fail(PFAT_ERROR_BUSY, "the stream is already being captured; call pfat_capture_end first");
+    void *before = NULL;
+    if (device->ops->proxy_record && atomic_load(&stream->holds) > 1) /* events refer to the stream */
+        PF_TRY(PF_DRIVE(device, proxy_record, &stream->proxy, stream->native, &before));
+    atomic_store(&stream->before_capture, before);
     /* Counted first, so that no launch enters the capture unnoticed. */
     const uint64_t serial = atomic_fetch_add(&device->latest_capture, 1) + 1;
     atomic_fetch_add(&device->captures, 1);
@@ -28,7 +38,7 @@ static pfat_status begin_locked(pfat_stream *stream) {
     if (status == PFAT_OK)
         stream->capture = serial;
     else
-        atomic_fetch_sub(&device->captures, 1);
+        forget_capture(stream);
     return status;
 }
 
@@ -70,8 +80,7 @@ static pfat_status end_locked(pfat_stream *stream, pfat_graph **out_graph) {
                        "the stream is not being captured; call pfat_capture_begin first");
     void *native = NULL;
     const pfat_status status = PF_DRIVE(device, capture_end, stream->native, &native);
-    stream->capture = 0;
-    atomic_fetch_sub(&device->captures, 1);
+    forget_capture(stream);
     PF_TRY(status);
     pfat_graph *graph = out_graph ? hold_modules(device, serial, native) : NULL;
     if (!graph) {

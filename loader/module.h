@@ -27,8 +27,7 @@ typedef struct pf_kept_text {
  * is loaded. */
 typedef struct pf_part {
     pthread_mutex_t lock; /* held while it loads; taken before its unit's */
-    bool loaded;
-    void *native;
+    void *native;         /* NULL until it is loaded */
     pf_buffer code;
     size_t image;
     pfat_fatbin *linked; /* the linker's output, for its kernel table; NULL if there is none that we read */

@@ -118,7 +118,7 @@ static pfat_status check_backend_names(const char *cursor) {
         if (!*driver && !is_name(cursor, length, "none"))
             return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
                            "there is no backend \"%.*s\"; POLYFAT_BACKENDS and the backends option take "
-                           "cuda, hip, opencl or none",
+                           "cuda, hip, cpu, opencl or none",
                            (int)length, cursor);
     }
     return PFAT_OK;

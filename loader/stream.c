@@ -62,6 +62,8 @@ void pfat_stream_retain(pfat_stream *stream) {
 void pf_stream_drop_hold(pfat_stream *stream) {
     if (!stream || !pf_release(&stream->holds))
         return;
+    if (stream->proxy)
+        stream->device->ops->proxy_destroy(stream->device->native, stream->proxy);
     if (!stream->borrowed)
         stream->device->ops->stream_destroy(stream->device->native, stream->native);
     if (!is_device_stream(stream))
@@ -134,9 +136,9 @@ pfat_status pfat_stream_wait(pfat_stream *stream, pfat_event *event) {
                        "a stream of %s cannot wait for an event of %s, which is of another backend or "
                        "runtime; use pfat_event_sync",
                        stream->device->info->id, event->device->info->id);
-    return atomic_load(&event->recorder)
-               ? PF_DRIVE(stream->device, stream_wait, stream->native, event->native)
-               : PFAT_OK;
+    void *native = NULL;
+    PF_TRY(pf_event_to_await(event, &native));
+    return native ? PF_DRIVE(stream->device, stream_wait, stream->native, native) : PFAT_OK;
 }
 
 pfat_status pfat_stream_callback(pfat_stream *stream, void (*function)(void *user), void *user) {

@@ -28,7 +28,7 @@ pfat_status pf_unit_init(pfat_module *module, size_t unit) {
 }
 
 static void unload(const pfat_device *device, pf_part *part) {
-    if (part->loaded)
+    if (part->native)
         device->ops->module_unload(device->native, part->native);
     pf_buffer_free(&part->code);
     pfat_fatbin_release(part->linked);
@@ -118,7 +118,6 @@ static pfat_status give_to_driver(pf_build *build, const pfat_choice *choice, pf
     to->part->linked = loaded.linked;
     to->part->image = choice->image;
     to->part->code = *code;
-    to->part->loaded = true;
     *code = (pf_buffer){0};
     return PFAT_OK;
 }
@@ -233,7 +232,7 @@ pfat_status pf_unit_open(pfat_module *module, size_t unit) {
 
 static bool has_stand_in(pf_module_unit *self) {
     pthread_mutex_lock(&self->lock);
-    const bool loaded = self->stand_in.loaded;
+    const bool loaded = self->stand_in.native != NULL;
     pthread_mutex_unlock(&self->lock);
     return loaded;
 }
@@ -241,7 +240,7 @@ static bool has_stand_in(pf_module_unit *self) {
 /* With the unit's lock. All of a unit must come from one image, since another may divide its variables among
  * its kernels in another way. So once a part is in use, there is no falling back. */
 static pfat_status settle_part(pf_module_unit *self, pf_build *build, destination *to, pfat_status status) {
-    if (self->stand_in.loaded)
+    if (self->stand_in.native)
         return PFAT_OK;
     if (pf_blames_the_image(status) && !self->parts_loaded) {
         pf_unit_add_costs(self, &build->report, "");
@@ -275,7 +274,7 @@ pfat_status pf_unit_load_part(pfat_module *module, size_t unit, size_t part) {
     if (!module->units[unit].partition || has_stand_in(&module->units[unit]))
         return PFAT_OK;
     pthread_mutex_lock(&wanted->lock);
-    const pfat_status status = wanted->loaded ? PFAT_OK : load_part_locked(module, unit, part);
+    const pfat_status status = wanted->native ? PFAT_OK : load_part_locked(module, unit, part);
     pthread_mutex_unlock(&wanted->lock);
     return status;
 }

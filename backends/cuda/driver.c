@@ -184,6 +184,7 @@ static pfat_status check_stream(void *device, void *stream) {
 
 static const pf_device_ops ops = {
     PF_GPU_OPS,
+    .sync = pf_gpu_sync,
     .module_load = pf_gpu_module_load,
     .kernel_open = pf_cuda_kernel_open,
     .kernel_set_attribute = pf_cuda_kernel_set_attribute,

@@ -88,23 +88,14 @@ static bool needs_no_context_switch(const pf_gpu_device *device, const void *str
            (!current && device->driver->version >= 13000 && (uintptr_t)stream > LAST_DEFAULT_STREAM);
 }
 
-static pfat_status launch_plainly(void *device, void *kernel, void *stream, const pf_launch *launch) {
-    if (!needs_no_context_switch(device, stream))
-        return pf_gpu_launch(device, kernel, stream, launch);
-    const pf_gpu_api *api = pf_gpu(device);
-    const int result =
-        api->launch(kernel, launch->grid[0], launch->grid[1], launch->grid[2], launch->block[0],
-                    launch->block[1], launch->block[2], launch->shared_bytes, stream, launch->params, NULL);
-    if (result == PF_GPU_SUCCESS)
-        return PFAT_OK;
-    return result == PF_GPU_INVALID_CONTEXT
-               ? pf_gpu_launch(device, kernel, stream, launch)
-               : pf_gpu_launch_status(device, (const void *)&api->launch, result);
-}
-
 pfat_status pf_cuda_launch(void *device, void *kernel, void *stream, const pf_launch *launch) {
-    if (!launch->cluster[0] && !launch->flags)
-        return launch_plainly(device, kernel, stream, launch);
+    if (!launch->cluster[0] && !launch->flags && needs_no_context_switch(device, stream)) {
+        const int result = pf_gpu_launch_here(pf_gpu(device), kernel, stream, launch);
+        if (result == PF_GPU_SUCCESS)
+            return PFAT_OK;
+        if (result != PF_GPU_INVALID_CONTEXT)
+            return pf_gpu_launch_status(device, (const void *)&pf_gpu(device)->launch, result);
+    }
     if (!launch->cluster[0] && !(launch->flags & PFAT_LAUNCH_EARLY))
         return pf_gpu_launch(device, kernel, stream, launch);
     const pf_cuda_api *api = pf_cuda(device);

@@ -16,6 +16,7 @@ typedef struct pf_gpu_device pf_gpu_device;
 /* What a call changed on its thread, to be put back. */
 typedef struct pf_gpu_scope {
     bool switched;
+    bool host_has_error; /* HIP's last error was set before the call */
     int previous_device;
     int capture_mode;
 } pf_gpu_scope;
@@ -188,6 +189,14 @@ pfat_status pf_gpu_kernel_occupancy(void *device, void *kernel, const pf_launch 
                                     uint32_t *out_resident_blocks);
 pfat_status pf_gpu_launch(void *device, void *kernel, void *stream, const pf_launch *launch);
 
+/* The vendor's code for a plain launch, on whichever device is current. */
+static inline int pf_gpu_launch_here(const pf_gpu_api *api, void *kernel, void *stream,
+                                     const pf_launch *launch) {
+    return api->launch(kernel, launch->grid[0], launch->grid[1], launch->grid[2], launch->block[0],
+                       launch->block[1], launch->block[2], launch->shared_bytes, stream, launch->params,
+                       NULL);
+}
+
 /* pf_gpu_status for a launch, where an invalid value is the shape's fault. */
 pfat_status pf_gpu_launch_status(const void *device, const void *slot, int result);
 
@@ -226,6 +235,8 @@ pfat_status pf_gpu_event_record(void *device, void *event, void *stream);
 pfat_status pf_gpu_event_sync(void *device, void *event);
 pfat_status pf_gpu_event_query(void *device, void *event);
 pfat_status pf_gpu_event_elapsed(void *device, void *start, void *end, double *out_ms);
+pfat_status pf_gpu_proxy_record(void *device, void **proxy, void *stream, void **out_event);
+void pf_gpu_proxy_destroy(void *device, void *proxy);
 
 pfat_status pf_gpu_capture_begin(void *device, void *stream);
 pfat_status pf_gpu_capture_end(void *device, void *stream, void **out_graph);
@@ -235,13 +246,12 @@ void pf_gpu_graph_destroy(void *device, void *graph);
 
 /* The entries that are the same for both vendors. */
 #define PF_GPU_OPS                                                                                           \
-    .close = pf_gpu_device_close, .sync = pf_gpu_sync, .check = pf_gpu_check,                                \
-    .module_unload = pf_gpu_module_unload, .module_global = pf_gpu_module_global, .alloc = pf_gpu_alloc,     \
-    .free = pf_gpu_free, .stream_alloc = pf_gpu_stream_alloc, .stream_free = pf_gpu_stream_free,             \
-    .memory = pf_gpu_memory, .host_alloc = pf_gpu_host_alloc, .host_free = pf_gpu_host_free,                 \
-    .host_register = pf_gpu_host_register, .host_unregister = pf_gpu_host_unregister,                        \
-    .host_address = pf_gpu_host_address, .copy = pf_gpu_copy, .fill = pf_gpu_fill,                           \
-    .stream_create = pf_gpu_stream_create, .stream_destroy = pf_gpu_stream_destroy,                          \
+    .close = pf_gpu_device_close, .check = pf_gpu_check, .module_unload = pf_gpu_module_unload,              \
+    .module_global = pf_gpu_module_global, .alloc = pf_gpu_alloc, .free = pf_gpu_free,                       \
+    .stream_alloc = pf_gpu_stream_alloc, .stream_free = pf_gpu_stream_free, .memory = pf_gpu_memory,         \
+    .host_alloc = pf_gpu_host_alloc, .host_free = pf_gpu_host_free, .host_register = pf_gpu_host_register,   \
+    .host_unregister = pf_gpu_host_unregister, .host_address = pf_gpu_host_address, .copy = pf_gpu_copy,     \
+    .fill = pf_gpu_fill, .stream_create = pf_gpu_stream_create, .stream_destroy = pf_gpu_stream_destroy,     \
     .stream_sync = pf_gpu_stream_sync, .stream_query = pf_gpu_stream_query,                                  \
     .stream_wait = pf_gpu_stream_wait, .stream_callback = pf_gpu_stream_callback,                            \
     .event_create = pf_gpu_event_create, .event_destroy = pf_gpu_event_destroy,                              \

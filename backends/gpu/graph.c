@@ -8,12 +8,9 @@ typedef struct gpu_graph {
     pthread_mutex_t lock; /* neither vendor lets two threads launch one graph at once */
     void *executable;
 
-    /* Where graphs must finish. A HIP event goes on referring to the stream that recorded it, which its user
-     * may release or capture. So the one that is waited for is recorded in a stream of the graph's own. */
-    void *follower;
-    void *launched_mark;
+    /* Where graphs must finish: the event that follows the latest launch, and its owner. */
     void *finished;
-    bool launched;
+    void *proxy;
 } gpu_graph;
 
 /* Only the relaxed mode lets another thread end the capture. */
@@ -29,11 +26,6 @@ static pfat_status end_recording(void *device, void *stream, void **out_recordin
 }
 
 static pfat_status instantiate(void *device, void *recording, gpu_graph *graph) {
-    if (pf_gpu_driver_of(device)->vendor->graphs_must_finish) {
-        PF_TRY(pf_gpu_stream_create(device, &graph->follower));
-        PF_TRY(pf_gpu_event_create(device, &graph->launched_mark));
-        PF_TRY(pf_gpu_event_create(device, &graph->finished));
-    }
     PF_GPU_RETURN(device, pf_gpu(device)->graph_create, &graph->executable, recording, 0);
 }
 
@@ -85,23 +77,15 @@ static pfat_status launch(void *device, const gpu_graph *graph, void *stream) {
     PF_GPU_RETURN(device, pf_gpu(device)->graph_launch, graph->executable, stream);
 }
 
-static pfat_status follow(void *device, const gpu_graph *graph, void *stream) {
-    PF_TRY(pf_gpu_event_record(device, graph->launched_mark, stream));
-    PF_TRY(pf_gpu_stream_wait(device, graph->follower, graph->launched_mark));
-    return pf_gpu_event_record(device, graph->finished, graph->follower);
-}
-
 /* Each launch waits for the one before, as CUDA's do by themselves, so that one event stands for all. */
 static pfat_status launch_tracked(void *device, gpu_graph *graph, void *stream) {
     if (pf_gpu_is_capturing(device, stream)) /* HIP would run it at once */
         return pf_fail(PFAT_ERROR_BUSY, "launching a graph cannot be done during a capture of the stream");
-    if (graph->launched)
+    if (graph->finished)
         PF_TRY(pf_gpu_stream_wait(device, stream, graph->finished));
     PF_TRY(launch(device, graph, stream));
-    const pfat_status status = follow(device, graph, stream);
-    if (status == PFAT_OK)
-        graph->launched = true;
-    else
+    const pfat_status status = pf_gpu_proxy_record(device, &graph->proxy, stream, &graph->finished);
+    if (status != PFAT_OK)
         pf_gpu_quietly(device, pf_gpu(device)->stream_sync, stream);
     return status;
 }
@@ -109,22 +93,17 @@ static pfat_status launch_tracked(void *device, gpu_graph *graph, void *stream) 
 pfat_status pf_gpu_graph_launch(void *device, void *graph, void *stream) {
     gpu_graph *self = graph;
     pthread_mutex_lock(&self->lock);
-    const pfat_status status =
-        self->finished ? launch_tracked(device, self, stream) : launch(device, self, stream);
+    const pfat_status status = pf_gpu_driver_of(device)->vendor->graphs_must_finish
+                                   ? launch_tracked(device, self, stream)
+                                   : launch(device, self, stream);
     pthread_mutex_unlock(&self->lock);
     return status;
 }
 
 void pf_gpu_graph_destroy(void *device, void *graph) {
     gpu_graph *self = graph;
-    if (self->launched)
-        pf_gpu_quietly(device, pf_gpu(device)->event_sync, self->finished);
-    if (self->finished)
-        pf_gpu_event_destroy(device, self->finished);
-    if (self->launched_mark)
-        pf_gpu_event_destroy(device, self->launched_mark);
-    if (self->follower)
-        pf_gpu_stream_destroy(device, self->follower);
+    if (self->proxy)
+        pf_gpu_proxy_destroy(device, self->proxy); /* waits for the launches */
     if (self->executable)
         pf_gpu_quietly(device, pf_gpu(device)->graph_destroy, self->executable);
     pthread_mutex_destroy(&self->lock);

@@ -106,8 +106,7 @@ pfat_status pf_gpu_launch(void *device, void *kernel, void *stream, const pf_lau
     if (result == PF_GPU_SUCCESS) {
         result = cooperative ? api->launch_cooperative(kernel, grid[0], grid[1], grid[2], block[0], block[1],
                                                        block[2], launch->shared_bytes, stream, launch->params)
-                             : api->launch(kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                           launch->shared_bytes, stream, launch->params, NULL);
+                             : pf_gpu_launch_here(api, kernel, stream, launch);
         vendor->leave(device, &scope, result);
     }
     if (result == PF_GPU_SUCCESS)

@@ -53,6 +53,7 @@ typedef struct pf_hip_5_properties {
 typedef struct pf_hip_api {
     pf_gpu_api gpu;
     const char *(*error_name)(int code);
+    int (*peek_last_error)(void);
     int (*take_last_error)(void);
     int (*current_device)(int *out_device);
     int (*set_device)(int device);
@@ -117,6 +118,7 @@ typedef struct pf_hip_api {
     X(REQUIRED, gpu.graph_launch, hipGraphLaunch)                                                            \
     X(REQUIRED, gpu.graph_destroy, hipGraphExecDestroy)                                                      \
     X(REQUIRED, error_name, hipGetErrorName)                                                                 \
+    X(REQUIRED, peek_last_error, hipPeekAtLastError)                                                         \
     X(REQUIRED, take_last_error, hipGetLastError)                                                            \
     X(REQUIRED, current_device, hipGetDevice)                                                                \
     X(REQUIRED, set_device, hipSetDevice)                                                                    \

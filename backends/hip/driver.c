@@ -1,6 +1,8 @@
 /* AMD's devices, and the calls in which HIP differs from CUDA. */
 #include "backends/hip/hip.h"
 
+#include "common/util.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,13 +43,15 @@ static int enter(const pf_gpu_device *device, pf_gpu_scope *scope) {
     const int result = pf_hip(device)->current_device(&scope->previous_device);
     if (result != PF_GPU_SUCCESS)
         return result;
+    scope->host_has_error = pf_hip(device)->peek_last_error() != PF_GPU_SUCCESS;
     scope->switched = scope->previous_device != device->handle;
     return scope->switched ? pf_hip(device)->set_device(device->handle) : PF_GPU_SUCCESS;
 }
 
-/* HIP remembers a thread's last error, where the host's own checks would find ours. */
+/* HIP remembers a thread's last error, where the host's own checks would find ours. From ROCm 7 it
+ * stays until it is read, and one that the host has yet to read must not be cleared. */
 static void leave(const pf_gpu_device *device, const pf_gpu_scope *scope, int result) {
-    if (result != PF_GPU_SUCCESS)
+    if (result != PF_GPU_SUCCESS && !scope->host_has_error)
         (void)pf_hip(device)->take_last_error();
     if (scope->switched)
         (void)pf_hip(device)->set_device(scope->previous_device);
@@ -114,6 +118,16 @@ static pfat_status read_target(const pf_gpu_driver *driver, int handle, char *ou
     return copy_target(properties.target, sizeof properties.target, out_target);
 }
 
+/* HIP says which devices are integrated only from 6.2. These are the APUs that older releases know. */
+static bool is_old_apu(const char *target) {
+    static const char *const apus[] = {"gfx902",  "gfx909",  "gfx90c",  "gfx1013", "gfx1033",
+                                       "gfx1035", "gfx1036", "gfx1103", "gfx115"};
+    for (size_t i = 0; i < PF_COUNT(apus); i++)
+        if (strncmp(target, apus[i], strlen(apus[i])) == 0)
+            return true;
+    return false;
+}
+
 static pfat_status describe(void *opened, int ordinal, pfat_device_info *info) {
     const pf_gpu_driver *driver = opened;
     int handle = 0;
@@ -122,6 +136,8 @@ static pfat_status describe(void *opened, int ordinal, pfat_device_info *info) {
     if (!info->name[0]) /* libdrm's list of names is missing, or older than the card */
         (void)snprintf(info->name, sizeof info->name, "AMD %.*s", (int)strcspn(info->target, ":"),
                        info->target);
+    if (is_old_apu(info->target))
+        info->type = PFAT_DEVICE_INTEGRATED_GPU;
     info->capabilities |= PFAT_CAN_REGISTER_MEMORY;
     info->driver_version = pf_hip_version(driver);
     /* The runtime has applied the override already: the target may not be what the hardware is. */
@@ -181,8 +197,22 @@ static pfat_status check_stream(void *device, void *stream) {
     return owner == handle ? PFAT_OK : pf_gpu_foreign_stream();
 }
 
+/* hipDeviceSynchronize spoils every capture in the process, on any device. hipFree waits for the device's
+ * streams just the same, and spoils none. */
+static pfat_status sync_device(void *device) {
+    pfat_ptr byte = 0;
+    (void)pf_gpu_alloc(device, 1, false, &byte);
+    if (!byte)
+        return pf_gpu_sync(device);
+    PF_TRY(pf_gpu_free(device, byte));
+    return pf_gpu_check(device);
+}
+
 static const pf_device_ops ops = {
     PF_GPU_OPS,
+    .sync = sync_device,
+    .proxy_record = pf_gpu_proxy_record,
+    .proxy_destroy = pf_gpu_proxy_destroy,
     .module_load = pf_gpu_module_load,
     .kernel_open = pf_gpu_kernel_open,
     .kernel_occupancy = pf_gpu_kernel_occupancy,

@@ -9,9 +9,7 @@
 
 enum {
     MAX_PLATFORMS = 16,
-    MAX_DEVICES = 32,
-    VENDOR_AMD = 0x1002,
-    VENDOR_NVIDIA = 0x10de
+    MAX_DEVICES = 32
 };
 
 typedef struct cl_driver {
@@ -105,11 +103,11 @@ static pfat_status describe(void *handle, int ordinal, pfat_device_info *info) {
     PF_TRY(pf_cl_traits_read(&driver->devices[ordinal], &traits));
     /* UUIDs cannot be relied on to pair these with their own backends' devices: Mesa's and HIP's differ. */
     if (!driver->named && traits.info.type != PFAT_DEVICE_CPU &&
-        (traits.vendor_id == VENDOR_NVIDIA || traits.vendor_id == VENDOR_AMD))
+        (traits.vendor_id == PF_CL_VENDOR_NVIDIA || traits.vendor_id == PF_CL_VENDOR_AMD))
         return pf_fail(
             PFAT_ERROR_UNSUPPORTED,
             "%s is left to the %s backend; to use it through OpenCL, set POLYFAT_OPENCL_LIBRARY=%s",
-            traits.info.name, traits.vendor_id == VENDOR_NVIDIA ? "cuda" : "hip",
+            traits.info.name, traits.vendor_id == PF_CL_VENDOR_NVIDIA ? "cuda" : "hip",
             pf_library_path(driver->devices[ordinal].library));
     traits.info.struct_size = info->struct_size;
     memcpy(traits.info.id, info->id, sizeof info->id);

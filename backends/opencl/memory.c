@@ -67,31 +67,39 @@ static void *driver_alloc(const pf_cl_device *device, block_kind kind, size_t si
         device->context, device->id, NULL, size, 0, &code);
 }
 
+static void driver_free(const pf_cl_device *device, block_kind kind, void *base) {
+    if (kind == BLOCK_PLAIN_HOST)
+        free(base);
+    else if (device->traits.uses_usm)
+        (void)device->api.clMemFreeINTEL(device->context, base);
+    else
+        device->api.clSVMFree(device->context, base);
+}
+
 static void leave_slab(pf_cl_device *device, pf_cl_slab *slab) {
     if (!slab || --slab->blocks)
         return;
-    if (slab->kind == BLOCK_PLAIN_HOST)
-        free(slab->base);
-    else if (device->traits.uses_usm)
-        (void)device->api.clMemFreeINTEL(device->context, slab->base);
-    else
-        device->api.clSVMFree(device->context, slab->base);
+    driver_free(device, slab->kind, slab->base);
     if (device->open_slab == slab)
         device->open_slab = NULL;
     free(slab);
 }
 
-/* Drivers refuse to align past their widest type, which has 128 bytes. */
+/* Drivers refuse to align past their widest type, which has 128 bytes. The largest allocation that a device
+ * allows has no room for padding, but starts on a page. */
 static pf_cl_slab *make_slab(const pf_cl_device *device, block_kind kind, size_t size) {
+    const size_t padding = size == device->traits.largest_allocation ? 0 : ALIGNMENT;
     pf_cl_slab *slab = malloc(sizeof *slab);
-    void *base = slab ? driver_alloc(device, kind, size + ALIGNMENT) : NULL;
-    if (!base) {
-        free(slab);
-        return NULL;
-    }
+    void *base = slab ? driver_alloc(device, kind, size + padding) : NULL;
     const pfat_ptr first = round_up((uintptr_t)base);
-    *slab = (pf_cl_slab){base, kind, first, first + size, 0};
-    return slab;
+    if (base && first - (uintptr_t)base <= padding) {
+        *slab = (pf_cl_slab){base, kind, first, first + size, 0};
+        return slab;
+    }
+    if (base)
+        driver_free(device, kind, base);
+    free(slab);
+    return NULL;
 }
 
 /* NULL for lack of memory. */
@@ -191,9 +199,15 @@ static pfat_status allocate_locked(pf_cl_device *device, block_kind kind, size_t
         pf_cl_free_retired(device, stream);
     pf_cl_slab *slab =
         size <= device->traits.info.memory_bytes ? slab_with_room(device, kind, round_up(size)) : NULL;
+    const pfat_status exhausted =
+        kind >= BLOCK_HOST ? PFAT_ERROR_OUT_OF_MEMORY : PFAT_ERROR_OUT_OF_DEVICE_MEMORY;
+    if (!slab && size > device->traits.largest_allocation)
+        return pf_fail(exhausted,
+                       "%s cannot allocate %zu bytes: it gives at most %" PRIu64
+                       " bytes at once, however much is free",
+                       device->traits.info.name, size, device->traits.largest_allocation);
     if (!slab)
-        return pf_fail(kind >= BLOCK_HOST ? PFAT_ERROR_OUT_OF_MEMORY : PFAT_ERROR_OUT_OF_DEVICE_MEMORY,
-                       "%s cannot allocate %zu bytes; free some memory or ask for less",
+        return pf_fail(exhausted, "%s cannot allocate %zu bytes; free some memory or ask for less",
                        device->traits.info.name, size);
     const pfat_ptr address = slab->next;
     slab->next += round_up(size);

@@ -175,6 +175,11 @@ pfat_status pf_cl_traits_read(const pf_cl_listing *device, pf_cl_traits *traits)
                                 PFAT_CAN_WRAP_STREAMS | memory_capabilities(device, traits->uses_usm);
     read_spirv_extensions(device, extensions, traits);
     read_limits(device, &traits->info);
+    traits->largest_allocation = number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    /* Before release 24.13, Intel's GPU driver announces SPIR-V 1.2, though its compiler takes 1.3. */
+    if (traits->vendor_id == PF_CL_VENDOR_INTEL && traits->info.type != PFAT_DEVICE_CPU &&
+        traits->info.driver_version == 1020)
+        traits->info.driver_version = 1030;
     if (pf_has_word(extensions, "cl_khr_device_uuid"))
         read_uuid(device, traits->info.uuid);
     return PFAT_OK;

@@ -6,6 +6,12 @@
 
 #include <polyfat.h>
 
+enum {
+    PF_CL_VENDOR_AMD = 0x1002,
+    PF_CL_VENDOR_NVIDIA = 0x10de,
+    PF_CL_VENDOR_INTEL = 0x8086
+};
+
 /* A device as its driver lists it. */
 typedef struct pf_cl_listing {
     pf_cl_api api;
@@ -18,6 +24,7 @@ typedef struct pf_cl_traits {
     pfat_device_info info;
     char identity[512]; /* of the device and its compiler */
     char spirv_extensions[2048];
+    uint64_t largest_allocation;
     uint32_t vendor_id;
     bool uses_usm; /* else shared virtual memory */
     bool doubles;

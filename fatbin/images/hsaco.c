@@ -134,7 +134,7 @@ static void read_sizes(const msgpack_object *list, uint32_t sizes[3]) {
         sizes[axis] = size_or_zero(&axes.ptr[axis]);
 }
 
-static pfat_status read_kernel(const msgpack_object *kernel, const pf_map *descriptors,
+static pfat_status read_kernel(const msgpack_object *kernel, const pf_map *descriptors, uint32_t usual_wave,
                                pf_table_builder *kernels) {
     const pf_slice name = text_of(member(kernel, ".name"));
     if (pf_map_get(descriptors, pf_hash(text_of(member(kernel, ".symbol")))) == SIZE_MAX)
@@ -143,6 +143,8 @@ static pfat_status read_kernel(const msgpack_object *kernel, const pf_map *descr
     pfat_signature shape = {.max_block_threads = size_or_zero(member(kernel, ".max_flat_workgroup_size"))};
     read_sizes(member(kernel, ".reqd_workgroup_size"), shape.required_block);
     read_sizes(member(kernel, ".cluster_dims"), shape.required_cluster);
+    const uint32_t wave = size_or_zero(member(kernel, ".wavefront_size"));
+    shape.required_warp_size = wave == usual_wave ? 0 : wave;
     PF_TRY(read_params(kernel, kernels));
     return pf_table_add_kernel(kernels, name, &shape);
 }
@@ -172,15 +174,17 @@ static void take_target_from(const msgpack_object *metadata, pf_facts *facts) {
         pf_target_format(&target, facts->target);
 }
 
-static pfat_status read_metadata(const pf_elf *elf, const msgpack_object *metadata,
+static pfat_status read_metadata(const pf_elf *elf, const msgpack_object *metadata, const pf_facts *facts,
                                  pf_table_builder *kernels) {
     if (metadata->type != MSGPACK_OBJECT_MAP)
         return pf_damaged("the code object's metadata is not a map");
+    /* From gfx10 on a wave has 32 lanes, unless the code was built for 64. */
+    const uint32_t usual_wave = strncmp(facts->target, "gfx1", 4) == 0 ? 32 : 64;
     pf_map descriptors = {0};
     pfat_status status = find_descriptors(elf, &descriptors);
     const msgpack_object_array list = array_of(member(metadata, "amdhsa.kernels"));
     for (uint32_t i = 0; status == PFAT_OK && i < list.size; i++)
-        status = read_kernel(&list.ptr[i], &descriptors, kernels);
+        status = read_kernel(&list.ptr[i], &descriptors, usual_wave, kernels);
     pf_map_free(&descriptors);
     return status;
 }
@@ -229,7 +233,7 @@ static pfat_status inspect(const pf_elf *elf, msgpack_zone *zone, pf_facts *fact
     PF_TRY(unpack(note, zone, &metadata));
     if (!known)
         take_target_from(&metadata, facts);
-    return read_metadata(elf, &metadata, kernels);
+    return read_metadata(elf, &metadata, facts, kernels);
 }
 
 pfat_status pf_hsaco_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels) {

@@ -4,6 +4,7 @@
 
 #include "common/util.h"
 
+#include <elf.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -283,7 +284,7 @@ static void hip_refuses_what_it_would_get_wrong(test_rig *rig) {
     CALL(graph_destroy, graph);
 }
 
-static void hip_keeps_our_errors_from_the_host(test_rig *rig) {
+static void hip_keeps_our_errors_apart_from_the_hosts(test_rig *rig) {
     rig_open_device(rig, 0);
     int (*last_error)(void) = pf_hip(rig->device)->take_last_error;
     pfat_ptr address = 0;
@@ -292,6 +293,15 @@ static void hip_keeps_our_errors_from_the_host(test_rig *rig) {
     assert_int_equal(pf_gpu(rig->device)->free(1), 1);
     assert_ok(CALL(stream_sync, rig->stream));
     assert_int_equal(last_error(), 1);
+
+    rig_open_kernel(rig);
+    rig->fake->hold_work = true;
+    const pf_launch launch = one_block();
+    assert_ok(CALL(launch, rig->kernel, rig->stream, &launch));
+    assert_int_equal(pf_gpu(rig->device)->stream_sync(&address), 400);
+    rig->fake->misuse[0] = 0;
+    assert_status(CALL(stream_query, rig->stream), PFAT_ERROR_BUSY);
+    assert_int_equal(last_error(), 400);
 }
 
 static void count(void *counter) {
@@ -405,6 +415,38 @@ static void a_fault_loses_one_device(test_rig *rig) {
     rig->ops->close(other);
 }
 
+static void a_failed_assertion_gives_its_text(test_rig *rig) {
+    const struct {
+        Elf64_Ehdr header;
+        char names[sizeof PFAT_ASSERT_CHANNEL_SYMBOL];
+    } code = {{ELFMAG, .e_machine = rig->is_cuda ? EM_CUDA : EM_AMDGPU, .e_shoff = sizeof code},
+              PFAT_ASSERT_CHANNEL_SYMBOL};
+    rig_open_device(rig, 1);
+    rig_open_kernel(rig);
+    assert_int_equal(rig->fake->live[FAKE_PINNED], 0); /* that module does not assert */
+    void *modules[2];
+    pfat_assert_report *report = NULL;
+    for (size_t i = 0; i < PF_COUNT(modules); i++) {
+        pfat_ptr channel = 0;
+        size_t size = 0;
+        assert_ok(CALL(module_load, &code, sizeof code, &modules[i]));
+        assert_ok(CALL(module_global, modules[i], PFAT_ASSERT_CHANNEL_SYMBOL, &channel, &size));
+        assert_non_null(report = *(pfat_assert_report **)channel);
+    }
+    assert_int_equal(rig->fake->live[FAKE_PINNED], 1);
+
+    *report = (pfat_assert_report){0, 12, {1, 2, 3}, {4, 5, 6}, "i < n", "k.cu", "scale"};
+    assert_ok(CALL(stream_sync, rig->stream)); /* the kernel is still writing */
+    report->complete = 1;
+    rig->fake->devices[1].fault = rig->is_cuda ? 710 : 0;
+    static const char text[] = "k.cu:12: scale: block [1,2,3], thread [4,5,6]: assertion `i < n` failed";
+    assert_error(CALL(stream_sync, rig->stream), PFAT_ERROR_DEVICE_LOST, text);
+    assert_error(rig->ops->sync(rig->device), PFAT_ERROR_DEVICE_LOST, text);
+    assert_error(rig->ops->check(rig->device), PFAT_ERROR_DEVICE_LOST, text);
+    for (size_t i = 0; i < PF_COUNT(modules); i++)
+        CALL(module_unload, modules[i]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_FAKE(allocates_each_kind_of_device_memory),
@@ -419,11 +461,12 @@ int main(void) {
         ON_FAKE(launches_clusters, FAKE_OLD_CUDA),
         ON_FAKE(encodes_tensor_maps, FAKE_CUDA),
         ON_FAKE(hip_refuses_what_it_would_get_wrong, FAKE_HIP),
-        ON_FAKE(hip_keeps_our_errors_from_the_host, FAKE_HIP),
+        ON_FAKE(hip_keeps_our_errors_apart_from_the_hosts, FAKE_NEW_HIP),
         ON_EACH_FAKE(orders_and_times_work),
         ON_EACH_FAKE(captures_and_replays),
         ON_EACH_VENDOR(spares_another_librarys_capture),
         ON_EACH_VENDOR(a_fault_loses_one_device),
+        ON_EACH_VENDOR(a_failed_assertion_gives_its_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

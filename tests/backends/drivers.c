@@ -34,7 +34,8 @@ static void describes_devices_without_a_context(test_rig *rig) {
         assert_string_equal(info.target, rig->fake->devices[ordinal].target);
         assert_string_equal(info.driver, releases[rig->kind].driver);
         assert_int_equal(info.driver_version, releases[rig->kind].version);
-        assert_int_equal(info.type, ordinal ? PFAT_DEVICE_INTEGRATED_GPU : PFAT_DEVICE_DISCRETE_GPU);
+        assert_int_equal(info.type, ordinal && rig->kind != FAKE_OLD_HIP ? PFAT_DEVICE_INTEGRATED_GPU
+                                                                         : PFAT_DEVICE_DISCRETE_GPU);
         assert_int_equal(info.warp_size, !rig->is_cuda && ordinal == 0 ? 64 : 32);
     }
     const pfat_device_info info = describe(rig, 0);

@@ -189,6 +189,99 @@ static void an_event_outlives_the_stream_that_recorded_it(void **state) {
     stop_machine(&self);
 }
 
+typedef struct capture_scene {
+    machine machine;
+    pfat_bytes bytes;
+    loaded work;
+    pfat_stream *stream;
+    pfat_event *event;
+} capture_scene;
+
+/* A kernel is running on hip:0, and an event follows it. */
+static capture_scene start_capture_scene(void) {
+    capture_scene scene = {.bytes = pack(PFAT_FORMAT_PFAT, "gfx942", "gfx1100")};
+    scene.machine = start_machine(FAKE_CUDA, FAKE_HIP);
+    scene.machine.hip->hold_work = true;
+    assert_ok(load(scene.machine.runtime, "hip:0", scene.bytes, &scene.work));
+    scene.stream = pfat_device_stream(scene.work.device);
+    assert_ok(pfat_event_create(scene.work.device, &scene.event));
+    assert_ok(launch(&scene.work, 0));
+    assert_ok(pfat_event_record(scene.event, scene.stream));
+    return scene;
+}
+
+static void stop_capture_scene(capture_scene *scene) {
+    pfat_event_release(scene->event);
+    pfat_kernel_release(scene->work.kernel);
+    stop_machine(&scene->machine);
+    pfat_bytes_free(&scene->bytes);
+}
+
+static void assert_capture_ends_well(pfat_stream *stream) {
+    pfat_graph *graph = NULL;
+    assert_ok(pfat_capture_end(stream, &graph));
+    pfat_graph_release(graph);
+}
+
+static void an_earlier_event_can_be_awaited_during_a_capture(void **state) {
+    (void)state;
+    capture_scene scene = start_capture_scene();
+    pfat_stream *other = NULL;
+    assert_ok(pfat_stream_create(scene.work.device, &other));
+    assert_ok(pfat_capture_begin(scene.stream));
+    assert_status(pfat_event_query(scene.event), PFAT_ERROR_BUSY);
+    assert_ok(pfat_stream_wait(other, scene.event));
+    assert_ok(pfat_event_sync(scene.event));
+    assert_ok(pfat_event_query(scene.event));
+    assert_capture_ends_well(scene.stream);
+    pfat_stream_release(other);
+    stop_capture_scene(&scene);
+}
+
+static void an_event_never_spoils_a_capture_that_another_library_began(void **state) {
+    (void)state;
+    capture_scene scene = start_capture_scene();
+    pfat_stream *owner = NULL;
+    assert_ok(pfat_stream_wrap(scene.work.device, pfat_stream_native(scene.stream), &owner));
+    assert_ok(pfat_capture_begin(owner));
+    assert_error(pfat_event_sync(scene.event), PFAT_ERROR_UNSUPPORTED, "is being captured");
+    assert_capture_ends_well(owner);
+    assert_ok(pfat_event_sync(scene.event));
+    pfat_stream_release(owner);
+    stop_capture_scene(&scene);
+}
+
+static void collecting_spares_a_capture_on_another_device(void **state) {
+    (void)state;
+    capture_scene scene = start_capture_scene();
+    loaded retired;
+    pfat_device *device = NULL;
+    assert_ok(pfat_device_open(scene.machine.runtime, "hip:1", NULL, &device));
+    assert_ok(load(scene.machine.runtime, "hip:1", scene.bytes, &retired));
+    assert_ok(launch(&retired, 0));
+    pfat_kernel_release(retired.kernel);
+    assert_ok(pfat_capture_begin(scene.stream));
+    assert_ok(pfat_device_collect(device));
+    assert_int_equal(scene.machine.hip->live[FAKE_MODULE], 1);
+    assert_capture_ends_well(scene.stream);
+    pfat_device_release(device);
+    stop_capture_scene(&scene);
+}
+
+static void an_apu_ranks_last_on_an_old_runtime(void **state) {
+    (void)state;
+    const machine self = start_machine(FAKE_CUDA, FAKE_OLD_HIP);
+    strcpy(self.hip->devices[0].target, "gfx90c:xnack-");
+    self.hip->devices[0].integrated = true;
+    pfat_device *device = NULL;
+    pfat_device_info info = PFAT_SIZED(pfat_device_info);
+    assert_ok(pfat_device_open(self.runtime, "hip", NULL, &device));
+    assert_ok(pfat_device_get_info(device, &info));
+    assert_string_equal(info.id, "hip:1");
+    pfat_device_release(device);
+    stop_machine(&self);
+}
+
 static void a_sibling_amd_gpu_is_never_substituted(void **state) {
     (void)state;
     pfat_bytes exact = pack(PFAT_FORMAT_PFAT, "gfx1030", "gfx1100");
@@ -430,6 +523,10 @@ int main(void) {
         cmocka_unit_test(an_old_driver_lacks_only_the_new_features),
         cmocka_unit_test(the_shared_size_follows_the_arguments),
         cmocka_unit_test(an_event_outlives_the_stream_that_recorded_it),
+        cmocka_unit_test(an_earlier_event_can_be_awaited_during_a_capture),
+        cmocka_unit_test(an_event_never_spoils_a_capture_that_another_library_began),
+        cmocka_unit_test(collecting_spares_a_capture_on_another_device),
+        cmocka_unit_test(an_apu_ranks_last_on_an_old_runtime),
         cmocka_unit_test(a_sibling_amd_gpu_is_never_substituted),
         cmocka_unit_test(generic_code_is_kept_from_an_old_runtime),
         cmocka_unit_test(a_stub_or_a_broken_gpu_hides_no_other),

@@ -7,6 +7,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* Before HIP 7, each call replaces the thread's last error, even with success. */
+enum {
+    STICKY_ERRORS_VERSION = 70000000
+};
+
 static void reset(void);
 
 EXPORTED fake_driver fake_state = {.reset = reset};
@@ -50,8 +55,13 @@ __attribute__((constructor)) static void load(void) {
 }
 
 int failure(int code) {
-    last_error = code;
+    if (FAKE_VERSION < STICKY_ERRORS_VERSION || code != NOT_READY)
+        last_error = code;
     return code;
+}
+
+int peek_last_error(void) {
+    return last_error;
 }
 
 int take_last_error(void) {
@@ -112,6 +122,8 @@ int begin_call(const char *name, int flags) {
     pthread_mutex_lock(&lock);
     call_name = name;
     count_call(name);
+    if (FAKE_VERSION < STICKY_ERRORS_VERSION)
+        last_error = SUCCESS;
     int code = fake_state.shut_down ? DEINITIALIZED : injected_fault(name, flags);
     if (!code)
         code = check_state(flags);

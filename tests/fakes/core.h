@@ -37,6 +37,7 @@ enum {
     COOPERATIVE_TOO_LARGE = 720,
     CAPTURE_UNSUPPORTED = 900,
     CAPTURE_INVALIDATED = 901,
+    CAPTURE_ISOLATION = 905,
     UNKNOWN = 999
 };
 
@@ -72,6 +73,7 @@ int misuse(int code, const char *what);
 
 /* Gives `code`, which HIP remembers as the thread's last error. */
 int failure(int code);
+int peek_last_error(void);
 int take_last_error(void);
 
 int *thread_capture_mode(void);
@@ -133,6 +135,8 @@ struct object {
     long recorded_at; /* an event's */
     long recorder;    /* an event's: the serial number of the stream */
 
+    bool captured; /* an event's: it was recorded inside a capture */
+
     bool capturing;
     bool spoiled;
     bool ended;
@@ -159,6 +163,9 @@ int destroy_handle(fake_object_kind kind, const void *handle);
 
 /* Does the work, or captures it. */
 int submit(void *stream, const work *item);
+
+/* Waits for all of the current device's streams. */
+int finish_device(void);
 
 /* Whether a module or graph has launches that nobody waited for. After a fault, that wait may have failed. */
 bool is_running(const object *used);

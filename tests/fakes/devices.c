@@ -85,7 +85,7 @@ API(cuDeviceGetAttribute, hipDeviceGetAttribute)(int *out_value, int attribute, 
         {7, 31, 65535},
         {10, 87, BY_VENDOR(32, number >= 1000 ? 32 : 64)}, /* warp size */
         {16, 63, FAKE_COMPUTE_UNITS},
-        {18, 16, fake_state.devices[device].integrated},
+        {18, 16, fake_state.devices[device].integrated && BY_VENDOR(true, fake_state.version >= 60200000)},
         {19, 3, 1},            /* mapped memory */
         {38, 19, 4 << 20},     /* L2 */
         {75, -1, number / 10}, /* compute capability */

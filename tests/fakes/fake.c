@@ -8,10 +8,9 @@
 
 fake_driver *fake_load(fake_kind kind) {
     static const char *const files[FAKE_KIND_COUNT] = {
-        [FAKE_CUDA] = "cuda/libcuda.so.1",
-        [FAKE_OLD_CUDA] = "old-cuda/libcuda.so.1",
-        [FAKE_HIP] = "hip/libamdhip64.so.6",
-        [FAKE_OLD_HIP] = "old-hip/libamdhip64.so.5",
+        [FAKE_CUDA] = "cuda/libcuda.so.1",           [FAKE_OLD_CUDA] = "old-cuda/libcuda.so.1",
+        [FAKE_HIP] = "hip/libamdhip64.so.6",         [FAKE_OLD_HIP] = "old-hip/libamdhip64.so.5",
+        [FAKE_NEW_HIP] = "new-hip/libamdhip64.so.7",
     };
     static const char *paths[FAKE_KIND_COUNT];
     if (!paths[kind])

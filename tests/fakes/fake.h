@@ -24,6 +24,7 @@ typedef enum fake_kind {
     FAKE_OLD_CUDA, /* 11.8; the same devices */
     FAKE_HIP,      /* 6.4; gfx942:sramecc+:xnack- and gfx1100 */
     FAKE_OLD_HIP,  /* 5.7, with the old properties and no linker; the same devices */
+    FAKE_NEW_HIP,  /* 7.2, where a thread's last error outlasts the calls that succeed */
     FAKE_KIND_COUNT
 } fake_kind;
 

@@ -19,6 +19,10 @@ EXPORTED int hipGetLastError(void) {
     return take_last_error();
 }
 
+EXPORTED int hipPeekAtLastError(void) {
+    return peek_last_error();
+}
+
 EXPORTED int hipGetDevice(int *out_device) {
     BEGIN(INFALLIBLE);
     *out_device = current;

@@ -60,8 +60,11 @@ API(cuMemAllocManaged, hipMallocManaged)(pfat_ptr *out_address, size_t size, uns
                       : misuse(INVALID_VALUE, "not attached globally");
 }
 
+/* HIP waits for the device first. */
 API(cuMemFree_v2, hipFree)(pfat_ptr address) {
     BEGIN(UNSAFE | INFALLIBLE);
+    if (BY_VENDOR(false, true))
+        finish_device();
     return free_memory(FAKE_MEMORY, (void *)address);
 }
 

@@ -84,12 +84,17 @@ static int finish(object *awaited, bool wait) {
     return SUCCESS;
 }
 
+int finish_device(void) {
+    return finish(&(object){.device = current_device(), .streams = UINT64_MAX}, true);
+}
+
+/* HIP spoils the captures of every device. */
 API(cuCtxSynchronize, hipDeviceSynchronize)(void) {
     BEGIN(UNSAFE);
     for (object *each = first_object(); each; each = each->next)
-        if (each->capturing && each->device == current_device())
+        if (each->capturing && BY_VENDOR(each->device == current_device(), true))
             return finish(each, true);
-    return finish(&(object){.device = current_device(), .streams = UINT64_MAX}, true);
+    return finish_device();
 }
 
 API(cuStreamCreate, hipStreamCreateWithFlags)(void **out_stream, unsigned flags) {
@@ -118,12 +123,23 @@ API(cuStreamQuery, hipStreamQuery)(void *stream) {
     return finish(find(FAKE_STREAM, stream), false);
 }
 
+/* NULL if it has been destroyed. */
+static object *recorder_of(const object *event) {
+    object *recorder = first_object();
+    while (recorder && recorder->serial != event->recorder)
+        recorder = recorder->next;
+    return recorder;
+}
+
 API(cuStreamWaitEvent, hipStreamWaitEvent)(void *stream, void *event, unsigned flags) {
     BEGIN(ON_DEVICE);
     object *waiter = find(FAKE_STREAM, stream);
     const object *awaited = find_on(FAKE_EVENT, event, ANY_DEVICE);
     if (!waiter || !awaited || flags)
         return INVALID_HANDLE;
+    const object *recorder = recorder_of(awaited);
+    if (BY_VENDOR(false, true) && recorder && recorder->capturing && !awaited->captured)
+        return failure(CAPTURE_ISOLATION);
     waiter->streams |= awaited->streams;
     return SUCCESS;
 }
@@ -153,6 +169,7 @@ API(cuEventRecord, hipEventRecord)(void *event, void *stream) {
     if (!mark || !queue)
         return INVALID_HANDLE;
     mark->streams = queue->streams;
+    mark->captured = queue->capturing;
     mark->recorder = queue->serial;
     mark->recorded_at = fake_state.launches;
     return SUCCESS;
@@ -163,9 +180,7 @@ static int finish_event(void *event, bool wait) {
     object *mark = find(FAKE_EVENT, event);
     if (BY_VENDOR(true, !mark || !mark->recorder))
         return finish(mark, wait);
-    object *recorder = first_object();
-    while (recorder && recorder->serial != mark->recorder)
-        recorder = recorder->next;
+    object *recorder = recorder_of(mark);
     if (!recorder)
         return misuse(INVALID_HANDLE, "the event's stream has been destroyed");
     return finish(recorder->capturing ? recorder : mark, wait);

@@ -164,6 +164,18 @@ static void signatures_have_local_pointers_and_required_shapes(void **state) {
     assert_signature("shapes.ptx", "helper", "absent");
 }
 
+static void a_wave_of_64_on_rdna_is_required(void **state) {
+    (void)state;
+    pfat_bytes image = fixture("gfx11-generic.hsaco");
+    static const char key[] = ".wavefront_size";
+    for (uint8_t *at = image.data, *end = at + image.size; (at = memmem(at, end - at, key, strlen(key)));
+         at++)
+        at[strlen(key)] = 64;
+    pfat_fatbin *fatbin = reopened(opened(image), NULL);
+    assert_string_equal(signature_of(fatbin, 0, "bounded"), "0+8p max 128 warp 64");
+    pfat_fatbin_release(fatbin);
+}
+
 static size_t spirv_instruction(pfat_bytes module, uint32_t opcode) {
     size_t at = 20;
     for (const uint8_t *bytes = module.data; pf_u16(bytes + at) != opcode; require(at < module.size))
@@ -387,6 +399,7 @@ int main(void) {
         cmocka_unit_test(a_processor_newer_than_polyfat_is_named_by_its_metadata),
         cmocka_unit_test(one_source_has_one_layout_in_every_kind),
         cmocka_unit_test(signatures_have_local_pointers_and_required_shapes),
+        cmocka_unit_test(a_wave_of_64_on_rdna_is_required),
         cmocka_unit_test(spirv_gives_its_required_warp_size),
         cmocka_unit_test(line_numbers_in_spirv_hide_no_parameter),
         cmocka_unit_test(other_flavours_of_spirv_are_refused_by_name),

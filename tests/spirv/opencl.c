@@ -100,6 +100,26 @@ static void many_small_buffers_share_the_drivers_allocations(void **state) {
     harness_close(&test);
 }
 
+static void the_largest_allocation_is_allowed_and_named(void **state) {
+    (void)state;
+    *shim = (shim_state){.extensions = "cl_khr_il_program", .largest_allocation = 1 << 20};
+    harness test = open_shim();
+    pfat_ptr buffer = 0;
+    assert_ok(pfat_alloc(test.device, 1 << 20, &buffer));
+    assert_ok(pfat_free(test.device, buffer));
+    assert_error(pfat_alloc(test.device, (1 << 20) + 1, &buffer), PFAT_ERROR_OUT_OF_DEVICE_MEMORY,
+                 "at most 1048576 bytes at once");
+    harness_close(&test);
+}
+
+static void intel_takes_more_spirv_than_it_says(void **state) {
+    (void)state;
+    *shim = (shim_state){.il_version = "SPIR-V_1.2 ", .vendor_id = 0x8086, .device_type = CL_DEVICE_TYPE_GPU};
+    harness test = open_shim();
+    assert_true(reverses_in_place(&test));
+    harness_close(&test);
+}
+
 static void set_flag(void *flag) {
     atomic_store((atomic_int *)flag, 1);
 }
@@ -254,6 +274,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(every_pocl_gets_the_workarounds, reset_shim),
         cmocka_unit_test_setup(many_small_buffers_share_the_drivers_allocations, reset_shim),
+        cmocka_unit_test_setup(the_largest_allocation_is_allowed_and_named, reset_shim),
+        cmocka_unit_test_setup(intel_takes_more_spirv_than_it_says, reset_shim),
         cmocka_unit_test_setup(coarse_svm_is_enough, reset_shim),
         cmocka_unit_test_setup(wrong_addresses_are_errors_not_crashes, reset_shim),
         cmocka_unit_test_setup(the_driver_never_sees_what_it_cannot_take, reset_shim),

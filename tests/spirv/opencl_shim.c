@@ -3,6 +3,7 @@
 #include "backends/opencl/api.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -41,6 +42,8 @@ static uint64_t changed_number(cl_uint query) {
         return opencl_shim.execution_capabilities;
     case CL_DEVICE_TYPE:
         return opencl_shim.device_type;
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+        return opencl_shim.largest_allocation;
     case CL_DEVICE_VENDOR_ID:
         return opencl_shim.vendor_id;
     default:
@@ -72,6 +75,22 @@ static cl_program create_program_with_il(cl_context context, const void *il, siz
     return pocl.clCreateProgramWithIL(context, il, size, out_code);
 }
 
+static void *svm_alloc(cl_context context, uint64_t flags, size_t size, cl_uint alignment) {
+    enum {
+        PAGE = 4096 /* as real drivers align large allocations */
+    };
+    if (!opencl_shim.largest_allocation)
+        return pocl.clSVMAlloc(context, flags, size, alignment);
+    return size <= opencl_shim.largest_allocation ? aligned_alloc(PAGE, size) : NULL;
+}
+
+static void svm_free(cl_context context, void *memory) {
+    if (opencl_shim.largest_allocation)
+        free(memory);
+    else
+        pocl.clSVMFree(context, memory);
+}
+
 #define INTERCEPT(function, replacement)                                                                     \
     if (strcmp(name, #function) == 0) {                                                                      \
         pocl.function = (__typeof__(pocl.function))real;                                                     \
@@ -81,6 +100,8 @@ static cl_program create_program_with_il(cl_context context, const void *il, siz
 static void *function_for_platform(cl_platform_id platform, const char *name) {
     void *real = pocl_function(platform, name);
     INTERCEPT(clGetDeviceInfo, get_device_info)
+    INTERCEPT(clSVMAlloc, svm_alloc)
+    INTERCEPT(clSVMFree, svm_free)
     INTERCEPT(clSetKernelExecInfo, set_kernel_exec_info)
     INTERCEPT(clCreateProgramWithIL, create_program_with_il)
     return real;

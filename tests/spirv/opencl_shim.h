@@ -14,6 +14,7 @@ typedef struct shim_state {
     uint64_t svm_capabilities;
     uint64_t execution_capabilities;
     uint64_t device_type;
+    uint64_t largest_allocation; /* of shared virtual memory */
     uint32_t vendor_id;
 
     /* What the backend did. */
