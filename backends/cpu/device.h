@@ -10,6 +10,7 @@ typedef struct pf_cpu_device {
     const pf_host_target *target;
     pf_cpu_pool pool;
     uint64_t memory_bytes;
+    const pfat_runtime_options *settings; /* NULL unless PoCL stands in for polyfat-lower */
 
     pthread_mutex_t lock;    /* guards the rest, and every stream and event */
     pthread_cond_t progress; /* a stream has become idle or reached an event */

@@ -1,6 +1,6 @@
 #include "backends/cpu/cpu.h"
 
-#include "backends/cpu/device.h"
+#include "backends/cpu/pocl.h"
 #include "common/host_abi.h"
 
 #include <stdio.h>
@@ -120,6 +120,7 @@ static const pf_device_ops ops = {
     .module_unload = pf_cpu_module_unload,
     .module_global = pf_cpu_module_global,
     .kernel_open = pf_cpu_kernel_open,
+    .kernel_close = pf_cpu_kernel_close,
     .kernel_occupancy = pf_cpu_kernel_occupancy,
     .launch = pf_cpu_launch,
     .alloc = pf_cpu_alloc,

@@ -12,6 +12,7 @@ typedef struct pf_cpu_kernel {
     pf_host_kernel record;
     pf_host_loop_form *loops;
     pf_host_resumable_form *resumable;
+    struct pf_cpu_pocl_kernel *pocl; /* in place of all the rest: see pocl.h */
 } pf_cpu_kernel;
 
 typedef struct pf_cpu_grid {

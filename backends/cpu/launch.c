@@ -1,4 +1,4 @@
-#include "backends/cpu/kernel.h"
+#include "backends/cpu/pocl.h"
 #include "backends/cpu/stream.h"
 
 #include <stdlib.h>
@@ -40,6 +40,8 @@ static void run_launch(pf_cpu_device *device, const pf_cpu_command *command) {
 
 pfat_status pf_cpu_launch(void *device, void *handle, void *stream, const pf_launch *launch) {
     const pf_cpu_kernel *kernel = handle;
+    if (kernel->pocl)
+        return pf_cpu_pocl_launch(kernel, stream, launch);
     pf_cpu_grid grid = {.kernel = kernel,
                         .block.dynamic_shared_bytes = launch->shared_bytes,
                         .most_resident = most_resident(device, kernel, launch),

@@ -1,6 +1,6 @@
 /* Loading a host image. The system's loader would need a file, and a statically linked program lacks it. */
 #include "backends/cpu/imports.h"
-#include "backends/cpu/kernel.h"
+#include "backends/cpu/pocl.h"
 #include "common/file.h"
 #include "common/util.h"
 
@@ -18,6 +18,7 @@ typedef struct module {
     uint8_t *base;
     void *library; /* with `file`, if the system's loader has it */
     int file;
+    pf_cpu_pocl_module pocl; /* in place of an image */
     pf_cpu_kernel kernels[];
 } module;
 
@@ -86,8 +87,23 @@ static uintptr_t address_at(const module *loaded, int64_t distance) {
     return distance ? (uintptr_t)loaded->base + loaded->image.table_address + (uint64_t)distance : 0;
 }
 
+static pfat_status wrap_pocl(pf_cpu_pocl_module pocl, void **out_module) {
+    module *loaded = malloc(sizeof *loaded);
+    if (!loaded) {
+        pfat_module_release(pocl.module);
+        return pf_out_of_memory();
+    }
+    *loaded = (module){.file = -1, .pocl = pocl};
+    *out_module = loaded;
+    return PFAT_OK;
+}
+
 pfat_status pf_cpu_module_load(void *handle, const void *code, size_t size, void **out_module) {
     const pf_cpu_device *device = handle;
+    pf_cpu_pocl_module pocl = {0};
+    PF_TRY(pf_cpu_pocl_load(device, code, size, &pocl));
+    if (pocl.module)
+        return wrap_pocl(pocl, out_module);
     pf_host_image image;
     if (pf_host_image_open(code, size, &image) != PFAT_OK)
         return PFAT_ERROR_IMAGE_REJECTED;
@@ -109,9 +125,12 @@ pfat_status pf_cpu_module_load(void *handle, const void *code, size_t size, void
     }
     for (size_t i = 0; i < image.table.kernel_count; i++) {
         const pf_host_kernel record = pf_host_image_kernel(&image, i);
-        loaded->kernels[i] = (pf_cpu_kernel){&loaded->image, pf_host_image_name(&image, record.name), record,
+        loaded->kernels[i] = (pf_cpu_kernel){&loaded->image,
+                                             pf_host_image_name(&image, record.name),
+                                             record,
                                              (pf_host_loop_form *)address_at(loaded, record.loops),
-                                             (pf_host_resumable_form *)address_at(loaded, record.resumable)};
+                                             (pf_host_resumable_form *)address_at(loaded, record.resumable),
+                                             NULL};
     }
     *out_module = loaded;
     return PFAT_OK;
@@ -126,6 +145,7 @@ void pf_cpu_module_unload(void *device, void *handle) {
         munmap(loaded->base, loaded->image.span);
     if (loaded->file >= 0)
         close(loaded->file);
+    pfat_module_release(loaded->pocl.module);
     free(loaded);
 }
 
@@ -161,6 +181,8 @@ pfat_status pf_cpu_kernel_open(void *device, void *handle, const pfat_signature 
                                pfat_kernel_info *info, void **out_kernel) {
     (void)device;
     module *loaded = handle;
+    if (loaded->pocl.module)
+        return pf_cpu_pocl_kernel_open(&loaded->pocl, signature->name, info, out_kernel);
     for (pf_cpu_kernel *kernel = loaded->kernels; kernel < loaded->kernels + loaded->image.table.kernel_count;
          kernel++) {
         if (strcmp(kernel->name, signature->name) != 0 || !has_signature(kernel, signature))

@@ -21,7 +21,8 @@ static void keep(pf_cl_libraries *found, void *library) {
 static void open_library(pf_cl_libraries *found, const char *name) {
     const char *slash = strrchr(name, '/');
     const bool is_pocl = strncmp(slash ? slash + 1 : name, "libpocl.", 8) == 0;
-    if (name[0] == '\0' || (is_pocl && found->has_pocl))
+    found->has_pocl |= found->only_looks && is_pocl;
+    if (name[0] == '\0' || found->only_looks || (is_pocl && found->has_pocl))
         return;
     if (is_pocl && found->skips_pocl) {
         pf_buffer_printf(&found->attempts,
@@ -83,12 +84,7 @@ static void open_vendors(pf_cl_libraries *found, const char *vendors) {
         open_icd_folder(found, vendors);
 }
 
-void pf_cl_libraries_open(const char *only, bool backend_named, pf_cl_libraries *found) {
-    *found = (pf_cl_libraries){0};
-    if (only) {
-        open_library(found, only);
-        return;
-    }
+static void search(pf_cl_libraries *found, bool backend_named) {
     keep(found, pf_library_loaded("libpocl.so.2"));
     found->has_pocl = found->count > 0;
     open_listed(found, secure_getenv("OCL_ICD_FILENAMES"));
@@ -98,4 +94,19 @@ void pf_cl_libraries_open(const char *only, bool backend_named, pf_cl_libraries 
     found->skips_pocl = !backend_named; /* listing its devices replaces the host's signal handlers */
     if (!vendors || !*vendors)
         open_icd_folder(found, "/etc/OpenCL/vendors");
+}
+
+void pf_cl_libraries_open(const char *only, bool backend_named, pf_cl_libraries *found) {
+    *found = (pf_cl_libraries){0};
+    if (only)
+        open_library(found, only);
+    else
+        search(found, backend_named);
+}
+
+bool pf_cl_pocl_is_installed(void) {
+    pf_cl_libraries found = {.only_looks = true};
+    search(&found, true);
+    pf_buffer_free(&found.attempts);
+    return found.has_pocl;
 }

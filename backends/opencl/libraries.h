@@ -11,6 +11,7 @@ enum {
 typedef struct pf_cl_libraries {
     void *handles[PF_CL_MAX_LIBRARIES];
     size_t count;
+    bool only_looks; /* for PoCL, and opens nothing */
     bool skips_pocl;
     bool has_pocl;
     pf_buffer attempts; /* a line for each thing that was tried and failed; the caller frees it */
@@ -20,5 +21,8 @@ typedef struct pf_cl_libraries {
  * OCL_ICD_FILENAMES and OCL_ICD_VENDORS, and the system's drivers: PoCL among them only if the user named
  * this backend. */
 void pf_cl_libraries_open(const char *only, bool backend_named, pf_cl_libraries *found);
+
+/* Whether those places have a PoCL. Loads nothing. */
+bool pf_cl_pocl_is_installed(void);
 
 #endif

@@ -24,7 +24,7 @@ static void judge_spirv(const pf_case *judged) {
                                        "build with --for cpu");
         return;
     }
-    pf_accept(judged, PF_TIER_PORTABLE, "portable SPIR-V, compiled by polyfat-lower");
+    pf_accept(judged, PF_TIER_PORTABLE, "portable SPIR-V, compiled by %s", pf_chain_end(chain)->title);
     judged->verdict->choice.compilers = chain;
     pf_target_format(&judged->device, judged->verdict->build_target);
 }

@@ -242,7 +242,8 @@ enum {
     PFAT_COMPILER_OPENCL = 1 << 3,      /* spirv64 to the device's binary */
     PFAT_COMPILER_LOWER_PTX = 1 << 4,   /* spirv64 to PTX, by polyfat-lower */
     PFAT_COMPILER_LOWER_HSACO = 1 << 5, /* spirv64 to a code object, by polyfat-lower */
-    PFAT_COMPILER_LOWER_HOST = 1 << 6   /* spirv64 to a host image, by polyfat-lower */
+    PFAT_COMPILER_LOWER_HOST = 1 << 6,  /* spirv64 to a host image, by polyfat-lower */
+    PFAT_COMPILER_POCL = 1 << 7         /* spirv64 on the CPU, by PoCL, where there is no polyfat-lower */
 };
 
 /* In the report of a module that was made from source. */

@@ -66,6 +66,36 @@ static bool reverses_in_place(harness *test) {
     return right;
 }
 
+/* First, while this process has no PoCL. */
+static void spirv_alone_runs_on_the_cpu_through_an_installed_pocl(void **state) {
+    (void)state;
+    const char *folder = scratch_dir();
+    write_file(text_of("%s/pocl.icd", folder), POLYFAT_POCL_LIBRARY, strlen(POLYFAT_POCL_LIBRARY));
+    setenv("OCL_ICD_VENDORS", folder, 1);
+    pfat_runtime *runtime =
+        fresh_runtime((pfat_runtime_options){.backends = "cpu,opencl", .lower_program = "/nowhere"});
+    pfat_device *device = NULL;
+    assert_ok(pfat_device_open(runtime, "cpu:0", NULL, &device));
+    harness test = harness_open(device, SPIRV_CORPUS);
+    assert_null(dlopen(POLYFAT_POCL_LIBRARY, RTLD_NOW | RTLD_NOLOAD));
+    check_local_arguments(&test);
+    harness_reset(&test);
+    check_by_value(&test);
+    harness_close(&test);
+    pfat_device_release(device);
+
+    assert_ok(pfat_device_open(runtime, "best", NULL, &device));
+    test = harness_open(device, "tests/spirv/small.pfat");
+    assert_true(reverses_in_place(&test));
+    pfat_unit_report report = PFAT_SIZED(pfat_unit_report);
+    assert_ok(pfat_module_report(test.module, 0, &report));
+    assert_int_equal(report.compilers, PFAT_COMPILER_POCL);
+    harness_close(&test);
+    pfat_device_release(device);
+    pfat_runtime_release(runtime);
+    unsetenv("OCL_ICD_VENDORS");
+}
+
 static void every_pocl_gets_the_workarounds(void **state) {
     (void)state;
     shim->driver_version = "8.0";
@@ -272,6 +302,7 @@ int main(void) {
     unsetenv("POLYFAT_OPENCL_LIBRARY");
     unsetenv("OCL_ICD_FILENAMES");
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(spirv_alone_runs_on_the_cpu_through_an_installed_pocl),
         cmocka_unit_test_setup(every_pocl_gets_the_workarounds, reset_shim),
         cmocka_unit_test_setup(many_small_buffers_share_the_drivers_allocations, reset_shim),
         cmocka_unit_test_setup(the_largest_allocation_is_allowed_and_named, reset_shim),

@@ -70,6 +70,7 @@ pfat_profile driver_profile(const char *target, uint32_t version) {
     pfat_profile profile = {.struct_size = sizeof profile, .target = target, .driver_version = version};
     for (size_t i = 0; i < PF_COMPILER_COUNT; i++)
         profile.compilers |= pf_compiler_list[i].driver ? pf_compiler_list[i].id : 0;
+    profile.compilers &= ~(uint32_t)PFAT_COMPILER_POCL; /* no part of the CPU's driver */
     if (version && version < FIRST_HIP_WITH_LINKER)
         profile.compilers &= ~(uint32_t)PFAT_COMPILER_HIP_LINK;
     return profile;
