@@ -8,4 +8,4 @@ target_sources(polyfat_pure PRIVATE
   util/compress.c util/workers.c util/cursor.c util/decompress.c util/lzma2.c util/map.c util/sink.c util/source.c
   containers/archive.c containers/bundle_read.c containers/bundle_write.c containers/host.c
   containers/md5.c containers/nvfatbin_read.c
-  containers/nvfatbin_write.c containers/offload.c)
+  containers/nvfatbin_write.c containers/offload.c containers/sycl.c)

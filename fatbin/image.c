@@ -3,6 +3,7 @@
 #include "common/host_image.h"
 #include "common/util.h"
 #include "fatbin/images/images.h"
+#include "fatbin/images/spirv_words.h"
 #include "fatbin/util/damage.h"
 
 #include <elf.h>

@@ -206,7 +206,10 @@ void pf_take_stated_target(pf_slice stated, pf_facts *facts) {
 }
 
 /* A code object says all in its header. The other kinds are rare in these containers, and are read whole. */
-static pfat_status learn_facts(pf_span payload, pf_slice head, pf_slice target, pf_facts *facts) {
+static pfat_status learn_facts(pf_span payload, pf_slice target, pf_facts *facts) {
+    uint8_t room[PF_HEAD_SIZE];
+    pf_slice head;
+    PF_TRY(pf_read_head(payload, room, &head));
     const pfat_image_kind kind = pf_image_sniff(head);
     if (kind == PFAT_IMAGE_HSACO) {
         if (!pf_hsaco_header_facts(head.data, facts))
@@ -242,10 +245,29 @@ pfat_status pf_scan_entry(pf_scan *scan, pf_span payload, pf_slice bundle_id, pf
         scan->within_entry = was_within;
         return status;
     }
-    pf_record draft = {.payload = {.stored = payload, .size = payload.size},
-                       .listed_size = payload.size,
-                       .listed_stored_size = payload.size};
-    PF_TRY(learn_facts(payload, head, target, &draft.facts));
+    return pf_scan_image(scan, &(pf_block){.stored = payload, .size = payload.size}, bundle_id, target);
+}
+
+static pfat_status learn_packed_facts(pf_scan *scan, const pf_block *payload, pf_slice target,
+                                      pf_facts *facts) {
+    pfat_bytes bytes;
+    pf_span plain;
+    PF_TRY(pf_check_limit("the size of an image", payload->size, PFAT_MAX_IMAGE_SIZE));
+    scan->unpacked += payload->size;
+    PF_TRY(
+        pf_check_limit("the unpacked size of the compressed entries", scan->unpacked, PFAT_MAX_STREAM_SIZE));
+    PF_TRY(pf_block_decode(payload, (pf_slice){0}, &bytes));
+    PF_TRY(pf_source_adopt(bytes, &plain));
+    const pfat_status status = learn_facts(plain, target, facts);
+    pf_source_release(plain.source);
+    return status;
+}
+
+pfat_status pf_scan_image(pf_scan *scan, const pf_block *payload, pf_slice bundle_id, pf_slice target) {
+    pf_record draft = {
+        .payload = *payload, .listed_size = payload->size, .listed_stored_size = payload->stored.size};
+    PF_TRY(payload->codec == PF_CODEC_RAW ? learn_facts(payload->stored, target, &draft.facts)
+                                          : learn_packed_facts(scan, payload, target, &draft.facts));
     const bool is_hip_code =
         draft.facts.kind == PFAT_IMAGE_HSACO ||
         (draft.facts.kind == PFAT_IMAGE_SPIRV && strcmp(draft.facts.target, "amdgcnspirv") == 0);

@@ -14,7 +14,7 @@ typedef struct pf_scan {
     unsigned depth;
     pf_slice member;     /* the archive member being read */
     size_t member_start; /* the number of its first unit */
-    uint64_t unpacked;   /* the bytes of compressed bundles so far */
+    uint64_t unpacked;   /* the bytes of compressed bundles and SYCL modules so far */
     double stored_share; /* within a compressed bundle, its size over the plain one's; otherwise zero */
 } pf_scan;
 
@@ -49,6 +49,9 @@ pfat_status pf_scan_deep(pf_scan *scan, pf_span span);
 /* Reads the payload of an entry, of whatever kind. `bundle_id` may be empty. `target` is the container's word
  * for it, which counts if the image has none. */
 pfat_status pf_scan_entry(pf_scan *scan, pf_span payload, pf_slice bundle_id, pf_slice target);
+
+/* The same for a payload that is one image, and may be compressed. */
+pfat_status pf_scan_image(pf_scan *scan, const pf_block *payload, pf_slice bundle_id, pf_slice target);
 
 /* Sets the target from a container's word for it, in the usual spelling if it has one. */
 void pf_take_stated_target(pf_slice stated, pf_facts *facts);

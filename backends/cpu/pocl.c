@@ -3,7 +3,7 @@
 #include "backends/cpu/stream.h"
 #include "backends/opencl/libraries.h"
 #include "compilers/lower/compiler.h"
-#include "fatbin/images/images.h"
+#include "fatbin/images/spirv_words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -26,7 +26,8 @@ static pf_slice target_in(pf_slice id) {
 pfat_status pf_bundle_read_entry(pf_scan *scan, pf_span payload, pf_slice id) {
     if (payload.size <= 1 && pf_slice_starts_with(id, "host-"))
         return PFAT_OK;
-    return pf_scan_entry(scan, payload, id, target_in(id));
+    return (pf_slice_starts_with(id, "sycl-") ? pf_sycl_read_entry : pf_scan_entry)(scan, payload, id,
+                                                                                    target_in(id));
 }
 
 typedef struct walk {

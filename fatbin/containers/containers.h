@@ -19,6 +19,9 @@ pf_container_reader pf_archive_read;
 /* Reads one entry of a bundle. The host's entry, if it is only a placeholder, adds nothing. */
 pfat_status pf_bundle_read_entry(pf_scan *scan, pf_span payload, pf_slice id);
 
+/* Reads an entry whose ID starts with "sycl-", which may hold many modules. */
+pfat_status pf_sycl_read_entry(pf_scan *scan, pf_span payload, pf_slice id, pf_slice target);
+
 /* How a compressed bundle names its codec. */
 enum {
     PF_BUNDLE_ZLIB = 0,

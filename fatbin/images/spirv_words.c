@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    MAGIC = 0x07230203,
     MAX_BOUND = 0x3fffff
 };
 
@@ -24,7 +23,7 @@ pfat_status pf_spirv_read(const void *bytes, size_t size, pf_spirv *out_module) 
     uint32_t magic = 0;
     if (size >= sizeof magic)
         memcpy(&magic, bytes, sizeof magic);
-    if (magic != MAGIC && magic != __builtin_bswap32(MAGIC))
+    if (magic != PF_SPIRV_MAGIC && magic != __builtin_bswap32(PF_SPIRV_MAGIC))
         return pf_fail(PFAT_ERROR_FORMAT, "the input is not SPIR-V");
     const size_t count = size / sizeof(uint32_t);
     if (count < PF_SPIRV_HEADER_WORDS || size % sizeof(uint32_t) != 0)
@@ -34,7 +33,7 @@ pfat_status pf_spirv_read(const void *bytes, size_t size, pf_spirv *out_module) 
     if (!module.words)
         return pf_out_of_memory();
     memcpy(module.words, bytes, size);
-    for (size_t i = 0; magic != MAGIC && i < module.count; i++)
+    for (size_t i = 0; magic != PF_SPIRV_MAGIC && i < module.count; i++)
         module.words[i] = __builtin_bswap32(module.words[i]);
     if (!instructions_tile(&module) || module.words[PF_SPIRV_BOUND_WORD] > MAX_BOUND) {
         pf_spirv_free(&module);

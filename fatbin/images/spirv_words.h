@@ -6,6 +6,7 @@
 #include "fatbin/images/spirv_numbers.h"
 
 enum {
+    PF_SPIRV_MAGIC = 0x07230203,
     PF_SPIRV_VERSION_WORD = 1,
     PF_SPIRV_BOUND_WORD = 3,
     PF_SPIRV_HEADER_WORDS = 5

@@ -1,4 +1,5 @@
 /* The vendors' containers and host files: reading what their tools wrote, and writing the same. */
+#include "fatbin/util/codec.h"
 #include "tests/fatbin/helpers.h"
 
 #include <zlib.h>
@@ -251,6 +252,30 @@ static void a_bundles_id_names_what_the_image_cannot(void **state) {
                  "0: compute_75");
 }
 
+static pfat_bytes padded_to_16(pfat_bytes first, pfat_bytes second) {
+    return joined(first, -first.size % 16, second);
+}
+
+static void a_sycl_section_holds_a_unit_for_each_module(void **state) {
+    (void)state;
+    const pfat_bytes plain = fixture("spirv64.spv");
+    pf_compressor compressor = {0};
+    pfat_bytes packed;
+    assert_ok(
+        pf_compress_zstd(&compressor, pf_slice_of_bytes(plain), (pf_slice){0}, PF_EFFORT_FAST, &packed));
+    pf_compressor_free(&compressor);
+    const pfat_bytes modules =
+        padded_to_16(padded_to_16(joined(plain, 0, plain), kept(packed)), padded_to_16(packed, plain));
+    const pfat_bytes section = bundle_of("sycl-spir64", modules);
+    assert_holds(section, "bundle", "0: spirv64; 1: spirv64; 2: spirv64; 3: spirv64; 4: spirv64");
+    for (size_t image = 0; image < 5; image++)
+        assert_image_is(section, image, "spirv64.spv");
+    assert_error(try_open(bundle_of("sycl-spir64", padded_to_16(packed, bytes_of_text("other")))),
+                 PFAT_ERROR_CORRUPT, "no SYCL module");
+    assert_status(try_open(bundle_of("sycl-spir64", (pfat_bytes){modules.data, modules.size - 4})),
+                  PFAT_ERROR_CORRUPT);
+}
+
 static void containers_nest_up_to_a_limit(void **state) {
     (void)state;
     pfat_bytes nest = fixture("size.fatbin");
@@ -360,6 +385,7 @@ int main(void) {
         cmocka_unit_test(bundles_are_read_in_each_version_and_in_a_row),
         cmocka_unit_test(a_compressed_bundle_has_the_header_that_llvm_writes),
         cmocka_unit_test(a_bundles_id_names_what_the_image_cannot),
+        cmocka_unit_test(a_sycl_section_holds_a_unit_for_each_module),
         cmocka_unit_test(containers_nest_up_to_a_limit),
         cmocka_unit_test(sizes_past_the_limits_are_refused_at_opening),
         cmocka_unit_test(an_offload_binary_of_version_2_holds_several_images),

@@ -9,7 +9,7 @@ static const char *const binary_fixtures[] = {
     "sm_75-abi7.cubin", "sm_100f.cubin", "relocatable.cubin", "gfx942.hsaco", "spirv64.spv",
     "amdgcnspirv.spv",  "none.fatbin",   "speed.fatbin",      "size.fatbin",  "scrambled.fatbin",
     "plain.bundle",     "v3.bundle",     "cuda.library",      "rdc.object",   "hip-rdc.object",
-    "version1.pfat",    "concat.fatbin"};
+    "version1.pfat",    "concat.fatbin", "sycl.bundle",       "x86_64.host"};
 
 /* Of the exact size, so that a sanitizer sees any read past the end. */
 static uint8_t *exact_copy(pfat_bytes bytes, size_t size) {
