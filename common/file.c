@@ -175,7 +175,7 @@ pfat_status pf_output_open(const char *path, pf_output *output) {
 
 pfat_status pf_output_close(pf_output *output, pfat_status status) {
     const bool created = output->temporary && output->fd >= 0;
-    if (status == PFAT_OK && created && fsync(output->fd) != 0)
+    if (status == PFAT_OK && created && !output->skips_sync && fsync(output->fd) != 0)
         status = pf_fail_errno("cannot write");
     if (status == PFAT_OK && created && !output->named)
         status = give_name(output);

@@ -21,7 +21,8 @@ pfat_status pf_write_all(int fd, const void *bytes, size_t size);
  * followed, and an existing file's mode is kept. A pipe or device is written directly. */
 typedef struct pf_output {
     int fd;
-    bool named; /* whether `temporary` exists yet */
+    bool named;      /* whether `temporary` exists yet */
+    bool skips_sync; /* the caller may set it: a power cut can then leave the file empty */
     char *path;
     char *temporary; /* NULL when writing directly */
 } pf_output;

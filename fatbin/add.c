@@ -9,6 +9,7 @@
 typedef struct arrival {
     size_t unit;
     pf_record *record;
+    bool may_be_duplicate;
 } arrival;
 
 typedef struct addition {
@@ -24,6 +25,17 @@ static bool are_duplicates(const pf_record *a, const pf_record *b) {
            strcmp(a->facts.target, b->facts.target) == 0 &&
            pf_record_nvidia_kind(a) == pf_record_nvidia_kind(b) &&
            (a->facts.kind != PFAT_IMAGE_PTX || a->facts.version == b->facts.version);
+}
+
+/* Duplicates have the same key. */
+static uint64_t duplicate_key(const pf_record *record) {
+    return pf_hash(record->label) + 3 * pf_hash(pf_slice_of_text(record->facts.target));
+}
+
+static pfat_status update_keys(pf_unit *unit) {
+    for (; unit->keyed < unit->count; unit->keyed++)
+        PF_TRY(pf_map_put(&unit->duplicate_keys, duplicate_key(unit->records[unit->keyed]), 0));
+    return PFAT_OK;
 }
 
 /* An NVIDIA target may be stated as "90" or "sm_90" whatever the kind, as NVIDIA's own packer takes it. The
@@ -138,13 +150,16 @@ static pfat_status prepare(addition *work, const pfat_fatbin *other) {
         const size_t count = other->units[from].count;
         const bool same_unit = work->count && work->arrivals[work->count - 1].unit == to;
         bound_for_unit = count + (same_unit ? bound_for_unit : 0);
-        PF_TRY(pf_unit_reserve(&work->fatbin->units[to], bound_for_unit));
+        pf_unit *unit = &work->fatbin->units[to];
+        PF_TRY(pf_unit_reserve(unit, bound_for_unit));
+        PF_TRY(update_keys(unit));
         for (size_t i = 0; i < count; i++) {
             pf_record *record = NULL;
             PF_TRY(adapt(other->units[from].records[i], &work->options, &record));
-            work->arrivals[work->count++] = (arrival){to, record};
-            if (!(work->options.flags & (PFAT_ADD_REPLACE | PFAT_ADD_KEEP_DUPLICATE)))
-                PF_TRY(refuse_duplicate(&work->fatbin->units[to], record));
+            const bool known = pf_map_get(&unit->duplicate_keys, duplicate_key(record)) != SIZE_MAX;
+            work->arrivals[work->count++] = (arrival){to, record, known};
+            if (known && !(work->options.flags & (PFAT_ADD_REPLACE | PFAT_ADD_KEEP_DUPLICATE)))
+                PF_TRY(refuse_duplicate(unit, record));
         }
     }
     return PFAT_OK;
@@ -174,16 +189,19 @@ static void commit(addition *work) {
     size_t first_changed = work->old_unit_count;
     const arrival *first_of_unit = NULL;
     size_t old_count = 0;
+    bool has_gaps = false;
     for (const arrival *next = work->arrivals; next < work->arrivals + work->count; next++) {
         pf_unit *unit = &work->fatbin->units[next->unit];
         if (!first_of_unit || first_of_unit->unit != next->unit) {
             first_of_unit = next;
             old_count = work->options.flags & PFAT_ADD_REPLACE ? unit->count : 0;
         }
-        replace(first_of_unit, next, unit, old_count);
+        const size_t compared = next->may_be_duplicate ? old_count : 0;
+        replace(first_of_unit, next, unit, compared);
+        has_gaps |= compared > 0;
         first_changed = pf_min(first_changed, next->unit);
     }
-    pf_fatbin_settle(work->fatbin, first_changed);
+    pf_fatbin_settle(work->fatbin, first_changed, has_gaps);
 }
 
 static pfat_status keep_unknown_fields(pfat_fatbin *fatbin, const pfat_fatbin *other) {

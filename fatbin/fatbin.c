@@ -24,6 +24,7 @@ static void free_unit(pf_unit *unit) {
         pf_record_release(unit->records[i]);
     free((void *)unit->records);
     free(unit->name);
+    pf_map_free(&unit->duplicate_keys);
     pf_buffer_free(&unit->unknown_fields);
 }
 
@@ -124,10 +125,11 @@ static void close_gaps(pf_unit *unit) {
     for (size_t i = 0; i < unit->count; i++)
         if (unit->records[i])
             unit->records[kept++] = unit->records[i];
+    unit->keyed = kept == unit->count ? unit->keyed : 0;
     unit->count = kept;
 }
 
-void pf_fatbin_settle(pfat_fatbin *fatbin, size_t first_changed) {
+void pf_fatbin_settle(pfat_fatbin *fatbin, size_t first_changed, bool has_gaps) {
     forget_file(fatbin);
     if (first_changed >= fatbin->unit_count)
         return;
@@ -135,7 +137,8 @@ void pf_fatbin_settle(pfat_fatbin *fatbin, size_t first_changed) {
     fatbin->image_count = fatbin->units[kept].first;
     for (size_t i = first_changed; i < fatbin->unit_count; i++) {
         pf_unit unit = fatbin->units[i];
-        close_gaps(&unit);
+        if (has_gaps)
+            close_gaps(&unit);
         unit.first = fatbin->image_count;
         fatbin->image_count += unit.count;
         if (unit.count)

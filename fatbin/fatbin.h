@@ -14,6 +14,11 @@ typedef struct pf_unit {
     size_t capacity;
     size_t first;             /* the number of its first image */
     pf_buffer unknown_fields; /* of a newer .pfat */
+
+    /* A set that has the key of each of the first `keyed` records, so that an addition rarely compares any.
+     */
+    pf_map duplicate_keys;
+    size_t keyed;
 } pf_unit;
 
 struct pfat_fatbin {
@@ -54,9 +59,9 @@ pfat_status pf_fatbin_append(pfat_fatbin *fatbin, pf_record *record);
 /* Drops all but the first units. */
 void pf_fatbin_truncate(pfat_fatbin *fatbin, size_t unit_count);
 
-/* After an edit that left the units before `first_changed` alone: drops records that were set to NULL and
- * units that are empty, and numbers the images again. */
-void pf_fatbin_settle(pfat_fatbin *fatbin, size_t first_changed);
+/* After an edit that left the units before `first_changed` alone: drops units that are empty, and numbers the
+ * images again. With `has_gaps`, it first drops the records that were set to NULL. */
+void pf_fatbin_settle(pfat_fatbin *fatbin, size_t first_changed, bool has_gaps);
 
 /* `image` must exist. */
 size_t pf_unit_of_image(const pfat_fatbin *fatbin, size_t image);

@@ -4,7 +4,7 @@ target_link_libraries(test_fatbin_helpers PUBLIC test_support polyfat::static)
 foreach(topic containers damage edit format images scale select types)
   polyfat_add_test(fatbin-${topic} SOURCES ${topic}.c LIBRARIES test_exercise test_fatbin_helpers)
 endforeach()
-target_link_options(test-fatbin-scale PRIVATE LINKER:--wrap=pread64)
+target_link_options(test-fatbin-scale PRIVATE LINKER:--wrap=pread64,--wrap=pf_slice_equal)
 set_tests_properties(fatbin-scale PROPERTIES LABELS threads)
 
 # The linker can wrap the allocations of static libraries only.

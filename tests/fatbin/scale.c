@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 static atomic_size_t bytes_read;
+static atomic_size_t comparisons;
 
 /* NOLINTBEGIN(misc-use-internal-linkage): the linker's names */
 ssize_t __real_pread64(int fd, void *bytes, size_t size, off_t offset);
@@ -11,6 +12,13 @@ ssize_t __real_pread64(int fd, void *bytes, size_t size, off_t offset);
 ssize_t __wrap_pread64(int fd, void *bytes, size_t size, off_t offset) {
     bytes_read += size;
     return __real_pread64(fd, bytes, size, offset);
+}
+
+bool __real_pf_slice_equal(pf_slice a, pf_slice b);
+
+bool __wrap_pf_slice_equal(pf_slice a, pf_slice b) {
+    comparisons++;
+    return __real_pf_slice_equal(a, b);
 }
 /* NOLINTEND(misc-use-internal-linkage) */
 
@@ -80,6 +88,23 @@ static void listing_a_vendors_container_reads_only_its_headers(void **state) {
     pfat_fatbin *fatbin = saved_and_opened(*state, WRITING(.format = PFAT_FORMAT_NVFATBIN));
     assert_int_equal(pfat_fatbin_unit_count(fatbin), UNITS);
     assert_in_range(bytes_read, IMAGES, IMAGES * 400);
+    pfat_fatbin_release(fatbin);
+}
+
+static void adding_to_a_large_unit_compares_few_of_its_images(void **state) {
+    (void)state;
+    pfat_fatbin *fatbin = packed("");
+    pfat_fatbin *one = packed("shapes.ptx");
+    comparisons = 0;
+    for (unsigned image = 0; image < IMAGES; image++)
+        assert_ok(pfat_fatbin_add_fatbin(
+            fatbin, one, ADDING(.label = text_of("%u", image), .flags = image % 2 ? PFAT_ADD_REPLACE : 0)));
+    assert_in_range(comparisons, 0, IMAGES);
+    assert_ok(pfat_fatbin_remove_images(fatbin, (size_t[]){0, 1, 2}, 3));
+    assert_ok(pfat_fatbin_add_fatbin(fatbin, one, ADDING(.label = "1")));
+    assert_status(pfat_fatbin_add_fatbin(fatbin, one, ADDING(.label = "1")), PFAT_ERROR_EXISTS);
+    assert_status(pfat_fatbin_add_fatbin(fatbin, one, ADDING(.label = "777")), PFAT_ERROR_EXISTS);
+    pfat_fatbin_release(one);
     pfat_fatbin_release(fatbin);
 }
 
@@ -173,6 +198,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_kernel_costs_one_bucket_one_table_and_one_image),
         cmocka_unit_test(listing_a_vendors_container_reads_only_its_headers),
+        cmocka_unit_test(adding_to_a_large_unit_compares_few_of_its_images),
         cmocka_unit_test(many_threads_read_one_fatbin),
         cmocka_unit_test(progress_comes_on_the_calling_thread),
         cmocka_unit_test(a_file_too_large_to_spool_in_memory_is_saved),

@@ -108,10 +108,19 @@ static pfat_status make_folder(const char *folder) {
     return PFAT_OK;
 }
 
+/* Waiting for the disk after each of thousands of files would take minutes, and they can be extracted again.
+ */
+static pfat_status write_without_sync(const char *path, pfat_bytes bytes) {
+    pf_output output;
+    PF_TRY(pf_output_open(path, &output));
+    output.skips_sync = true;
+    return pf_output_close(&output, pf_write_all(output.fd, bytes.data, bytes.size));
+}
+
 static pfat_status write_image(pfat_fatbin *fatbin, size_t image, const char *path) {
     pfat_bytes bytes = {0};
     PF_TRY(pfat_fatbin_read_image(fatbin, image, &bytes));
-    const pfat_status status = pf_replace_file(path, bytes.data, bytes.size);
+    const pfat_status status = write_without_sync(path, bytes);
     pfat_bytes_free(&bytes);
     return status;
 }
