@@ -17,7 +17,8 @@ typedef struct search {
     char uuid[33];           /* its digits alone; empty: any */
     bool cpu_only;
 
-    pf_buffer notes;     /* what was found instead */
+    pf_buffer notes;     /* the devices that were found instead, which are the likelier cause */
+    pf_buffer absent;    /* the backends that have none */
     pfat_status failure; /* what to return if nothing is found */
 } search;
 
@@ -110,8 +111,8 @@ static pfat_status try_devices(search *wanted, pf_backend *backend, pfat_device_
 
 static void note_backend(search *wanted, const pf_backend *backend) {
     if (backend->message.size)
-        pf_buffer_printf(&wanted->notes, "\n%s: %s", backend->driver->name,
-                         pf_buffer_text(&backend->message));
+        pf_buffer_printf(backend->status == PFAT_OK ? &wanted->notes : &wanted->absent, "\n%s: %s",
+                         backend->driver->name, pf_buffer_text(&backend->message));
     if (backend->status == PFAT_ERROR_FORKED)
         wanted->failure = PFAT_ERROR_FORKED;
     else if (wanted->failure == PFAT_ERROR_NO_DRIVER && backend->status != PFAT_ERROR_NO_DRIVER)
@@ -136,8 +137,8 @@ static pfat_status find(search *wanted, pfat_device **out_device) {
                 return PFAT_OK;
         }
     }
-    return pf_fail(wanted->failure, "no device is usable as \"%s\":%s", wanted->which,
-                   pf_buffer_text(&wanted->notes));
+    return pf_fail(wanted->failure, "no device is usable as \"%s\":%s%s", wanted->which,
+                   pf_buffer_text(&wanted->notes), pf_buffer_text(&wanted->absent));
 }
 
 /* "cpu" names a backend and a type of device. Others are loaded only if that backend will not do. */
@@ -146,6 +147,7 @@ static pfat_status find_cpu(search *wanted, pfat_device **out_device) {
         return PFAT_OK;
     wanted->driver = NULL;
     pf_buffer_truncate(&wanted->notes, 0);
+    pf_buffer_truncate(&wanted->absent, 0);
     return find(wanted, out_device);
 }
 
@@ -161,6 +163,7 @@ pfat_status pfat_device_open(pfat_runtime *runtime, const char *which, const pfa
         PF_TRY(pfat_runtime_create(NULL, &wanted.runtime));
     const pfat_status status = wanted.cpu_only ? find_cpu(&wanted, out_device) : find(&wanted, out_device);
     pf_buffer_free(&wanted.notes);
+    pf_buffer_free(&wanted.absent);
     if (!runtime)
         pfat_runtime_release(wanted.runtime);
     return status;

@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "loader/cache/folder.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -103,7 +104,7 @@ pfat_status pf_entry_read(int folder, const pf_cache_key *key, pf_buffer *code) 
     /* O_NONBLOCK: a pipe in an entry's place must not hang the load. */
     const int fd = openat(folder, pf_entry_name_of(key).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
-        return PFAT_ERROR_NOT_FOUND;
+        return errno == ENOENT ? PFAT_ERROR_NOT_FOUND : pf_fail_errno("cannot open it");
     const pfat_status status = read_checked(fd, key, code);
     (void)close(fd);
     return status;

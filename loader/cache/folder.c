@@ -93,7 +93,10 @@ int pf_folder_open(const char *path, pf_folder_use use, const char **problem) {
     if (folder < 0 && errno == ENOENT && use == PF_FOLDER_WRITE && create_with_parents(path))
         folder = open(path, flags);
     if (folder < 0) {
-        *problem = errno == ENOENT && use != PF_FOLDER_WRITE ? NULL : explain_errno();
+        if (errno == EACCES && use == PF_FOLDER_SHARED)
+            *problem = "permission to read the folder is denied; run chmod -R a+rX on it";
+        else
+            *problem = errno == ENOENT && use != PF_FOLDER_WRITE ? NULL : explain_errno();
         return -1;
     }
     *problem = why_untrusted(folder, use);

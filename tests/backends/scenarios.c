@@ -331,6 +331,22 @@ static void a_stub_or_a_broken_gpu_hides_no_other(void **state) {
     stop_machine(&self);
 }
 
+static void the_device_that_was_refused_leads_the_message(void **state) {
+    (void)state;
+    const machine self = start_machine(FAKE_CUDA, FAKE_HIP);
+    self.cuda->device_count = 0;
+    pfat_device_options options = PFAT_SIZED(pfat_device_options);
+    pfat_fatbin *fatbin = NULL;
+    pfat_device *device = NULL;
+    assert_ok(pfat_fatbin_open_file(source_path("tests/fixtures/sm_75.cubin"), NULL, &fatbin));
+    options.must_fit = fatbin;
+    assert_error(pfat_device_open(self.runtime, "best", &options, &device), PFAT_ERROR_NO_IMAGE,
+                 "usable as \"best\":\nno image fits hip:0");
+    assert_contains(pfat_last_error(), "\ncuda: ");
+    pfat_fatbin_release(fatbin);
+    stop_machine(&self);
+}
+
 static void amdgcnspirv_is_linked_once_and_cached(void **state) {
     (void)state;
     pfat_bytes bytes = pack(PFAT_FORMAT_PFAT, "amdgcnspirv");
@@ -530,6 +546,7 @@ int main(void) {
         cmocka_unit_test(a_sibling_amd_gpu_is_never_substituted),
         cmocka_unit_test(generic_code_is_kept_from_an_old_runtime),
         cmocka_unit_test(a_stub_or_a_broken_gpu_hides_no_other),
+        cmocka_unit_test(the_device_that_was_refused_leads_the_message),
         cmocka_unit_test(amdgcnspirv_is_linked_once_and_cached),
         cmocka_unit_test(each_failed_image_gives_way_to_the_next),
         cmocka_unit_test(every_call_reaches_its_own_device),

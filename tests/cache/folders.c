@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -85,6 +86,31 @@ static void a_read_only_home_costs_only_the_caching(void **state) {
     assert_int_equal(wait_for_child(start_child(use_read_only_home, *state)), 0);
 }
 
+static void use_unreadable_shared_folder(void *context) {
+    fixture *self = context;
+    const char *shared = scratch_dir();
+    become_ordinary_user(shared);
+    move_fixture(self, shared);
+    assert_int_equal(load(self, 1), COMPILED);
+    const char *const paths[] = {entry_path(self, 1),
+                                 text_of("%.*s", (int)strlen(shared) + 3, entry_path(self, 1)), shared};
+    self->settings.cache_read_only_dirs = shared;
+    move_fixture(self, "/dev/null/none");
+    const pf_cache_key key = key_of(1);
+    for (size_t i = 0; i < PF_COUNT(paths); i++) {
+        self->last_warning[0] = 0;
+        require(chmod(paths[i], 0) == 0);
+        assert_false(pf_cache_find_read_only(self->cache, &key, NULL, NULL));
+        require(chmod(paths[i], 0700) == 0);
+        assert_contains(self->last_warning, "denied");
+        assert_contains(self->last_warning, shared);
+    }
+}
+
+static void an_unreadable_shared_cache_is_warned_of(void **state) {
+    assert_int_equal(wait_for_child(start_child(use_unreadable_shared_folder, *state)), 0);
+}
+
 static void a_folder_that_others_can_write_is_ignored(void **state) {
     fixture *self = *state;
     assert_int_equal(load(self, 1), COMPILED);
@@ -159,6 +185,7 @@ int main(void) {
         cache_test(the_default_follows_xdg_and_makes_parents),
         cache_test(without_a_home_nothing_is_cached),
         cache_test(a_read_only_home_costs_only_the_caching),
+        cache_test(an_unreadable_shared_cache_is_warned_of),
         cache_test(a_folder_that_others_can_write_is_ignored),
         cache_test(another_users_folder_is_ignored),
         cache_test(set_uid_programs_use_no_folder),

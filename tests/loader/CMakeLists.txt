@@ -1,9 +1,10 @@
 add_library(loader_fixture STATIC fixture.c)
 target_link_libraries(loader_fixture PUBLIC test_fakes polyfat::static)
 
-foreach(topic checks lifetimes modules parts runtime)
+foreach(topic checks lifetimes modules parts runtime scale)
   polyfat_add_test(loader-${topic} SOURCES ${topic}.c LIBRARIES loader_fixture)
 endforeach()
+target_link_options(test-loader-scale PRIVATE LINKER:--wrap=pfat_selection_choice)
 set_tests_properties(loader-lifetimes loader-parts PROPERTIES LABELS threads)
 
 polyfat_add_test(loader-leaks SOURCES leaks.c heap.c LIBRARIES loader_fixture)

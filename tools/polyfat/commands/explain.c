@@ -4,6 +4,8 @@
 #include "tools/polyfat/targets.h"
 #include "tools/polyfat/values.h"
 
+#include <stdlib.h>
+
 typedef struct explanation {
     const pfat_fatbin *fatbin;
     size_t first_unit;
@@ -13,6 +15,7 @@ typedef struct explanation {
     bool as_json;
     pf_json json;
     size_t devices_done;
+    pfat_selection **selections; /* for the device being explained, from first_unit on */
 } explanation;
 
 static size_t chosen_image(const pfat_selection *selection) {
@@ -60,16 +63,12 @@ static pfat_status print_unit(const explanation *self, size_t unit, const pfat_s
 static pfat_status explain_units(explanation *self, const pfat_profile *profile) {
     bool any_fits = false;
     for (size_t unit = self->first_unit; unit < self->end_unit; unit++) {
-        pfat_selection *selection = NULL;
-        PF_TRY(pfat_fatbin_select(self->fatbin, unit, profile, &selection));
+        const pfat_selection *selection = self->selections[unit - self->first_unit];
         any_fits |= chosen_image(selection) != PFAT_NO_INDEX;
-        pfat_status status = PFAT_OK;
         if (self->as_json)
             json_unit(self, unit, selection);
         else
-            status = print_unit(self, unit, selection);
-        pfat_selection_release(selection);
-        PF_TRY(status);
+            PF_TRY(print_unit(self, unit, selection));
     }
     return any_fits ? PFAT_OK : pf_fail(PFAT_ERROR_NO_IMAGE, "no image fits %s", profile->target);
 }
@@ -97,21 +96,16 @@ static pfat_status explain_as_json(explanation *self, const pfat_profile *profil
     return status;
 }
 
-static pfat_status print_verdict(const explanation *self, const pfat_profile *profile) {
+static void print_verdict(const explanation *self) {
     const size_t units = self->end_unit - self->first_unit;
     size_t native = 0;
     size_t compiled = 0;
-    for (size_t unit = self->first_unit; unit < self->end_unit; unit++) {
-        pfat_selection *selection = NULL;
-        PF_TRY(pfat_fatbin_select(self->fatbin, unit, profile, &selection));
-        if (chosen_image(selection) != PFAT_NO_INDEX)
-            ++*(pfat_selection_choice(selection, 0)->compilers ? &compiled : &native);
-        pfat_selection_release(selection);
-    }
+    for (size_t i = 0; i < units; i++)
+        if (chosen_image(self->selections[i]) != PFAT_NO_INDEX)
+            ++*(pfat_selection_choice(self->selections[i], 0)->compilers ? &compiled : &native);
     if (units > 1)
         say("Of %zu units: %zu native, %zu compiled at load, %zu with no image that fits\n", units, native,
             compiled, units - native - compiled);
-    return PFAT_OK;
 }
 
 static pfat_status explain_as_text(explanation *self, const pfat_profile *profile,
@@ -124,14 +118,25 @@ static pfat_status explain_as_text(explanation *self, const pfat_profile *profil
         say("%s, with driver %u.%u\n", profile->target, version / 1000, version % 1000 / 10);
     else
         say("%s, with the newest driver\n", profile->target);
-    PF_TRY(print_verdict(self, profile));
+    print_verdict(self);
     return explain_units(self, profile);
 }
 
 static pfat_status explain_profile(explanation *self, pfat_profile profile, const pfat_device_info *present) {
     profile.force_kind = self->force_kind;
     profile.force_image = self->force_image;
-    const pfat_status status = (self->as_json ? explain_as_json : explain_as_text)(self, &profile, present);
+    const size_t units = self->end_unit - self->first_unit;
+    self->selections = (pfat_selection **)calloc(units + 1, sizeof(pfat_selection *));
+    if (!self->selections)
+        return pf_out_of_memory();
+    pfat_status status = PFAT_OK;
+    for (size_t i = 0; i < units && status == PFAT_OK; i++)
+        status = pfat_fatbin_select(self->fatbin, self->first_unit + i, &profile, &self->selections[i]);
+    if (status == PFAT_OK)
+        status = (self->as_json ? explain_as_json : explain_as_text)(self, &profile, present);
+    for (size_t i = 0; i < units; i++)
+        pfat_selection_release(self->selections[i]);
+    free((void *)self->selections);
     self->devices_done++;
     return status;
 }
