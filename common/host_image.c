@@ -137,6 +137,26 @@ static bool is_kernel(const pf_host_image *image, const pf_host_kernel *kernel) 
     return true;
 }
 
+/* Records that shared their names or parameters could describe the square of the table's size. */
+static pfat_status check_records(const pf_host_image *image) {
+    const pf_host_table *table = &image->table;
+    uint64_t used = 0;
+    for (size_t i = 0; i < table->kernel_count && used <= table->size; i++) {
+        const pf_host_kernel kernel = pf_host_image_kernel(image, i);
+        if (!is_kernel(image, &kernel))
+            return damaged("a kernel's record is malformed");
+        used += strlen(pf_host_image_name(image, kernel.name)) + kernel.param_count * sizeof(pf_host_param);
+    }
+    for (size_t i = 0; i < table->variable_count && used <= table->size; i++) {
+        const pf_host_variable variable = pf_host_image_variable(image, i);
+        if (!is_name(image, variable.name) ||
+            !segment_of(image, image->table_address + (uint64_t)variable.address, variable.size, PF_W))
+            return damaged("a variable's record is malformed");
+        used += strlen(pf_host_image_name(image, variable.name));
+    }
+    return used <= table->size ? PFAT_OK : damaged("its records overlap");
+}
+
 static pfat_status read_table(pf_host_image *image, const Elf64_Ehdr *header) {
     const pf_host_table *table = &image->table;
     image->table_address = header->e_entry;
@@ -154,18 +174,7 @@ static pfat_status read_table(pf_host_image *image, const Elf64_Ehdr *header) {
                        table->target);
     if (header->e_machine != (image->target->needs & PF_HOST_X86_64 ? EM_X86_64 : EM_AARCH64))
         return damaged("its machine is not its target's");
-    for (size_t i = 0; i < table->kernel_count; i++) {
-        const pf_host_kernel kernel = pf_host_image_kernel(image, i);
-        if (!is_kernel(image, &kernel))
-            return damaged("a kernel's record is malformed");
-    }
-    for (size_t i = 0; i < table->variable_count; i++) {
-        const pf_host_variable variable = pf_host_image_variable(image, i);
-        if (!is_name(image, variable.name) ||
-            !segment_of(image, image->table_address + (uint64_t)variable.address, variable.size, PF_W))
-            return damaged("a variable's record is malformed");
-    }
-    return PFAT_OK;
+    return check_records(image);
 }
 
 static pfat_status find_import(const pf_host_image *image, uint64_t number, int *out_import) {

@@ -32,7 +32,14 @@ typedef struct walk {
     size_t *marks;
     size_t *stack;
     size_t depth;
+    size_t steps;
 } walk;
+
+/* Each root walks all that it reaches, which can take the square of the text's size. Past this the text stays
+ * whole. */
+enum {
+    MOST_STEPS = 1 << 26
+};
 
 static bool is_root(const split *self, size_t symbol) {
     const pf_ptx_kind kind = pf_ptx_symbol_at(&self->graph, symbol)->kind;
@@ -65,6 +72,7 @@ static pfat_status start_walks(const split *self, walk *state) {
 }
 
 static void push(walk *state, size_t symbol, size_t mark) {
+    state->steps++;
     if (state->marks[symbol] != mark)
         state->stack[state->depth++] = symbol;
     state->marks[symbol] = mark;
@@ -130,11 +138,12 @@ static pfat_status find_parts(split *self) {
     for (size_t symbol = 0; symbol < count; symbol++)
         self->roots[symbol] =
             (root){symbol, symbol, 0, pf_ptx_symbol_at(&self->graph, symbol)->kind == PF_PTX_KERNEL};
-    for (size_t symbol = 0; symbol < count; symbol++)
+    for (size_t symbol = 0; symbol < count && state.steps <= MOST_STEPS; symbol++)
         if (is_root(self, symbol))
             join_what_it_reaches(self, &state, symbol);
     free(state.marks);
-    gather_parts(self);
+    if (state.steps <= MOST_STEPS)
+        gather_parts(self);
     return PFAT_OK;
 }
 

@@ -143,6 +143,34 @@ static void every_listed_part_of_damaged_text_can_be_cut(void **state) {
     assert_true(parts > 1000);
 }
 
+/* Every kernel calls one function, which calls all the others. */
+static size_t parts_of_fan(int width) {
+    pf_buffer ptx = {0};
+    pf_buffer_printf(&ptx, HEADER);
+    for (int i = 0; i < width; i++)
+        pf_buffer_printf(&ptx, FUNCTION("f%d", "") KERNEL("k%d", CALL("all")), i, i);
+    pf_buffer_printf(&ptx, ".func all() {\n");
+    for (int i = 0; i < width; i++)
+        pf_buffer_printf(&ptx, CALL("f%d"), i);
+    pf_buffer_printf(&ptx, "}\n");
+    void *split = open_split(pf_buffer_text(&ptx), ptx.size);
+    pf_buffer lines = {0};
+    pf_ptx_splitter.list(split, &lines);
+    size_t parts = 0;
+    for (size_t at = 0; at < lines.size; at++)
+        parts += lines.data[at] == '\n';
+    pf_ptx_splitter.close(split);
+    pf_buffer_free(&lines);
+    pf_buffer_free(&ptx);
+    return parts;
+}
+
+static void a_graph_too_large_to_walk_stays_whole(void **state) {
+    (void)state;
+    assert_int_equal(parts_of_fan(1000), 1000);
+    assert_int_equal(parts_of_fan(9000), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_part_unless_they_share_state),
@@ -151,6 +179,7 @@ int main(void) {
         cmocka_unit_test(what_is_in_doubt_stays_whole),
         cmocka_unit_test(a_part_keeps_its_lines_and_nothing_of_the_others),
         cmocka_unit_test(every_listed_part_of_damaged_text_can_be_cut),
+        cmocka_unit_test(a_graph_too_large_to_walk_stays_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
