@@ -1,6 +1,6 @@
 target_sources(polyfat_pure PRIVATE
   add.c fatbin.c image.c kernel_table.c models.c names.c open.c query.c record.c remove.c scan.c
-  stated_types.c target.c types.c verify.c write.c
+  stated_types.c target.c tuning.c types.c verify.c write.c
   images/cubin.c images/elf_file.c images/host.c images/hsaco.c images/padding.c images/ptx.c images/spirv.c
   images/ptx_lexer.c images/spirv_words.c
   pfat/encode.c pfat/layout.c pfat/name_index.c pfat/read.c pfat/siblings.c pfat/write.c

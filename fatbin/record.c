@@ -2,6 +2,7 @@
 
 #include "fatbin/images/images.h"
 #include "fatbin/stated_types.h"
+#include "fatbin/tuning.h"
 #include "fatbin/util/damage.h"
 
 #include <stdlib.h>
@@ -118,10 +119,11 @@ pfat_status pf_record_create(const pf_record *draft, pf_record **out_record) {
     PF_TRY(pf_check_limit("the size of an image", draft->payload.size, PFAT_MAX_IMAGE_SIZE));
     PF_TRY(pf_check_limit("the length of an image's label or options",
                           pf_max(draft->label.size, draft->options.size), PFAT_MAX_TEXT_SIZE));
-    const size_t terminators = 5;
+    PF_TRY(pf_tunings_check(draft->tunings));
+    const size_t terminators = 6;
     pf_record *record =
         calloc(1, sizeof *record + draft->label.size + draft->options.size + draft->nvidia_header.size +
-                      draft->bundle_id.size + draft->unknown_fields.size + terminators);
+                      draft->bundle_id.size + draft->tunings.size + draft->unknown_fields.size + terminators);
     if (!record)
         return pf_out_of_memory();
     *record = *draft;
@@ -132,6 +134,7 @@ pfat_status pf_record_create(const pf_record *draft, pf_record **out_record) {
     copy_slice(&record->options, &room);
     copy_slice(&record->nvidia_header, &room);
     copy_slice(&record->bundle_id, &room);
+    copy_slice(&record->tunings, &room);
     copy_slice(&record->unknown_fields, &room);
     pf_source_retain(record->payload.stored.source);
     if (record->prefix)

@@ -29,6 +29,7 @@ typedef struct pf_record {
     pf_slice options;
     pf_slice nvidia_header;  /* of an opaque entry in an NVIDIA fatbin */
     pf_slice bundle_id;      /* where it cannot be made again from the facts */
+    pf_slice tunings;        /* see fatbin/tuning.h */
     pf_slice unknown_fields; /* of a newer .pfat */
     uint32_t nvidia_kind;    /* zero: the usual one for its kind */
     uint32_t nvidia_flags;   /* zero: the usual ones */

@@ -77,6 +77,7 @@ typedef struct pfat_device_info {
     uint32_t max_shared_bytes; /* of one block */
     uint32_t max_block[3];
     uint32_t max_grid[3];
+    uint64_t memory_bandwidth; /* its peak, in bytes a second; zero if the driver does not say */
 } pfat_device_info;
 
 typedef struct pfat_device_options {
@@ -415,5 +416,6 @@ PFAT_API void pfat_graph_release(pfat_graph *graph);
 #include <polyfat/compile.h>
 #include <polyfat/launch.h>
 #include <polyfat/runtime.h>
+#include <polyfat/tuning.h>
 
 #endif

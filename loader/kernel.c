@@ -1,5 +1,7 @@
 /* Opening a unit's kernels; their handles and attributes. */
 #include "common/sized.h"
+#include "fatbin/fatbin.h"
+#include "fatbin/tuning.h"
 #include "fatbin/types.h"
 #include "loader/module.h"
 
@@ -26,6 +28,7 @@ static pfat_status open_kernel(pfat_module *module, size_t unit, const pf_part *
     pfat_kernel draft = {.module = module,
                          .device = module->device,
                          .info = PFAT_SIZED(pfat_kernel_info),
+                         .image = self->shares_part ? self->report.image : part->image,
                          .next = self->kernels};
     PF_TRY(check_launchable(pf_image_info(module->fatbin, part->image).kind, signature,
                             &draft.has_local_params));
@@ -103,6 +106,18 @@ pfat_status pfat_kernel_expect(const pfat_kernel *kernel, const char *types) {
     PF_REQUIRE(types);
     pfat_type agreed[PF_MAX_PARAMS];
     return pf_check_types(kernel->info.signature, pf_slice_of_text(types), agreed);
+}
+
+pfat_status pfat_kernel_tuning(const pfat_kernel *kernel, pfat_tuning *tuning) {
+    PF_REQUIRE(kernel);
+    const char *name = kernel->info.signature->name;
+    const pf_record *record = *pf_record_slot(kernel->module->fatbin, kernel->image);
+    pfat_tuning ours;
+    if (!pf_tunings_find(record->tunings, name, kernel->device->info->name, &ours))
+        return pf_fail(PFAT_ERROR_NOT_FOUND,
+                       "kernel \"%s\" comes from an image that was not tuned for it; 'polyfat tune' adds one",
+                       name);
+    return PF_WRITE_SIZED(tuning, &ours);
 }
 
 pfat_status pfat_kernel_set_attribute(pfat_kernel *kernel, pfat_kernel_attribute attribute, int value) {

@@ -13,6 +13,7 @@ struct pfat_kernel {
     pfat_device *device;
     void *native;
     pfat_kernel_info info;
+    size_t image;
     bool has_local_params;
     struct pfat_kernel *next; /* of its unit */
 };

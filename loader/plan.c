@@ -18,6 +18,7 @@ pfat_status pf_plan_for_device(const pfat_device *device, const pfat_fatbin *fat
     PF_TRY(pf_device_enter(device, 0));
     *plan = (pf_plan){device->runtime, device, fatbin, PFAT_SIZED(pfat_profile)};
     plan->profile.target = device->info->target;
+    plan->profile.model = device->info->name;
     plan->profile.driver_version = device->info->driver_version;
     pf_toolset_describe(&device->tools, UINT32_MAX, &plan->profile);
     return PFAT_OK;

@@ -155,6 +155,15 @@ static pfat_status add_capabilities(const pf_gpu_driver *driver, int handle, int
                                  PFAT_CAN_REGISTER_MEMORY, info);
 }
 
+/* The clock is given in kHz, and memory transfers twice in each of its cycles. */
+static uint64_t memory_bandwidth(const pf_gpu_driver *driver, int handle) {
+    int clock = 0;
+    int bits = 0;
+    (void)driver->api.device_attribute(&clock, PF_CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, handle);
+    (void)driver->api.device_attribute(&bits, PF_CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, handle);
+    return (uint64_t)clock * 1000 * 2 * (uint64_t)bits / 8;
+}
+
 static pfat_status describe(void *opened, int ordinal, pfat_device_info *info) {
     const pf_gpu_driver *driver = opened;
     int handle = 0;
@@ -169,6 +178,7 @@ static pfat_status describe(void *opened, int ordinal, pfat_device_info *info) {
     (void)snprintf(info->driver, sizeof info->driver, "CUDA %d.%d", driver->version / 1000,
                    driver->version % 1000 / 10);
     info->driver_version = (uint32_t)driver->version;
+    info->memory_bandwidth = memory_bandwidth(driver, handle);
     return add_capabilities(driver, handle, major, info);
 }
 

@@ -37,7 +37,8 @@ enum {
     PF_IMAGE_NVIDIA = 10,
     PF_IMAGE_NVIDIA_HEADER = 12,
     PF_IMAGE_BUNDLE_ID = 14,
-    PF_IMAGE_CUDA_MAJOR = 16
+    PF_IMAGE_CUDA_MAJOR = 16,
+    PF_IMAGE_TUNINGS = 18
 };
 
 /* Reads the index of the .pfat that `span` starts with into an empty fatbin. */

@@ -94,6 +94,9 @@ static pfat_status read_image_field(reader *read, field *next, pf_record *draft,
     case PF_IMAGE_BUNDLE_ID:
         draft->bundle_id = checked_text(value, value->rest);
         break;
+    case PF_IMAGE_TUNINGS:
+        draft->tunings = value->rest;
+        break;
     default:
         return keep_unknown(next, &read->unknown_fields);
     }

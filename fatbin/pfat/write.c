@@ -132,6 +132,7 @@ static void put_image(pf_buffer *unit, const pf_job *job, const pf_job *first_of
     put_unless_empty(&image, PF_IMAGE_BUNDLE_ID, record->bundle_id);
     if (facts->cuda_major)
         put_number_field(&image, PF_IMAGE_CUDA_MAJOR, facts->cuda_major);
+    put_unless_empty(&image, PF_IMAGE_TUNINGS, record->tunings);
     pf_buffer_append(&image, record->unknown_fields.data, record->unknown_fields.size);
     put_field(unit, PF_UNIT_IMAGE, &image);
 }

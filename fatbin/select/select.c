@@ -4,6 +4,7 @@
 #include "common/sized.h"
 #include "fatbin/fatbin.h"
 #include "fatbin/images/images.h"
+#include "fatbin/tuning.h"
 #include "fatbin/util/damage.h"
 
 #include <elf.h>
@@ -146,6 +147,18 @@ static pfat_status judge_by_header(pf_case judged, const pf_record *record) {
     return PFAT_OK;
 }
 
+static void judge_tuning(pf_verdict *verdict, const pf_record *record, const char *model) {
+    pfat_tuning tuning;
+    if (!verdict->choice.fits || !pf_tunings_find(record->tunings, NULL, model, &tuning))
+        return;
+    const size_t length = strlen(verdict->reason);
+    const bool ours = model && strcmp(tuning.model, model) == 0;
+    const char *whose = ours ? "this model" : "another model";
+    verdict->tuned = ours ? PF_TUNED_FOR_MODEL : PF_TUNED_FOR_ANOTHER;
+    (void)snprintf(verdict->reason + length, PF_REASON_SIZE - length, ", tuned for %s (%s)",
+                   model ? whose : "one model, which prefers it", tuning.model);
+}
+
 static pfat_status judge(pf_case *judged, const pf_record *record) {
     const pfat_profile *profile = judged->profile;
     judged->facts = &record->facts;
@@ -158,9 +171,10 @@ static pfat_status judge(pf_case *judged, const pf_record *record) {
                   profile->force_image);
     else
         judge_fit(judged);
-    return judged->verdict->choice.fits && record->facts.kind == PFAT_IMAGE_CUBIN
-               ? judge_by_header(*judged, record)
-               : PFAT_OK;
+    if (judged->verdict->choice.fits && record->facts.kind == PFAT_IMAGE_CUBIN)
+        PF_TRY(judge_by_header(*judged, record));
+    judge_tuning(judged->verdict, record, profile->model);
+    return PFAT_OK;
 }
 
 static int compare_verdicts(const void *left, const void *right) {
@@ -168,8 +182,10 @@ static int compare_verdicts(const void *left, const void *right) {
     const pf_verdict *b = right;
     if (a->choice.fits != b->choice.fits)
         return a->choice.fits ? -1 : 1;
-    if (a->tier != b->tier)
+    if (a->tier != b->tier && (a->tuned == PF_TUNED_FOR_MODEL) == (b->tuned == PF_TUNED_FOR_MODEL))
         return a->tier < b->tier ? -1 : 1;
+    if (a->tuned != b->tuned)
+        return a->tuned < b->tuned ? -1 : 1;
     if (a->merit != b->merit)
         return a->merit > b->merit ? -1 : 1;
     const int order = (a->choice.image > b->choice.image) - (a->choice.image < b->choice.image);

@@ -18,9 +18,17 @@ typedef enum pf_tier {
     PF_TIER_RELOCATABLE /* whether it links depends on the other units */
 } pf_tier;
 
+/* Lower comes first. Only an image that was tuned for the device's model comes before one of a lower tier. */
+typedef enum pf_tuned {
+    PF_TUNED_FOR_MODEL = -1,
+    PF_UNTUNED,
+    PF_TUNED_FOR_ANOTHER
+} pf_tuned;
+
 typedef struct pf_verdict {
     pfat_choice choice;
     pf_tier tier;
+    pf_tuned tuned;
     uint64_t merit;      /* within the tier; higher comes first */
     bool last_wins_ties; /* as the CUDA driver treats PTX */
     char build_target[PFAT_TARGET_SIZE];

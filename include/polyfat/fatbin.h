@@ -265,6 +265,7 @@ typedef struct pfat_profile {
     uint32_t nvjitlink_version; /* the CUDA version of that library */
     pfat_image_kind force_kind; /* consider only images of this kind */
     const char *force_image;    /* consider only images with this target or label */
+    const char *model;          /* the device's name, for preferring an image tuned for it; may be NULL */
 } pfat_profile;
 
 enum {

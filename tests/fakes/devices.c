@@ -86,6 +86,8 @@ API(cuDeviceGetAttribute, hipDeviceGetAttribute)(int *out_value, int attribute, 
         {10, 87, BY_VENDOR(32, number >= 1000 ? 32 : 64)}, /* warp size */
         {16, 63, FAKE_COMPUTE_UNITS},
         {18, 16, fake_state.devices[device].integrated && BY_VENDOR(true, fake_state.version >= 60200000)},
+        {36, -1, 2000000}, /* the memory's clock in kHz, and its bus in bits */
+        {37, -1, 4096},
         {19, 3, 1},            /* mapped memory */
         {38, 19, 4 << 20},     /* L2 */
         {75, -1, number / 10}, /* compute capability */

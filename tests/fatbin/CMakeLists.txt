@@ -1,7 +1,7 @@
 add_library(test_fatbin_helpers STATIC helpers.c)
 target_link_libraries(test_fatbin_helpers PUBLIC test_support polyfat::static)
 
-foreach(topic containers damage edit format images scale select types)
+foreach(topic containers damage edit format images scale select tuning types)
   polyfat_add_test(fatbin-${topic} SOURCES ${topic}.c LIBRARIES test_exercise test_fatbin_helpers)
 endforeach()
 target_link_options(test-fatbin-scale PRIVATE LINKER:--wrap=pread64,--wrap=pf_slice_equal)

@@ -24,7 +24,8 @@ static const char *select_all(const pfat_fatbin *fatbin) {
         const pfat_profile profile = {.struct_size = sizeof profile,
                                       .target = devices[i],
                                       .driver_version = 12040,
-                                      .compilers = UINT32_MAX};
+                                      .compilers = UINT32_MAX,
+                                      .model = "model"};
         pfat_selection *selection = NULL;
         if (pfat_fatbin_select(fatbin, 0, &profile, &selection) != PFAT_OK)
             return "selection failed";

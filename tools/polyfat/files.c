@@ -203,6 +203,9 @@ static void warn_of_vendor_limits(const invocation *call, const pfat_fatbin *fat
     size_t stripped = 0;
     for (size_t image = 0; image < pfat_fatbin_image_count(fatbin); image++) {
         const pfat_image_info info = image_at(fatbin, image);
+        if (is_tuned(fatbin, image) && pfat_fatbin_can_write(fatbin, image, to->options.format))
+            warn(call, "the tuned image for %s may need its own launch shape, which only a .pfat holds",
+                 info.target);
         stripped +=
             (*info.label || *info.options) && pfat_fatbin_can_write(fatbin, image, PFAT_FORMAT_BUNDLE);
     }

@@ -2,6 +2,7 @@
 
 #include "common/buffer.h"
 #include "common/target_match.h"
+#include "tools/polyfat/signature.h"
 #include "tools/polyfat/values.h"
 
 #include <stdlib.h>
@@ -21,6 +22,16 @@ pfat_unit_info unit_at(const pfat_fatbin *fatbin, size_t unit) {
     pfat_unit_info info = {.struct_size = sizeof info, .name = ""};
     (void)pfat_fatbin_unit_info(fatbin, unit, &info);
     return info;
+}
+
+bool tuning_at(const pfat_fatbin *fatbin, size_t image, size_t index, pfat_tuning *tuning) {
+    *tuning = (pfat_tuning)PFAT_SIZED(pfat_tuning);
+    return pfat_fatbin_image_tuning(fatbin, image, index, tuning) == PFAT_OK;
+}
+
+bool is_tuned(const pfat_fatbin *fatbin, size_t image) {
+    pfat_tuning tuning;
+    return tuning_at(fatbin, image, 0, &tuning);
 }
 
 pfat_status find_unit(const pfat_fatbin *fatbin, const char *name, size_t *out_unit) {
@@ -48,6 +59,24 @@ void json_image_identity(pf_json *json, const pfat_fatbin *fatbin, size_t image)
     pf_json_string(json, "label", info.label);
 }
 
+static void json_tunings(pf_json *json, const pfat_fatbin *fatbin, size_t image) {
+    pfat_tuning tuning;
+    pf_json_array(json, "tunings");
+    for (size_t i = 0; tuning_at(fatbin, image, i, &tuning); i++) {
+        pf_json_object(json, NULL);
+        pf_json_string(json, "model", tuning.model);
+        pf_json_string(json, "kernel", tuning.kernel);
+        pf_json_string(json, "defines", tuning.defines);
+        json_dimensions(json, "grid", tuning.grid);
+        json_dimensions(json, "block", tuning.block);
+        json_dimensions(json, "cluster", tuning.cluster);
+        pf_json_uint(json, "shared_bytes", tuning.shared_bytes);
+        pf_json_uint(json, "run_ns", tuning.run_ns);
+        pf_json_end(json);
+    }
+    pf_json_end(json);
+}
+
 void json_image_members(pf_json *json, const pfat_fatbin *fatbin, size_t image) {
     const pfat_image_info info = image_at(fatbin, image);
     json_image_identity(json, fatbin, image);
@@ -57,6 +86,8 @@ void json_image_members(pf_json *json, const pfat_fatbin *fatbin, size_t image) 
         pf_json_string(json, "options", info.options);
     if (info.flags & PFAT_IMAGE_RELOCATABLE)
         pf_json_bool(json, "relocatable", true);
+    if (is_tuned(fatbin, image))
+        json_tunings(json, fatbin, image);
 }
 
 void json_image(pf_json *json, const char *key, const pfat_fatbin *fatbin, size_t image) {

@@ -5,11 +5,15 @@
 #include "tools/polyfat/command.h"
 #include "tools/support/json.h"
 
-#include <polyfat/fatbin.h>
+#include <polyfat.h>
 
 /* For numbers that are known to be in range. */
 pfat_image_info image_at(const pfat_fatbin *fatbin, size_t image);
 pfat_unit_info unit_at(const pfat_fatbin *fatbin, size_t unit);
+
+/* False past the image's last tuning. */
+bool tuning_at(const pfat_fatbin *fatbin, size_t image, size_t index, pfat_tuning *tuning);
+bool is_tuned(const pfat_fatbin *fatbin, size_t image);
 
 /* PFAT_ERROR_NOT_FOUND, naming the units that there are. */
 pfat_status find_unit(const pfat_fatbin *fatbin, const char *name, size_t *out_unit);

@@ -81,7 +81,17 @@ static pfat_status keep_result(pfat_fatbin *fatbin, size_t unit, const pfat_comp
                                       .flags = PFAT_ADD_REPLACE,
                                       .unit = unit_at(fatbin, unit).name,
                                       .label = image_at(fatbin, result->image).label};
-    return held ? PFAT_OK : pfat_fatbin_add(results, result->code.data, result->code.size, &options);
+    if (held)
+        return PFAT_OK;
+    pfat_fatbin *native = NULL;
+    pfat_tuning tuning;
+    pfat_status status = pfat_fatbin_open(result->code.data, result->code.size, NULL, &native);
+    for (size_t i = 0; status == PFAT_OK && tuning_at(fatbin, result->image, i, &tuning); i++)
+        status = pfat_fatbin_add_tuning(native, 0, &tuning);
+    if (status == PFAT_OK)
+        status = pfat_fatbin_add_fatbin(results, native, &options);
+    pfat_fatbin_release(native);
+    return status;
 }
 
 static pfat_status compile_unit(session *work, size_t unit, const pfat_profile *profile, pfat_fatbin *results,

@@ -7,9 +7,10 @@ static pfat_status spare_choices(const pfat_fatbin *fatbin, const pfat_profile *
     for (size_t unit = 0; unit < pfat_fatbin_unit_count(fatbin); unit++) {
         pfat_selection *selection = NULL;
         PF_TRY(pfat_fatbin_select(fatbin, unit, profile, &selection));
-        const pfat_choice *best = pfat_selection_choice(selection, 0);
-        if (best && best->fits) {
-            marks[best->image] = false;
+        /* A target does not tell the model, so every tuned image that fits may be some device's choice. */
+        const pfat_choice *choice = NULL;
+        for (size_t i = 0; (choice = pfat_selection_choice(selection, i)) && choice->fits; i++) {
+            marks[choice->image] &= i > 0 && !is_tuned(fatbin, choice->image);
             any_fits = true;
         }
         pfat_selection_release(selection);
