@@ -124,7 +124,7 @@ pfat_status pfat_fatbin_add_tuning(pfat_fatbin *fatbin, size_t image, const pfat
     PF_TRY(status);
     pf_record_release(*slot);
     *slot = record;
-    pf_fatbin_settle(fatbin, pf_unit_of_image(fatbin, image));
+    pf_fatbin_settle(fatbin, pf_unit_of_image(fatbin, image), false);
     return PFAT_OK;
 }
 
