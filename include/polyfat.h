@@ -55,7 +55,8 @@ enum {
     PFAT_CAN_CALLBACKS = 1 << 10,
     PFAT_CAN_OCCUPANCY = 1 << 11,
     PFAT_CAN_FREE_MEMORY = 1 << 12, /* pfat_device_memory */
-    PFAT_CAN_WRAP_STREAMS = 1 << 13
+    PFAT_CAN_WRAP_STREAMS = 1 << 13,
+    PFAT_CAN_PREFETCH = 1 << 14 /* the host may then also use managed memory while kernels run */
 };
 
 typedef struct pfat_device_info {
@@ -77,7 +78,19 @@ typedef struct pfat_device_info {
     uint32_t max_shared_bytes; /* of one block */
     uint32_t max_block[3];
     uint32_t max_grid[3];
-    uint64_t memory_bandwidth; /* its peak, in bytes a second; zero if the driver does not say */
+
+    /* From here on, zero where the driver does not say. */
+    uint64_t memory_bandwidth; /* its peak, in bytes a second */
+    uint32_t memory_clock_khz;
+    uint32_t memory_bus_bits;
+    uint32_t clock_khz;
+    uint32_t unit_threads; /* what one compute unit holds at once */
+    uint32_t unit_blocks;
+    uint32_t unit_shared_bytes;
+    uint32_t unit_registers;
+    uint32_t pci_domain;
+    uint32_t pci_bus;
+    uint32_t pci_device;
 } pfat_device_info;
 
 typedef struct pfat_device_options {
@@ -116,6 +129,17 @@ PFAT_API pfat_status pfat_device_check(pfat_device *device);
 /* Waits for the work of retired modules, and unloads those that no graph uses. PFAT_ERROR_BUSY while a stream
  * of this device handle is being captured. Other threads may go on launching. */
 PFAT_API pfat_status pfat_device_collect(pfat_device *device);
+
+typedef enum pfat_limit {
+    PFAT_LIMIT_STACK = 0,  /* of each thread, which recursion needs */
+    PFAT_LIMIT_PRINTF = 1, /* what kernels may print between two synchronisations */
+    PFAT_LIMIT_HEAP = 2    /* for malloc in kernels; set it before one that uses it runs */
+} pfat_limit;
+
+/* In bytes. A limit that the device does not have is SIZE_MAX, and asking for less than a fixed one changes
+ * nothing. They belong to the vendor's context, so they hold for all code in the process. */
+PFAT_API pfat_status pfat_device_get_limit(pfat_device *device, pfat_limit limit, size_t *out_bytes);
+PFAT_API pfat_status pfat_device_set_limit(pfat_device *device, pfat_limit limit, size_t bytes);
 
 /* ---- Modules ---- */
 
@@ -273,6 +297,9 @@ PFAT_API pfat_status pfat_alloc(pfat_device *device, size_t size, pfat_ptr *out_
 
 /* Memory that the host may use too, by casting the address. Needs PFAT_CAN_MANAGED_MEMORY. */
 PFAT_API pfat_status pfat_alloc_managed(pfat_device *device, size_t size, pfat_ptr *out_address);
+
+/* Moves managed memory to the stream's device, or to the host, in stream order. Needs PFAT_CAN_PREFETCH. */
+PFAT_API pfat_status pfat_prefetch(pfat_stream *stream, pfat_ptr address, size_t size, bool to_host);
 
 /* Frees either kind. The work that uses it must have finished. */
 PFAT_API pfat_status pfat_free(pfat_device *device, pfat_ptr address);

@@ -45,6 +45,10 @@ typedef struct pf_device_ops {
     pfat_status (*sync)(void *device);  /* waits for every stream */
     pfat_status (*check)(void *device); /* looks for a fault; never waits, and is safe during a capture */
 
+    /* Both may be NULL. A limit is set only if it is not SIZE_MAX. */
+    pfat_status (*get_limit)(void *device, pfat_limit limit, size_t *out_bytes);
+    pfat_status (*set_limit)(void *device, pfat_limit limit, size_t bytes);
+
     /* `code` has been checked: a cubin, a code object, or what the backend's own compiler made. It stays
      * valid until module_unload. A refusal of the code itself is PFAT_ERROR_IMAGE_REJECTED. */
     pfat_status (*module_load)(void *device, const void *code, size_t size, void **out_module);
@@ -67,6 +71,8 @@ typedef struct pf_device_ops {
     pfat_status (*free)(void *device, pfat_ptr address);
     pfat_status (*stream_alloc)(void *device, void *stream, size_t size, pfat_ptr *out_address);
     pfat_status (*stream_free)(void *device, void *stream, pfat_ptr address);
+    pfat_status (*prefetch)(void *device, void *stream, pfat_ptr address, size_t size,
+                            bool to_host); /* may be NULL */
     pfat_status (*memory)(void *device, uint64_t *out_free, uint64_t *out_total);
     pfat_status (*host_alloc)(void *device, size_t size, uint32_t flags, void **out_memory);
     pfat_status (*host_free)(void *device, void *memory);

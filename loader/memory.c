@@ -20,6 +20,14 @@ pfat_status pfat_alloc_managed(pfat_device *device, size_t size, pfat_ptr *out_a
     return allocate(device, size, true, out_address);
 }
 
+pfat_status pfat_prefetch(pfat_stream *stream, pfat_ptr address, size_t size, bool to_host) {
+    PF_REQUIRE(stream);
+    PF_TRY(pf_device_enter(stream->device, PFAT_CAN_PREFETCH));
+    return size && stream->device->ops->prefetch
+               ? PF_DRIVE(stream->device, prefetch, stream->native, address, size, to_host)
+               : PFAT_OK;
+}
+
 pfat_status pfat_free(pfat_device *device, pfat_ptr address) {
     if (!address)
         return PFAT_OK;

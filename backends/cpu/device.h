@@ -6,6 +6,13 @@
 #include "common/host_target.h"
 #include "loader/driver.h"
 
+/* A core holds what a GPU's multiprocessor would, so that programs which size their grids by it behave alike.
+ */
+enum {
+    PF_CPU_CORE_BLOCKS = 32,
+    PF_CPU_CORE_THREADS = 2048
+};
+
 typedef struct pf_cpu_device {
     const pf_host_target *target;
     pf_cpu_pool pool;

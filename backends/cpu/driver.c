@@ -72,7 +72,8 @@ static pfat_status describe(void *driver, int ordinal, pfat_device_info *info) {
         .type = PFAT_DEVICE_CPU,
         .capabilities = PFAT_CAN_COOPERATIVE_LAUNCH | PFAT_CAN_GRAPHS | PFAT_CAN_MANAGED_MEMORY |
                         PFAT_CAN_MAPPED_MEMORY | PFAT_CAN_REGISTER_MEMORY | PFAT_CAN_STREAM_ALLOC |
-                        PFAT_CAN_GLOBALS | PFAT_CAN_CALLBACKS | PFAT_CAN_OCCUPANCY | PFAT_CAN_FREE_MEMORY,
+                        PFAT_CAN_GLOBALS | PFAT_CAN_CALLBACKS | PFAT_CAN_OCCUPANCY | PFAT_CAN_FREE_MEMORY |
+                        PFAT_CAN_PREFETCH,
         .memory_bytes = memory_bytes(),
         .l2_bytes = l2_bytes > 0 ? (uint64_t)l2_bytes : 0,
         .compute_units = (uint32_t)pf_cpu_cores(&cores),
@@ -81,6 +82,10 @@ static pfat_status describe(void *driver, int ordinal, pfat_device_info *info) {
         .max_shared_bytes = PF_HOST_MAX_SHARED_BYTES,
         .max_block = {PF_HOST_MAX_THREADS, PF_HOST_MAX_THREADS, PF_HOST_MAX_THREADS},
         .max_grid = {INT32_MAX, UINT16_MAX, UINT16_MAX},
+        .clock_khz = 1000000, /* a kernel's clock() counts nanoseconds */
+        .unit_threads = PF_CPU_CORE_THREADS,
+        .unit_blocks = PF_CPU_CORE_BLOCKS,
+        .unit_shared_bytes = PF_HOST_MAX_SHARED_BYTES,
     };
     read_name(target, info);
     (void)snprintf(info->target, sizeof info->target, "%s", target->name);
@@ -112,10 +117,17 @@ static void close_device(void *handle) {
     free(device);
 }
 
+static pfat_status get_limit(void *device, pfat_limit limit, size_t *out_bytes) {
+    (void)device;
+    *out_bytes = limit == PFAT_LIMIT_STACK ? PF_HOST_STACK_BYTES / 2 : SIZE_MAX;
+    return PFAT_OK;
+}
+
 static const pf_device_ops ops = {
     .close = close_device,
     .sync = pf_cpu_sync,
     .check = pf_cpu_check,
+    .get_limit = get_limit,
     .module_load = pf_cpu_module_load,
     .module_unload = pf_cpu_module_unload,
     .module_global = pf_cpu_module_global,

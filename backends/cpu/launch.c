@@ -4,19 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A core holds what a GPU's multiprocessor would, so that programs which size their grids by it behave alike.
- */
-enum {
-    MOST_BLOCKS = 32,
-    MOST_THREADS = 2048
-};
-
 static uint32_t most_resident(const pf_cpu_device *device, const pf_cpu_kernel *kernel,
                               const pf_launch *shape) {
     const uint32_t shared = kernel->record.shared_bytes + shape->shared_bytes;
-    uint32_t blocks = MOST_THREADS / (shape->block[0] * shape->block[1] * shape->block[2]);
-    if (blocks > MOST_BLOCKS)
-        blocks = MOST_BLOCKS;
+    uint32_t blocks = PF_CPU_CORE_THREADS / (shape->block[0] * shape->block[1] * shape->block[2]);
+    if (blocks > PF_CPU_CORE_BLOCKS)
+        blocks = PF_CPU_CORE_BLOCKS;
     if (shared && blocks > PF_HOST_MAX_SHARED_BYTES / shared)
         blocks = PF_HOST_MAX_SHARED_BYTES / shared;
     return blocks * (uint32_t)device->pool.core_count;

@@ -46,6 +46,15 @@
     X(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, 99)                                                       \
     X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                                                       \
     X(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 120)                                                               \
+    X(CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 13)                                                                    \
+    X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)                                                \
+    X(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 106)                                                \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81)                                          \
+    X(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82)                                              \
+    X(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 50)                                                                 \
+    X(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, 33)                                                                    \
+    X(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 34)                                                                 \
+    X(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)                                                     \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                                    \
     X(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 9)                                                 \
     X(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14)                                               \
@@ -212,6 +221,8 @@ typedef struct pf_cuda_api {
     X(REQUIRED, context_push, cuCtxPushCurrent_v2)                                                           \
     X(REQUIRED, context_pop, cuCtxPopCurrent_v2)                                                             \
     X(REQUIRED, stream_context, cuStreamGetCtx)                                                              \
+    X(OPTIONAL, gpu.get_limit, cuCtxGetLimit)                                                                \
+    X(OPTIONAL, gpu.set_limit, cuCtxSetLimit)                                                                \
     X(OPTIONAL, function_load, cuFuncLoad)                                                                   \
     X(REQUIRED, function_set_attribute, cuFuncSetAttribute)                                                  \
     X(OPTIONAL, cluster_occupancy, cuOccupancyMaxActiveClusters)                                             \
@@ -223,5 +234,8 @@ typedef struct pf_cuda_api {
     X(REQUIRED, gpu.link_add, cuLinkAddData_v2)                                                              \
     X(REQUIRED, gpu.link_complete, cuLinkComplete)                                                           \
     X(REQUIRED, gpu.link_destroy, cuLinkDestroy)
+
+/* From CUDA 13 the header maps this name to a new function; the symbol keeps the old one. */
+#define PF_CUDA_RENAMED_SYMBOLS(X) X(OPTIONAL, gpu.prefetch, cuMemPrefetchAsync)
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #define SYMBOL(need, slot, name) PF_SYMBOL(pf_cuda_api, need, slot, name)
-static const pf_symbol symbols[] = {PF_CUDA_SYMBOLS(SYMBOL){0}};
+static const pf_symbol symbols[] = {PF_CUDA_SYMBOLS(SYMBOL) PF_CUDA_RENAMED_SYMBOLS(SYMBOL){0}};
 
 #define HARDWARE_FAULT "the hardware failed, and the device is unusable until the process ends. Check dmesg"
 
@@ -102,8 +102,20 @@ static const pf_gpu_vendor nvidia = {
             .managed_memory = PF_CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY,
             .memory_pools = PF_CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,
             .cooperative_launch = PF_CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
+            .memory_clock_khz = PF_CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+            .memory_bus_bits = PF_CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,
+            .clock_khz = PF_CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
+            .unit_threads = PF_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+            .unit_blocks = PF_CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR,
+            .unit_shared_bytes = PF_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
+            .unit_registers = PF_CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR,
+            .pci_domain = PF_CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID,
+            .pci_bus = PF_CU_DEVICE_ATTRIBUTE_PCI_BUS_ID,
+            .pci_device = PF_CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID,
+            .concurrent_managed_access = PF_CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
         },
     .error_name = error_name,
+    .limit_count = PFAT_LIMIT_HEAP + 1,
     .enter = enter,
     .leave = leave,
     .retain = retain_context,
@@ -155,15 +167,6 @@ static pfat_status add_capabilities(const pf_gpu_driver *driver, int handle, int
                                  PFAT_CAN_REGISTER_MEMORY, info);
 }
 
-/* The clock is given in kHz, and memory transfers twice in each of its cycles. */
-static uint64_t memory_bandwidth(const pf_gpu_driver *driver, int handle) {
-    int clock = 0;
-    int bits = 0;
-    (void)driver->api.device_attribute(&clock, PF_CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, handle);
-    (void)driver->api.device_attribute(&bits, PF_CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, handle);
-    return (uint64_t)clock * 1000 * 2 * (uint64_t)bits / 8;
-}
-
 static pfat_status describe(void *opened, int ordinal, pfat_device_info *info) {
     const pf_gpu_driver *driver = opened;
     int handle = 0;
@@ -178,7 +181,8 @@ static pfat_status describe(void *opened, int ordinal, pfat_device_info *info) {
     (void)snprintf(info->driver, sizeof info->driver, "CUDA %d.%d", driver->version / 1000,
                    driver->version % 1000 / 10);
     info->driver_version = (uint32_t)driver->version;
-    info->memory_bandwidth = memory_bandwidth(driver, handle);
+    /* Memory transfers twice in each cycle of its clock. */
+    info->memory_bandwidth = (uint64_t)info->memory_clock_khz * 1000 * 2 * info->memory_bus_bits / 8;
     return add_capabilities(driver, handle, major, info);
 }
 

@@ -80,6 +80,8 @@ typedef struct pf_gpu_api {
     int (*device_memory)(size_t *out_bytes, int device);
     int (*device_attribute)(int *out_value, int attribute, int device);
     int (*sync)(void);
+    int (*get_limit)(size_t *out_bytes, int limit);
+    int (*set_limit)(int limit, size_t bytes);
 
     int (*module_load)(void **out_module, const void *code);
     int (*module_unload)(void *module);
@@ -99,6 +101,7 @@ typedef struct pf_gpu_api {
     int (*free)(pfat_ptr address);
     int (*stream_alloc)(pfat_ptr *out_address, size_t size, void *stream);
     int (*stream_free)(pfat_ptr address, void *stream);
+    int (*prefetch)(pfat_ptr address, size_t size, int device, void *stream);
     int (*memory)(size_t *out_free, size_t *out_total);
     int (*host_alloc)(void **out_memory, size_t size, unsigned flags);
     int (*host_free)(void *memory);

@@ -46,10 +46,10 @@ void pf_gpu_close(void *driver) {
     free(driver);
 }
 
-static pfat_status read_flag(const pf_gpu_driver *driver, int handle, int attribute, bool *out_set) {
+static pfat_status read_or_zero(const pf_gpu_driver *driver, int handle, int attribute, uint32_t *out_value) {
     int value = 0;
     const int result = driver->api.device_attribute(&value, attribute, handle);
-    *out_set = result == PF_GPU_SUCCESS && value;
+    *out_value = result == PF_GPU_SUCCESS ? (uint32_t)value : 0;
     if (result == PF_GPU_INVALID_VALUE) /* the attribute is newer than the driver */
         return PFAT_OK;
     return pf_gpu_status(driver, (const void *)&driver->api.device_attribute, result);
@@ -57,8 +57,8 @@ static pfat_status read_flag(const pf_gpu_driver *driver, int handle, int attrib
 
 pfat_status pf_gpu_add_capability(const pf_gpu_driver *driver, int handle, int attribute, uint64_t capability,
                                   pfat_device_info *info) {
-    bool has = false;
-    PF_TRY(read_flag(driver, handle, attribute, &has));
+    uint32_t has = 0;
+    PF_TRY(read_or_zero(driver, handle, attribute, &has));
     if (has)
         info->capabilities |= capability;
     return PFAT_OK;
@@ -92,6 +92,24 @@ static pfat_status read_limits(const pf_gpu_driver *driver, int handle, pfat_dev
     return PFAT_OK;
 }
 
+static pfat_status read_details(const pf_gpu_driver *driver, int handle, pfat_device_info *info) {
+#define DETAIL(name)                                                                                         \
+    {                                                                                                        \
+        driver->vendor->attributes.name, &info->name                                                         \
+    }
+    const struct {
+        int attribute;
+        uint32_t *field;
+    } details[] = {DETAIL(memory_clock_khz), DETAIL(memory_bus_bits), DETAIL(clock_khz),
+                   DETAIL(unit_threads),     DETAIL(unit_blocks),     DETAIL(unit_shared_bytes),
+                   DETAIL(unit_registers),   DETAIL(pci_domain),      DETAIL(pci_bus),
+                   DETAIL(pci_device)};
+    for (size_t i = 0; i < PF_COUNT(details); i++)
+        if (details[i].attribute)
+            PF_TRY(read_or_zero(driver, handle, details[i].attribute, details[i].field));
+    return PFAT_OK;
+}
+
 static pfat_status read_capabilities(const pf_gpu_driver *driver, int handle, pfat_device_info *info) {
     const pf_gpu_attributes *ids = &driver->vendor->attributes;
     info->capabilities = PFAT_CAN_GRAPHS | PFAT_CAN_GLOBALS | PFAT_CAN_OCCUPANCY | PFAT_CAN_FREE_MEMORY |
@@ -101,6 +119,9 @@ static pfat_status read_capabilities(const pf_gpu_driver *driver, int handle, pf
     if (driver->api.launch_cooperative)
         PF_TRY(pf_gpu_add_capability(driver, handle, ids->cooperative_launch, PFAT_CAN_COOPERATIVE_LAUNCH,
                                      info));
+    if (driver->api.prefetch)
+        PF_TRY(
+            pf_gpu_add_capability(driver, handle, ids->concurrent_managed_access, PFAT_CAN_PREFETCH, info));
     PF_TRY(pf_gpu_add_capability(driver, handle, ids->mapped_memory, PFAT_CAN_MAPPED_MEMORY, info));
     PF_TRY(pf_gpu_add_capability(driver, handle, ids->managed_memory, PFAT_CAN_MANAGED_MEMORY, info));
     return pf_gpu_add_capability(driver, handle, ids->memory_pools, PFAT_CAN_STREAM_ALLOC, info);
@@ -128,13 +149,14 @@ pfat_status pf_gpu_describe(const pf_gpu_driver *driver, int ordinal, pfat_devic
     const pf_gpu_api *api = &driver->api;
     int handle = 0;
     size_t memory_bytes = 0;
-    bool integrated = false;
+    uint32_t integrated = 0;
     PF_TRY(PF_GPU_CALL(driver, api->device_get, &handle, ordinal));
     PF_TRY(PF_GPU_CALL(driver, api->device_name, info->name, (int)sizeof info->name, handle));
     PF_TRY(PF_GPU_CALL(driver, api->device_memory, &memory_bytes, handle));
     PF_TRY(read_limits(driver, handle, info));
+    PF_TRY(read_details(driver, handle, info));
     PF_TRY(read_capabilities(driver, handle, info));
-    PF_TRY(read_flag(driver, handle, driver->vendor->attributes.integrated, &integrated));
+    PF_TRY(read_or_zero(driver, handle, driver->vendor->attributes.integrated, &integrated));
     PF_TRY(read_uuid(driver, handle, info->uuid));
     info->name[sizeof info->name - 1] = 0;
     info->memory_bytes = memory_bytes;
@@ -192,4 +214,14 @@ pfat_status pf_gpu_check(void *device) {
         result = PF_GPU_SUCCESS;
     return pf_gpu_unless_asserted(
         self, pf_gpu_status(self->driver, (const void *)&pf_gpu(self)->stream_query, result));
+}
+
+pfat_status pf_gpu_get_limit(void *device, pfat_limit limit, size_t *out_bytes) {
+    if (limit >= pf_gpu_driver_of(device)->vendor->limit_count || !pf_gpu(device)->set_limit)
+        return PFAT_OK;
+    PF_GPU_RETURN(device, pf_gpu(device)->get_limit, out_bytes, (int)limit);
+}
+
+pfat_status pf_gpu_set_limit(void *device, pfat_limit limit, size_t bytes) {
+    PF_GPU_RETURN(device, pf_gpu(device)->set_limit, (int)limit, bytes);
 }

@@ -35,6 +35,19 @@ typedef struct pf_gpu_attributes {
     int managed_memory;
     int memory_pools;
     int cooperative_launch;
+    int concurrent_managed_access;
+
+    /* A driver need not know these; zero where the vendor has none. */
+    int memory_clock_khz;
+    int memory_bus_bits;
+    int clock_khz;
+    int unit_threads;
+    int unit_blocks;
+    int unit_shared_bytes;
+    int unit_registers;
+    int pci_domain;
+    int pci_bus;
+    int pci_device;
 } pf_gpu_attributes;
 
 /* What one of the vendor's result codes means to a caller. A list of these ends with a zero code. */
@@ -53,6 +66,7 @@ typedef struct pf_gpu_vendor {
     const pf_symbol *symbols;
     const pf_gpu_meaning *meanings; /* searched before the shared ones */
     pf_gpu_attributes attributes;
+    unsigned limit_count;    /* it has the pfat_limits below this, under the same numbers */
     bool graphs_must_finish; /* before they are destroyed */
 
     /* The vendor's name for a code, or NULL. */
@@ -178,6 +192,8 @@ pfat_status pf_gpu_link(const void *device, const pf_gpu_link_job *job, pf_buffe
 void pf_gpu_device_close(void *device);
 pfat_status pf_gpu_sync(void *device);
 pfat_status pf_gpu_check(void *device);
+pfat_status pf_gpu_get_limit(void *device, pfat_limit limit, size_t *out_bytes);
+pfat_status pf_gpu_set_limit(void *device, pfat_limit limit, size_t bytes);
 
 pfat_status pf_gpu_module_load(void *device, const void *code, size_t size, void **out_module);
 void pf_gpu_module_unload(void *device, void *module);
@@ -204,6 +220,7 @@ pfat_status pf_gpu_alloc(void *device, size_t size, bool managed, pfat_ptr *out_
 pfat_status pf_gpu_free(void *device, pfat_ptr address);
 pfat_status pf_gpu_stream_alloc(void *device, void *stream, size_t size, pfat_ptr *out_address);
 pfat_status pf_gpu_stream_free(void *device, void *stream, pfat_ptr address);
+pfat_status pf_gpu_prefetch(void *device, void *stream, pfat_ptr address, size_t size, bool to_host);
 pfat_status pf_gpu_memory(void *device, uint64_t *out_free, uint64_t *out_total);
 pfat_status pf_gpu_host_alloc(void *device, size_t size, uint32_t flags, void **out_memory);
 pfat_status pf_gpu_host_free(void *device, void *memory);
@@ -246,7 +263,8 @@ void pf_gpu_graph_destroy(void *device, void *graph);
 
 /* The entries that are the same for both vendors. */
 #define PF_GPU_OPS                                                                                           \
-    .close = pf_gpu_device_close, .check = pf_gpu_check, .module_unload = pf_gpu_module_unload,              \
+    .close = pf_gpu_device_close, .check = pf_gpu_check, .get_limit = pf_gpu_get_limit,                      \
+    .set_limit = pf_gpu_set_limit, .prefetch = pf_gpu_prefetch, .module_unload = pf_gpu_module_unload,       \
     .module_global = pf_gpu_module_global, .alloc = pf_gpu_alloc, .free = pf_gpu_free,                       \
     .stream_alloc = pf_gpu_stream_alloc, .stream_free = pf_gpu_stream_free, .memory = pf_gpu_memory,         \
     .host_alloc = pf_gpu_host_alloc, .host_free = pf_gpu_host_free, .host_register = pf_gpu_host_register,   \

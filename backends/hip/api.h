@@ -27,6 +27,16 @@
     X(hipDeviceAttributeMaxSharedMemoryPerBlock, 74)                                                         \
     X(hipDeviceAttributeWarpSize, 87)                                                                        \
     X(hipDeviceAttributeMemoryPoolsSupported, 88)                                                            \
+    X(hipDeviceAttributeMemoryClockRate, 60)                                                                 \
+    X(hipDeviceAttributeMemoryBusWidth, 59)                                                                  \
+    X(hipDeviceAttributeClockRate, 5)                                                                        \
+    X(hipDeviceAttributeMaxThreadsPerMultiProcessor, 57)                                                     \
+    X(hipDeviceAttributeMaxSharedMemoryPerMultiprocessor, 10002)                                             \
+    X(hipDeviceAttributeMaxRegistersPerBlock, 71)                                                            \
+    X(hipDeviceAttributePciDomainID, 69)                                                                     \
+    X(hipDeviceAttributePciBusId, 67)                                                                        \
+    X(hipDeviceAttributePciDeviceId, 68)                                                                     \
+    X(hipDeviceAttributeConcurrentManagedAccess, 9)                                                          \
     X(hipMemcpyHostToDevice, 1)                                                                              \
     X(hipMemcpyDeviceToHost, 2)                                                                              \
     X(hipMemcpyDeviceToDevice, 3)
@@ -125,6 +135,9 @@ typedef struct pf_hip_api {
     X(REQUIRED, copy_2d, hipMemcpy2DAsync)
 
 #define PF_HIP_5_7_SYMBOLS(X)                                                                                \
+    X(OPTIONAL, gpu.get_limit, hipDeviceGetLimit)                                                            \
+    X(OPTIONAL, gpu.set_limit, hipDeviceSetLimit)                                                            \
+    X(OPTIONAL, gpu.prefetch, hipMemPrefetchAsync)                                                           \
     X(OPTIONAL, gpu.launch_cooperative, hipModuleLaunchCooperativeKernel)                                    \
     X(OPTIONAL, gpu.stream_callback, hipLaunchHostFunc)                                                      \
     X(OPTIONAL, stream_device, hipStreamGetDevice)

@@ -79,9 +79,20 @@ static const pf_gpu_vendor amd = {
             .managed_memory = PF_hipDeviceAttributeManagedMemory,
             .memory_pools = PF_hipDeviceAttributeMemoryPoolsSupported,
             .cooperative_launch = PF_hipDeviceAttributeCooperativeLaunch,
+            .memory_clock_khz = PF_hipDeviceAttributeMemoryClockRate,
+            .memory_bus_bits = PF_hipDeviceAttributeMemoryBusWidth,
+            .clock_khz = PF_hipDeviceAttributeClockRate,
+            .unit_threads = PF_hipDeviceAttributeMaxThreadsPerMultiProcessor,
+            .unit_shared_bytes = PF_hipDeviceAttributeMaxSharedMemoryPerMultiprocessor,
+            .unit_registers = PF_hipDeviceAttributeMaxRegistersPerBlock,
+            .pci_domain = PF_hipDeviceAttributePciDomainID,
+            .pci_bus = PF_hipDeviceAttributePciBusId,
+            .pci_device = PF_hipDeviceAttributePciDeviceId,
+            .concurrent_managed_access = PF_hipDeviceAttributeConcurrentManagedAccess,
         },
     .graphs_must_finish = true, /* ROCm 5.7 frees a graph's nodes at once */
     .error_name = error_name,
+    .limit_count = PFAT_LIMIT_STACK + 1, /* its printf has no buffer to fill, and its kernels have no heap */
     .enter = enter,
     .leave = leave,
 };

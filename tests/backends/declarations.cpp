@@ -74,6 +74,10 @@ void cuda_matches_its_header(void **) {
 #if CUDA_VERSION >= 13000
     using api = pf_cuda_api;
     PF_CUDA_SYMBOLS(CALL)
+    expect(matches<decltype(api{}.gpu.prefetch), PFN_cuMemPrefetchAsync_v8000>, "cuMemPrefetchAsync");
+    CONSTANT(CU_LIMIT_STACK_SIZE, PFAT_LIMIT_STACK)
+    CONSTANT(CU_LIMIT_PRINTF_FIFO_SIZE, PFAT_LIMIT_PRINTF)
+    CONSTANT(CU_LIMIT_MALLOC_HEAP_SIZE, PFAT_LIMIT_HEAP)
     PF_CUDA_CONSTANTS(CONSTANT)
     PF_GPU_CONSTANTS(CUDA_CONSTANT)
     STRUCT(pf_cuda_launch_attribute, CUlaunchAttribute);

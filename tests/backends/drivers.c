@@ -44,6 +44,10 @@ static void describes_devices_without_a_context(test_rig *rig) {
     assert_int_equal(info.l2_bytes, 4 << 20);
     assert_int_equal(info.compute_units, FAKE_COMPUTE_UNITS);
     assert_int_equal(info.max_block_threads, 1024);
+    assert_int_equal(info.clock_khz, 1500000);
+    assert_int_equal(info.unit_blocks, rig->is_cuda ? 32 : 0);
+    assert_int_equal(info.unit_registers, 65536);
+    assert_int_equal(info.pci_bus, 16);
     assert_int_equal(info.max_shared_bytes, (rig->is_cuda ? 227 : 64) * 1024);
     assert_memory_equal(info.max_block, ((uint32_t[]){1024, 1024, 64}), sizeof info.max_block);
     assert_memory_equal(info.max_grid, ((uint32_t[]){INT32_MAX, 65535, 65535}), sizeof info.max_grid);

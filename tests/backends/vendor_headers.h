@@ -9,6 +9,7 @@
 
 #if __has_include(<cuda.h>)
 #include <cuda.h>
+#include <cudaTypedefs.h>
 #endif
 
 #if __has_include(<nvrtc.h>)

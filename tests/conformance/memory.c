@@ -191,6 +191,33 @@ static void copies_reach_every_device(void **state) {
     }
 }
 
+static void prefetched_memory_keeps_its_contents(void **state) {
+    (void)state;
+    require_capability(PFAT_CAN_PREFETCH, pfat_prefetch(test_stream(), 0, 0, false));
+    pfat_ptr address = 0;
+    assert_ok(pfat_alloc_managed(test_device(), BYTES, &address));
+    uint32_t *host = (uint32_t *)(uintptr_t)address;
+    host[WORDS - 1] = 7;
+    assert_ok(pfat_prefetch(test_stream(), address, BYTES, false));
+    step_words(address, 5, 1);
+    assert_ok(pfat_prefetch(test_stream(), address, BYTES, true));
+    assert_ok(pfat_sync(test_stream()));
+    assert_int_equal(host[WORDS - 1], 36);
+    assert_ok(pfat_free(test_device(), address));
+}
+
+static void a_limit_is_at_least_what_was_asked(void **state) {
+    (void)state;
+    for (pfat_limit limit = PFAT_LIMIT_STACK; limit <= PFAT_LIMIT_HEAP; limit++) {
+        const size_t asked = limit == PFAT_LIMIT_STACK ? 2048 : 32 << 20;
+        size_t bytes = 0;
+        assert_ok(pfat_device_set_limit(test_device(), limit, asked));
+        assert_ok(pfat_device_get_limit(test_device(), limit, &bytes));
+        assert_true(bytes >= asked);
+    }
+    assert_error(pfat_device_set_limit(test_device(), (pfat_limit)3, 1), PFAT_ERROR_UNSUPPORTED, "unknown");
+}
+
 int run_memory_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_and_fills_touch_only_their_range),
@@ -199,6 +226,8 @@ int run_memory_tests(void) {
         cmocka_unit_test(kernels_reach_mapped_memory),
         cmocka_unit_test(kernels_reach_registered_memory),
         cmocka_unit_test(the_host_reaches_managed_memory),
+        cmocka_unit_test(prefetched_memory_keeps_its_contents),
+        cmocka_unit_test(a_limit_is_at_least_what_was_asked),
         cmocka_unit_test(memory_is_allocated_in_stream_order),
         cmocka_unit_test(free_memory_follows_allocations),
         cmocka_unit_test(too_large_an_allocation_leaves_the_device_usable),

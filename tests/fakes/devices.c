@@ -86,11 +86,20 @@ API(cuDeviceGetAttribute, hipDeviceGetAttribute)(int *out_value, int attribute, 
         {10, 87, BY_VENDOR(32, number >= 1000 ? 32 : 64)}, /* warp size */
         {16, 63, FAKE_COMPUTE_UNITS},
         {18, 16, fake_state.devices[device].integrated && BY_VENDOR(true, fake_state.version >= 60200000)},
-        {36, -1, 2000000}, /* the memory's clock in kHz, and its bus in bits */
-        {37, -1, 4096},
-        {19, 3, 1},            /* mapped memory */
-        {38, 19, 4 << 20},     /* L2 */
-        {75, -1, number / 10}, /* compute capability */
+        {36, 60, 2000000},                     /* memory clock khz */
+        {37, 59, 4096},                        /* memory bus bits */
+        {13, 5, 1500000},                      /* clock khz */
+        {39, 57, 2048},                        /* unit threads */
+        {106, -1, 32},                         /* unit blocks */
+        {81, 10002, max_shared_bytes(device)}, /* unit shared bytes */
+        {82, 71, 65536},                       /* unit registers */
+        {50, 69, 1},                           /* pci domain */
+        {33, 67, 16 + device},                 /* pci bus */
+        {34, 68, 2},                           /* pci device */
+        {89, 9, 1},                            /* concurrent managed access */
+        {19, 3, 1},                            /* mapped memory */
+        {38, 19, 4 << 20},                     /* L2 */
+        {75, -1, number / 10},                 /* compute capability */
         {76, -1, number % 10},
         {83, 24, 1}, /* managed memory */
         {95, 10, 1}, /* cooperative launch */

@@ -22,6 +22,7 @@ static const struct {
     {PFAT_CAN_OCCUPANCY, "occupancy"},
     {PFAT_CAN_FREE_MEMORY, "free-memory"},
     {PFAT_CAN_WRAP_STREAMS, "wrap-streams"},
+    {PFAT_CAN_PREFETCH, "prefetch"},
 };
 
 /* The ways from an intermediate image to a device's code. Each needs one of `any_of`, and all of `also`. */
