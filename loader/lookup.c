@@ -192,6 +192,7 @@ pfat_status pfat_module_kernel(pfat_module *module, const char *name, pfat_kerne
 
 typedef struct global {
     const char *symbol;
+    pf_words spellings; /* which the matches point into */
     matches found;
     pfat_ptr address;
     size_t size;
@@ -214,18 +215,47 @@ static pfat_status match_global(const pf_lookup *search, size_t unit, const pf_p
     return PFAT_OK;
 }
 
-static pfat_status find_global(const pf_lookup *search, global *wanted) {
-    pfat_module *module = search->module;
-    const bool only_unit = search->end_unit == search->first_unit + 1;
-    for (size_t unit = search->first_unit; unit < search->end_unit; unit++) {
-        if ((!only_unit && !pf_unit_fits(module, unit)) || pf_needs_link(module->units[unit].selection))
-            continue;
-        const pf_part *part = NULL;
-        PF_TRY(pf_unit_load_name(module, unit, wanted->symbol, &part));
-        PF_TRY(match_global(search, unit, part, false, wanted));
+static pfat_status match_in_unit(const pf_lookup *search, size_t unit, global *wanted) {
+    const pf_part *part = NULL;
+    PF_TRY(pf_unit_load_name(search->module, unit, wanted->symbol, &part));
+    return match_global(search, unit, part, false, wanted);
+}
+
+/* For a static variable, whose symbol depends on the compiler, and for a template's. */
+static pfat_status match_other_spellings(const pf_lookup *search, size_t unit, global *wanted) {
+    pfat_unit_report report = PFAT_SIZED(pfat_unit_report);
+    pfat_bytes image = {0};
+    PF_TRY(pfat_module_report(search->module, unit, &report));
+    PF_TRY(pfat_fatbin_read_image(search->module->fatbin, report.image, &image));
+    const size_t known = wanted->spellings.count;
+    pf_words spellings = {0};
+    pfat_status status = pf_find_spellings((pf_slice){image.data, image.size}, search->name, &spellings);
+    pf_words_add_list(&wanted->spellings, "", pf_words_list(&spellings));
+    for (size_t i = known; i < wanted->spellings.count && status == PFAT_OK; i++) {
+        wanted->symbol = pf_words_list(&wanted->spellings)[i];
+        status = match_in_unit(search, unit, wanted);
     }
+    pf_words_free(&spellings);
+    pfat_bytes_free(&image);
+    return status == PFAT_OK ? pf_words_status(&wanted->spellings) : status;
+}
+
+static pfat_status search_units(const pf_lookup *search,
+                                pfat_status (*match)(const pf_lookup *, size_t, global *), global *wanted) {
+    const bool only_unit = search->end_unit == search->first_unit + 1;
+    for (size_t unit = search->first_unit; unit < search->end_unit; unit++)
+        if ((only_unit || pf_unit_fits(search->module, unit)) &&
+            !pf_needs_link(search->module->units[unit].selection))
+            PF_TRY(match(search, unit, wanted));
+    return PFAT_OK;
+}
+
+static pfat_status find_global(const pf_lookup *search, global *wanted) {
+    PF_TRY(search_units(search, match_in_unit, wanted));
     if (!wanted->found.count)
         PF_TRY(search_relocatable(search, &wanted->found, match_global, wanted));
+    if (!wanted->found.count)
+        PF_TRY(search_units(search, match_other_spellings, wanted));
     if (!wanted->found.count)
         return pf_fail(PFAT_ERROR_NOT_FOUND,
                        "there is no global \"%s\"; declare it __device__ or __constant__, and not static",
@@ -246,6 +276,7 @@ pfat_status pfat_module_global(pfat_module *module, const char *unit, const char
     const pfat_status status =
         finish(&search, &wanted.found, symbol.failed ? pf_out_of_memory() : find_global(&search, &wanted));
     pf_buffer_free(&symbol);
+    pf_words_free(&wanted.spellings);
     PF_TRY(status);
     if (out_address)
         *out_address = wanted.address;

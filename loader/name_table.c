@@ -80,7 +80,13 @@ pfat_status pf_find_candidate_units(pfat_module *module, pf_name_form form, cons
     const pfat_status status = module->names.built[form] ? PFAT_OK : build_table(module, form);
     pthread_mutex_unlock(&module->names.lock);
     PF_TRY(status);
-    append_units(&module->names.entries[form], hash_of(form, name), units);
+    pf_buffer written = {0};
+    if (form == PF_BY_WRITTEN_NAME && pf_is_mangled(name))
+        pf_written_name(name, &written);
+    append_units(&module->names.entries[form], hash_of(form, written.size ? pf_buffer_text(&written) : name),
+                 units);
+    units->failed |= written.failed;
+    pf_buffer_free(&written);
     append_units(&module->names.entries[form], UNREAD, units);
     return pf_buffer_status(units);
 }
