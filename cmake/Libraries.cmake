@@ -38,8 +38,9 @@ add_library(polyfat::static ALIAS polyfat_static)
 
 # Gives each library that was built its public name, version and exports, and lists them in POLYFAT_LIBRARIES.
 function(polyfat_finish_libraries)
-  set(targets polyfat polyfat_static polyfat-gemm polyfat-gemm_static polyfat-compat polyfat-compat_static)
-  set(names polyfat static gemm gemm_static compat compat_static)
+  set(targets polyfat polyfat_static polyfat-gemm polyfat-gemm_static polyfat-compat polyfat-compat_static
+              polyfat-cudart polyfat-cudart_static)
+  set(names polyfat static gemm gemm_static compat compat_static cudart cudart_static)
   set(built "")
   foreach(target name IN ZIP_LISTS targets names)
     if(NOT TARGET ${target})

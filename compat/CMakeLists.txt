@@ -9,3 +9,5 @@ set_target_properties(polyfat-compat_static PROPERTIES OUTPUT_NAME polyfat-compa
 foreach(library polyfat-compat polyfat-compat_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 endforeach()
+
+add_subdirectory(cudart)

@@ -11,6 +11,7 @@
 #ifndef PF_LIB_TO_BIN
 #define PF_LIB_TO_BIN "../bin"
 #define PF_BIN_TO_INCLUDE "../include"
+#define PF_BIN_TO_LIB "../lib"
 #endif
 
 bool pf_locate_dependency(const char *name, char out_path[PATH_MAX]) {
@@ -68,4 +69,13 @@ bool pf_locate_headers(char out_path[PATH_MAX]) {
     char command[PATH_MAX];
     return find_headers_near(own_file(), out_path) ||
            (pf_find_on_path("polyfat", command) && find_headers_near(command, out_path));
+}
+
+bool pf_locate_library_folder(const char *library, char out_path[PATH_MAX]) {
+    static const char *const places[] = {PF_BIN_TO_LIB, "../lib"};
+    char path[PATH_MAX];
+    for (size_t i = 0; i < PF_COUNT(places); i++)
+        if (pf_find_beside(own_file(), places[i], out_path) && pf_find_in(out_path, library, path))
+            return true;
+    return false;
 }

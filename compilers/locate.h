@@ -20,4 +20,7 @@ bool pf_locate_headers(char out_path[PATH_MAX]);
 /* A file of the folder into which scripts/setup installs, such as "cuda/nvidia/cu13/bin/nvcc". */
 bool pf_locate_dependency(const char *name, char out_path[PATH_MAX]);
 
+/* The folder of this command's installation that holds one of polyfat's libraries. */
+bool pf_locate_library_folder(const char *library, char out_path[PATH_MAX]);
+
 #endif

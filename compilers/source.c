@@ -91,6 +91,13 @@ void pf_job_add_preprocessor_flags(const pf_source_job *job, pf_words *command) 
     pf_words_add_list(command, "-I", job->options->include_dirs);
 }
 
+const char *pf_default_standard(const char *const *options) {
+    for (; options && *options; options++)
+        if (strncmp(*options, "-std=", strlen("-std=")) == 0)
+            return NULL;
+    return "-std=c++17";
+}
+
 void pf_job_add_source(pf_words *command, const char *path) {
     pf_words_add(command, "%s%s", *path == '-' || *path == '@' ? "./" : "", path);
 }
@@ -164,6 +171,8 @@ static pfat_status check_languages(const pf_source_job *job) {
 
 static pfat_status run_recipe(pf_source_job *job, pfat_status (*recipe)(pf_source_job *job)) {
     PF_TRY(recipe(job));
+    if (job->relocatable)
+        return PFAT_OK;
     const pfat_status checked = pf_image_check(pf_buffer_text(&job->image), job->image.size, PFAT_IMAGE_ANY);
     if (checked != PFAT_OK)
         return pf_fail_within(checked, "the output of %s is unusable", pfat_compiler_name(job->compiler));

@@ -5,6 +5,7 @@
 
 #include "common/digest.h"
 #include "compilers/toolchain.h"
+#include "fatbin/util/cursor.h"
 
 #include <polyfat.h>
 
@@ -14,6 +15,13 @@ typedef struct pf_source_job {
     const char *const *sources; /* paths; several are linked into one image. Ends with NULL */
     pf_target target;
     bool skip_types; /* finding them takes a second run of the compiler's front end */
+
+    /* For sources that clang compiles apart. A relocatable job makes no image, but code that only a later job
+     * for the same target reads, as one of its `objects`. It links them with its sources. */
+    bool relocatable;
+    pf_digest_text unit_id; /* of a relocatable job: it sets its static names apart from others' */
+    const pf_slice *objects;
+    size_t object_count;
 
     /* Results, which pf_source_job_free frees. */
     pf_buffer image;
@@ -58,6 +66,9 @@ pf_path pf_job_file(const pf_source_job *job, const char *format, ...) PF_PRINTF
 
 /* Adds -I and -D, which every compiler spells alike. */
 void pf_job_add_preprocessor_flags(const pf_source_job *job, pf_words *command);
+
+/* "-std=c++17", unless the options name a version; NULL then. */
+const char *pf_default_standard(const char *const *options);
 
 /* Adds a source, in a form that no compiler takes for an option. */
 void pf_job_add_source(pf_words *command, const char *path);

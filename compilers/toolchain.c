@@ -14,10 +14,12 @@ enum {
 };
 
 /* Native code for common GPUs, then the forms that cover the others and those still to come. */
-static const char default_targets[] =
-    "sm_75 sm_80 sm_90 sm_100 sm_120 compute_75 gfx90a gfx942 gfx950 gfx1030 gfx1100 "
-    "gfx1201 gfx10-3-generic gfx11-generic gfx12-generic spirv64 cpu";
-static const char cpu_targets[] = PF_CPU_TARGETS(" ");
+static const char *const groups[][2] = {
+    {"nvidia", "sm_75 sm_80 sm_90 sm_100 sm_120 compute_75"},
+    {"amd", "gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201 gfx10-3-generic gfx11-generic gfx12-generic"},
+    {"cpu", PF_CPU_TARGETS(" ")},
+    {"default", "nvidia amd spirv64 cpu"},
+};
 
 static const char *setting(const char *option, const char *variable) {
     const char *value = option ? option : secure_getenv(variable);
@@ -137,10 +139,9 @@ static pfat_status add_group(pf_words *targets, const char *names) {
 }
 
 pfat_status pf_targets_add(pf_words *targets, const char *word) {
-    if (strcasecmp(word, "default") == 0)
-        return add_group(targets, default_targets);
-    if (strcasecmp(word, "cpu") == 0)
-        return add_group(targets, cpu_targets);
+    for (size_t i = 0; i < PF_COUNT(groups); i++)
+        if (strcasecmp(word, groups[i][0]) == 0)
+            return add_group(targets, groups[i][1]);
     char name[PFAT_TARGET_SIZE];
     PF_TRY(pfat_target_normalize(word, name));
     if (!pf_words_have(targets, name))

@@ -61,7 +61,7 @@ pfat_status pf_toolchain_choose(pf_toolchain *tools, const pf_target *target, bo
                                 pf_recipe *out_recipe);
 
 /* Adds the targets that a word of `--for` stands for, unless they are there: a target in any spelling, a
- * GPU's name, "cpu" or "default". */
+ * GPU's name, "nvidia", "amd", "cpu" or "default". */
 pfat_status pf_targets_add(pf_words *targets, const char *word);
 
 #endif

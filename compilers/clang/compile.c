@@ -1,11 +1,14 @@
 /* The recipe for AMD code objects, SPIR-V and host images, and for PTX where there is no nvcc. */
+#include "common/file.h"
 #include "compilers/clang/dialect.h"
 #include "compilers/clang/host.h"
+#include "compilers/clang/relocatable.h"
 #include "compilers/ptx/version.h"
 #include "compilers/source.h"
 #include "compilers/spirv/validate.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* 1.3 is the first version with shuffles. */
 static const char spirv_triple[] = "--target=spirv64v1.3-unknown-unknown";
@@ -55,8 +58,8 @@ static void add_amd_flags(const pf_source_job *job, pf_words *command) {
 
 static void add_cuda_flags(const pf_source_job *job, pf_words *command) {
     /* A compilation unit's ID is a hash of its path, which would make images differ between build folders. */
-    PF_WORDS_ADD(command, "-std=c++17", "-O3", "--offload-device-only", "-nogpulib", "-nogpuinc",
-                 "-fuse-cuid=none", "-include", "polyfat/kernel.h");
+    PF_WORDS_ADD(command, "-O3", "--offload-device-only", "-nogpulib", "-nogpuinc", "-fuse-cuid=none",
+                 "-include", "polyfat/kernel.h", pf_default_standard(job->options->clang_options));
     pf_clang_add_math_flags(job, command);
     if (job->target.class == PF_TARGET_COMPUTE) {
         add_ptx_flags(job, command);
@@ -114,21 +117,50 @@ static pfat_status compile_source(pf_source_job *job, const char *source, const 
     return pf_job_read_depfile(job, depfile.text);
 }
 
-/* Each source after the first becomes unoptimised bitcode, which `mode` then links into the first one's
+/* Unoptimised, so that the compile which links it sees the code as it was written. */
+static pfat_status compile_to_bitcode(pf_source_job *job, const char *source, const char *bitcode) {
+    pf_words mode = {0};
+    PF_WORDS_ADD(&mode, "-c", "-emit-llvm", "-Xclang=-disable-llvm-passes");
+    if (!pf_is_opencl_name(source)) /* each defines a variable that is named after this */
+        pf_words_add(&mode, "-cuid=%s", job->relocatable ? job->unit_id.text : source);
+    if (job->relocatable)
+        PF_WORDS_ADD(&mode, "-Xclang=-fgpu-rdc", "-S");
+    const pfat_status status = compile_source(job, source, &mode, bitcode);
+    pf_words_free(&mode);
+    return status;
+}
+
+static void link_bitcode(pf_words *mode, const char *path) {
+    pf_words_add_list(mode, "-Xclang=", (const char *const[]){"-mlink-bitcode-file", path, NULL});
+}
+
+/* The objects, and the sources after the first, become bitcode that `mode` links into the first one's
  * compile. */
-static pfat_status compile_other_sources(pf_source_job *job, pf_words *mode) {
+static pfat_status gather_bitcode(pf_source_job *job, pf_words *mode) {
+    for (size_t i = 0; i < job->object_count; i++) {
+        const pf_path bitcode = pf_job_file(job, "object%zu.bc", i);
+        PF_TRY(pf_scratch_write(bitcode.text, job->objects[i].data, job->objects[i].size));
+        link_bitcode(mode, bitcode.text);
+    }
     for (size_t i = 1; job->sources[i]; i++) {
         const pf_path bitcode = pf_job_file(job, "source%zu.bc", i);
-        pf_words to_bitcode = {0};
-        PF_WORDS_ADD(&to_bitcode, "-c", "-emit-llvm", "-Xclang=-disable-llvm-passes");
-        if (!pf_is_opencl_name(job->sources[i]))
-            pf_words_add(&to_bitcode, "-cuid=%zu", i); /* each defines a variable that is named after it */
-        const pfat_status status = compile_source(job, job->sources[i], &to_bitcode, bitcode.text);
-        pf_words_free(&to_bitcode);
-        PF_TRY(status);
-        pf_words_add_list(mode, "-Xclang=", (const char *const[]){"-mlink-bitcode-file", bitcode.text, NULL});
+        PF_TRY(compile_to_bitcode(job, job->sources[i], bitcode.text));
+        link_bitcode(mode, bitcode.text);
     }
     return PFAT_OK;
+}
+
+/* kernel/language.h gives managed variables this alignment, for want of an attribute. */
+static pfat_status mark_managed_variables(pf_buffer *ptx) {
+    static const char mark[] = ".global .align 2048 ";
+    pf_buffer marked = {0};
+    const char *rest = pf_buffer_text(ptx);
+    for (const char *found; (found = strstr(rest, mark)); rest = found + strlen(mark))
+        pf_buffer_printf(&marked, "%.*s.global .attribute(.managed) .align 2048 ", (int)(found - rest), rest);
+    pf_buffer_printf(&marked, "%s", rest);
+    pf_buffer_free(ptx);
+    *ptx = marked;
+    return pf_buffer_status(ptx);
 }
 
 static pfat_status translate_to_spirv(pf_source_job *job, const char *bitcode, const char *output) {
@@ -151,17 +183,23 @@ pfat_status pf_clang_compile(pf_source_job *job) {
     const pf_path image = pf_job_file(job, "image");
     pf_words mode = {0};
     PF_WORDS_ADD(&mode, class == PF_TARGET_COMPUTE ? "-S" : "-c", through_bitcode ? "-emit-llvm" : NULL);
-    pfat_status status = compile_other_sources(job, &mode);
-    if (status == PFAT_OK)
+    pfat_status status = gather_bitcode(job, &mode);
+    if (status == PFAT_OK && job->relocatable)
+        status = compile_to_bitcode(job, job->sources[0], bitcode.text);
+    else if (status == PFAT_OK)
         status = compile_source(job, job->sources[0], &mode, through_bitcode ? bitcode.text : image.text);
     pf_words_free(&mode);
     if (status != PFAT_OK)
         pf_clang_explain(job);
     PF_TRY(status);
+    if (job->relocatable)
+        return pf_clang_finish_relocatable(job, bitcode.text);
     if (class == PF_TARGET_HOST)
         PF_TRY(pf_clang_lower_for_host(job, bitcode.text, image.text));
     else if (through_bitcode)
         PF_TRY(translate_to_spirv(job, bitcode.text, image.text));
     PF_TRY(pf_job_read_image(job, image.text));
+    if (class == PF_TARGET_COMPUTE)
+        return mark_managed_variables(&job->image);
     return class == PF_TARGET_SPIRV64 ? pf_spirv_validate(job, image.text) : PFAT_OK;
 }

@@ -16,6 +16,10 @@ void pf_clang_add_dialect_flags(const pf_source_job *job, pf_words *command) {
      * has set. nvcc takes no advantage of that, and clang would. */
     PF_WORDS_ADD(command, "-DPFAT_CUDA_DIALECT", "-fno-strict-aliasing", "-fno-strict-return",
                  "-Xclang=-no-enable-noundef-analysis");
+    /* Later releases mangle some templates as neither nvcc nor the demangler does. */
+    PF_WORDS_ADD(command, "-fclang-abi-compat=17");
+    /* The headers use some of C++17, which clang takes in C++14 too. */
+    PF_WORDS_ADD(command, "-Wno-c++17-extensions");
 }
 
 static void add_library(pf_words *command, const char *path) {

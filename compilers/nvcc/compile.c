@@ -29,7 +29,8 @@ static pfat_status compile_source(pf_source_job *job, const char *source, const 
     PF_WORDS_ADD(&command, job->tools->nvcc);
     pf_job_add_preprocessor_flags(job, &command);
     /* -c changes nothing for nvcc, but tells ccache that this is no link. */
-    PF_WORDS_ADD(&command, "-x", "cu", "-std=c++17", "-c", "-include", "polyfat/kernel.h");
+    PF_WORDS_ADD(&command, "-x", "cu", "-c", "-include", "polyfat/kernel.h",
+                 pf_default_standard(job->options->nvcc_options));
     pf_words_add_list(&command, "", mode);
     if (job->options->dialect == PFAT_DIALECT_CUDA) /* which clang always allows */
         PF_WORDS_ADD(&command, "--expt-relaxed-constexpr", "--extended-lambda");

@@ -21,11 +21,14 @@
  *
  * The build says what it has set up, by defining these to 1:
  *
- *     PFAT_CUDA_DIALECT                      the `cuda` dialect, under clang
- *     PFAT_FAST_MATH                         --fast-math, under clang
- *     PFAT_MATH_LIBDEVICE, PFAT_MATH_OCML    the math library that it links. With neither, OpenCL's names are
- * used PFAT_MATH_MISSING                      it found none PFAT_SPIRV_PREPARED polyfat-lower will write the
- * SPIR-V
+ *     PFAT_CUDA_DIALECT      the `cuda` dialect, under clang
+ *     PFAT_CUDA_PROGRAM      the kernels are for libpolyfat-cudart
+ *     PFAT_HOST_PASS         it compiles the host code, and only parses the kernels, as for the CPU
+ *     PFAT_FAST_MATH         --fast-math, under clang
+ *     PFAT_MATH_LIBDEVICE    it links that math library
+ *     PFAT_MATH_OCML         it links that one. With neither, OpenCL's names are used
+ *     PFAT_MATH_MISSING      it found none
+ *     PFAT_SPIRV_PREPARED    polyfat-lower will write the SPIR-V
  */
 #ifndef POLYFAT_KERNEL_H
 #define POLYFAT_KERNEL_H
@@ -44,7 +47,7 @@ typedef unsigned long uint64_t;
 #include <stdint.h>
 #endif
 
-#if defined(__POLYFAT_CPU__)
+#if defined(__POLYFAT_CPU__) || defined(PFAT_HOST_PASS)
 #define PFAT_TARGET_CPU 1
 #elif defined(__NVCC__) || defined(__CUDACC_RTC__) || defined(__NVPTX__)
 #define PFAT_TARGET_NVIDIA 1

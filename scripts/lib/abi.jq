@@ -1,6 +1,6 @@
 # Turns clang's JSON dump of the public headers into one line for each fact that a compiled program relies on.
 
-def ours: (.name // "") | test("^(pfat_|PFAT_|nvFatbin|NVFATBIN_|hipFatbin|HIPFATBIN_)");
+def ours: (.name // "") | test("^(pfat_|PFAT_|cuda|nvFatbin|NVFATBIN_|hipFatbin|HIPFATBIN_)");
 def children(kind): [.inner[]? | select(.kind == kind)];
 def given_value: first(.. | objects | select(.kind == "ConstantExpr") | .value | tonumber) // null;
 
@@ -17,7 +17,7 @@ def enum_facts:
 
 .inner[]
 | if .kind == "EnumDecl" then enum_facts
-  elif ours | not then empty
+  elif (ours | not) or children("ErrorAttr") != [] then empty
   elif .kind == "RecordDecl" and .completeDefinition then struct_facts
   elif .kind == "FunctionDecl" and .storageClass != "static" then "function \(.name): \(.type.qualType)"
   elif .kind == "TypedefDecl" and (.type.qualType | test("^(struct|enum) \\w+$") | not) then

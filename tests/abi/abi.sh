@@ -4,7 +4,9 @@
 source "$(dirname "$0")/../support/support.sh"
 
 type clang-22 jq >/dev/null 2>&1 || skip "reading the headers takes clang-22 and jq"
-[[ -f $build_dir/lib/libpolyfat-gemm.so ]] || skip "the GEMM was not built"
+for library in gemm cudart; do
+    [[ -f $build_dir/lib/libpolyfat-$library.so ]] || skip "libpolyfat-$library was not built"
+done
 check=("$source_dir/scripts/abi" check "$build_dir/lib" "$PWD/include")
 
 edit_headers() {

@@ -8,6 +8,7 @@ bin=$build_dir/bin
 expect_output "doubled 1000 of 1000 values" "$bin/quickstart"
 expect_output "correct; median" "$bin/all_devices"
 expect_output "gain:" "$bin/overlap"
+expect_output "the counts are right" "$bin/histogram"
 
 wait_for_line() {
     until grep -qF "$1" log; do

@@ -1,8 +1,12 @@
-# The parts of the command that touch no driver, which `build` and `pack` need.
+# The parts of the command that touch no driver, which `build`, `cc` and `pack` need.
 set(sources advice.c build_plan.c command.c commands/build.c commands/pack.c coverage.c embed.c files.c images.c
             inputs.c progress.c signature.c source_options.c targets.c values.c)
+list(APPEND sources commands/cc.c cc/device_code.c cc/flags.c cc/relocatable.c)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/tools/polyfat/)
-add_library(polyfat-cli-core STATIC ${sources})
+add_library(polyfat-cli-core STATIC ${sources} ${PROJECT_SOURCE_DIR}/compilers/program/compile.c
+            ${PROJECT_SOURCE_DIR}/compilers/program/link.c)
+get_filename_component(msgpack_file ${POLYFAT_LIBRARY_msgpackc} NAME)
+target_compile_definitions(polyfat-cli-core PRIVATE PF_MSGPACK_LIBRARY="${msgpack_file}")
 target_link_libraries(polyfat-cli-core PUBLIC polyfat-tool-support)
 
 add_executable(polyfat-pack main.c probe.c)

@@ -7,13 +7,19 @@
 #include <string.h>
 #include <strings.h>
 
+/* Of these, the targets that have no compiler here are left out. */
+static bool is_loose_group(const char *word) {
+    return strcasecmp(word, "default") == 0 || strcasecmp(word, "nvidia") == 0 ||
+           strcasecmp(word, "amd") == 0;
+}
+
 static pfat_status add_targets(build_plan *plan, const char *list) {
     pf_words words = {0};
     pf_words_split(&words, list, ",");
     pfat_status status = pf_words_status(&words);
     for (const char *const *word = pf_words_list(&words); *word && status == PFAT_OK; word++) {
         status = pf_targets_add(&plan->targets, *word);
-        if (status == PFAT_OK && strcasecmp(*word, "default") != 0)
+        if (status == PFAT_OK && !is_loose_group(*word))
             status = pf_targets_add(&plan->named_targets, *word);
     }
     pf_words_free(&words);
@@ -146,7 +152,7 @@ static pfat_status add_steps(build_plan *plan, size_t unit) {
                    "no compiler was found for %s; install clang-22 and lld-22, or the CUDA toolkit", source);
 }
 
-pfat_status plan_build(invocation *call, build_plan *plan) {
+pfat_status open_build(invocation *call, build_plan *plan) {
     *plan = (build_plan){.call = call};
     pf_words launcher = {0};
     const pf_toolchain_options tools = {.nvcc = option_value(call, "nvcc"),
@@ -157,7 +163,11 @@ pfat_status plan_build(invocation *call, build_plan *plan) {
     const pfat_status opened = pf_toolchain_open(&tools, &plan->tools);
     pf_words_free(&launcher);
     PF_TRY(opened);
-    PF_TRY(read_source_options(call, &plan->source));
+    return read_source_options(call, &plan->source);
+}
+
+pfat_status plan_build(invocation *call, build_plan *plan) {
+    PF_TRY(open_build(call, plan));
     PF_TRY(read_operands(plan));
     PF_TRY(name_units(plan));
     PF_TRY(keep_buildable_targets(plan));
@@ -174,13 +184,19 @@ static pfat_status run_step(void *context, size_t index, size_t thread) {
     build_plan *plan = context;
     build_step *step = &plan->steps[index];
     const pfat_status status = pf_source_compile(&step->job);
-    step->left_out = step->job.miscompiled && !pf_words_have(&plan->named_targets, step->target) &&
-                     !pf_is_opencl_name(step->job.sources[0]);
+    step->left_out = step->optional
+                         ? status == PFAT_ERROR_COMPILE
+                         : step->job.miscompiled && !pf_words_have(&plan->named_targets, step->target) &&
+                               !pf_is_opencl_name(step->job.sources[0]);
     step->failed = status != PFAT_OK && !step->left_out;
     if (step->left_out) {
+        char reason[PF_MESSAGE_SIZE];
+        const char *error = step->job.miscompiled ? NULL : strstr(pf_buffer_text(&step->job.log), "error: ");
+        (void)snprintf(reason, sizeof reason, "%.*s", error ? (int)strcspn(error, "\n") : INT_MAX,
+                       error ? error + strlen("error: ") : pfat_last_error());
         pf_buffer_truncate(&step->job.log, 0);
         pf_buffer_printf(&step->job.log, "%s: warning: leaving out %s: %s\n", plan->call->program,
-                         step->target, pfat_last_error());
+                         step->target, reason);
     }
     const size_t done = ++plan->steps_done;
     if (thread == 0)
@@ -218,6 +234,13 @@ pfat_status run_build(build_plan *plan, size_t threads) {
     progress_clear(&plan->bar);
     print_logs(plan);
     return status;
+}
+
+void gather_dependencies(const build_plan *plan, pf_words *files) {
+    for (size_t i = 0; i < plan->step_count; i++)
+        for (const char *const *file = pf_words_list(&plan->steps[i].job.dependencies); *file; file++)
+            if (!pf_words_have(files, *file))
+                pf_words_add(files, "%s", *file);
 }
 
 void free_build(build_plan *plan) {

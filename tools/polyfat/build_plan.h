@@ -13,6 +13,7 @@ typedef struct build_step {
     const char *unit;
     const char *target;
     const char *only_source[2];
+    bool optional; /* if it does not compile, it is left out */
     bool failed;
     bool left_out;
 } build_step;
@@ -31,11 +32,18 @@ typedef struct build_plan {
     progress_bar bar;
 } build_plan;
 
-/* Checks the sources and finds the compilers. Free the plan even after a failure. */
+/* Finds the compilers and reads their options. Free the plan even after a failure. */
+pfat_status open_build(invocation *call, build_plan *plan);
+
+/* The same, and checks the sources and lists the steps. */
 pfat_status plan_build(invocation *call, build_plan *plan);
 
 /* Prints what the compilers say, each message once. */
 pfat_status run_build(build_plan *plan, size_t threads);
+
+/* Adds the files that the compilers read, unless they are there. */
+void gather_dependencies(const build_plan *plan, pf_words *files);
+
 void free_build(build_plan *plan);
 
 #endif

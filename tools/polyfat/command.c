@@ -183,7 +183,8 @@ static pfat_status check_completeness(const command *which, invocation *call) {
 }
 
 static pfat_status parse_and_run(const command *which, invocation *call, int count, char **words) {
-    bool options_ended = false;
+    bool options_ended =
+        which->reads_own_flags && !(count && (!strcmp(*words, "--help") || !strcmp(*words, "-h")));
     for (int at = 0; at < count; at++) {
         const char *word = words[at];
         if (options_ended || word[0] != '-' || word[1] == 0) {

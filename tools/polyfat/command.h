@@ -41,10 +41,11 @@ typedef struct command {
     const option_spec *options; /* ends with a NULL name */
     size_t min_operands;
     size_t max_operands;
+    bool reads_own_flags; /* every word but a first --help is then an operand */
     pfat_status (*run)(invocation *call);
 } command;
 
-extern const command add_command, build_command, cache_command, compile_command, devices_command,
+extern const command add_command, build_command, cache_command, cc_command, compile_command, devices_command,
     explain_command, export_command, extract_command, gemm_command, kernels_command, list_command,
     pack_command, prune_command, remove_command, run_command, verify_command;
 

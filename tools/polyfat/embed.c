@@ -140,14 +140,18 @@ static pfat_status write_header(const char *object_path, const char *symbol) {
     return status;
 }
 
-pfat_status write_embedded(const char *path, const char *symbol, pfat_bytes fatbin) {
+pfat_status write_fatbin_object(const char *path, const char *symbol, pfat_bytes fatbin) {
     object out = {0};
     lay_out(&out, symbol, fatbin);
-    pfat_status status =
-        out.bytes.failed || out.names.failed ? pf_out_of_memory() : write_header(path, symbol);
-    if (status == PFAT_OK)
-        status = pf_replace_file(path, out.bytes.data, out.bytes.size);
+    const pfat_status status = out.bytes.failed || out.names.failed
+                                   ? pf_out_of_memory()
+                                   : pf_replace_file(path, out.bytes.data, out.bytes.size);
     pf_buffer_free(&out.bytes);
     pf_buffer_free(&out.names);
     return status;
+}
+
+pfat_status write_embedded(const char *path, const char *symbol, pfat_bytes fatbin) {
+    PF_TRY(write_header(path, symbol));
+    return write_fatbin_object(path, symbol, fatbin);
 }

@@ -7,7 +7,10 @@
 /* Wrong usage unless the symbol is a C identifier. */
 pfat_status check_embed_name(invocation *call, const char *symbol);
 
-/* Writes `path`, which defines `symbol` and `symbol`_size, and `symbol`.h beside it. */
+/* Writes `path`, which defines `symbol` and `symbol`_size. */
+pfat_status write_fatbin_object(const char *path, const char *symbol, pfat_bytes fatbin);
+
+/* The same, with `symbol`.h beside it. */
 pfat_status write_embedded(const char *path, const char *symbol, pfat_bytes fatbin);
 
 #endif

@@ -14,6 +14,7 @@ static const struct {
     {NULL, &verify_command},
     {NULL, &explain_command},
     {"Make and edit", &build_command},
+    {NULL, &cc_command},
     {NULL, &pack_command},
     {NULL, &add_command},
     {NULL, &remove_command},

@@ -4,6 +4,8 @@
 
 #include "vector_types.h"
 
+#include <math.h>
+
 #ifndef CU_COMPLEX_H_ /* The toolkit's libraries include their own copy, which serves as well. */
 #define CU_COMPLEX_H_
 

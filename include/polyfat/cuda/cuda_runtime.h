@@ -1,4 +1,4 @@
-/* The CUDA runtime for C++: typed forms of its C functions, and the math that CUDA adds to the host's. */
+/* The CUDA runtime, with its typed forms for C++, and the math that CUDA adds to the host's. */
 #ifndef POLYFAT_CUDA_RUNTIME_H
 #define POLYFAT_CUDA_RUNTIME_H
 
@@ -16,12 +16,30 @@
 #include <library_types.h>
 #endif
 
+static inline cudaPitchedPtr make_cudaPitchedPtr(void *address, size_t pitch, size_t width, size_t height) {
+    const cudaPitchedPtr made = {address, pitch, width, height};
+    return made;
+}
+
+static inline cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) {
+    const cudaExtent made = {width, height, depth};
+    return made;
+}
+
+static inline cudaPos make_cudaPos(size_t x, size_t y, size_t z) {
+    const cudaPos made = {x, y, z};
+    return made;
+}
+
+#ifdef __cplusplus
+#include <type_traits>
+
 /* ---- A pointer of any type in place of a void pointer ---- */
 
 #define PFAT_TYPED_ADDRESS(name)                                                                             \
     template <typename Element, typename... Rest>                                                            \
-    static inline auto name(Element **address, Rest... rest)                                                 \
-        -> pfat_detail::only_if<!__is_same(Element, void), cudaError_t> {                                    \
+    static inline auto name(Element **address, Rest... rest) ->                                              \
+        typename std::enable_if<!std::is_same<Element, void>::value, cudaError_t>::type {                    \
         return name((void **)address, rest...);                                                              \
     }
 PFAT_TYPED_ADDRESS(cudaMalloc)
@@ -209,17 +227,18 @@ static inline cudaError_t cudaMemPrefetchAsync(const void *address, size_t size,
     return cudaMemPrefetchAsync(address, size, pfat_memory_location(device), 0, stream);
 }
 
-static inline cudaPitchedPtr make_cudaPitchedPtr(void *address, size_t pitch, size_t width, size_t height) {
-    return {address, pitch, width, height};
-}
+#endif
 
-static inline cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) {
-    return {width, height, depth};
-}
+#ifdef POLYFAT_KERNEL_H
 
-static inline cudaPos make_cudaPos(size_t x, size_t y, size_t z) {
-    return {x, y, z};
-}
+/* clang turns <<<>>> into a call of one of these, by its language and the toolkit that it found. */
+PFAT_CUDART_LACKS cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0,
+                                                cudaStream_t stream = nullptr);
+PFAT_CUDART_LACKS unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes = 0,
+                                                       cudaStream_t stream = nullptr);
+PFAT_CUDART_API unsigned
+__hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes = 0,
+                           cudaStream_t stream = nullptr) __asm("pfat_cudart_push_launch");
 
 /* ---- Math on the host ---- */
 
@@ -242,4 +261,5 @@ PFAT_HOST_MATH(sinpi)
 extern "C" void sincospif(float x, float *sine, float *cosine) noexcept;
 extern "C" void sincospi(double x, double *sine, double *cosine) noexcept;
 
+#endif
 #endif

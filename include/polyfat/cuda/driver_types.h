@@ -12,6 +12,18 @@
 #define CUDARTAPI
 #define CUDART_CB
 
+#ifdef __cplusplus
+#define PFAT_CUDART_API extern "C" __attribute__((visibility("default")))
+#define PFAT_DEFAULT(value) = value
+#else
+#define PFAT_CUDART_API __attribute__((visibility("default")))
+#define PFAT_DEFAULT(value)
+#endif
+
+/* Starts a function that libpolyfat-cudart does not have. A source that calls it still parses, so its kernels
+ * build; compiling that call for the host is an error that names it. */
+#define PFAT_CUDART_LACKS PFAT_CUDART_API __attribute__((error("polyfat's CUDA runtime does not have it")))
+
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;
 typedef struct CUgraph_st *cudaGraph_t;
@@ -75,14 +87,14 @@ typedef struct CUuuid_st cudaUUID_t;
 
 /* ---- Devices ---- */
 
-enum cudaComputeMode {
+typedef enum cudaComputeMode {
     cudaComputeModeDefault,
     cudaComputeModeExclusive,
     cudaComputeModeProhibited,
     cudaComputeModeExclusiveProcess,
-};
+} cudaComputeMode;
 
-enum cudaLimit {
+typedef enum cudaLimit {
     cudaLimitStackSize,
     cudaLimitPrintfFifoSize,
     cudaLimitMallocHeapSize,
@@ -90,16 +102,16 @@ enum cudaLimit {
     cudaLimitDevRuntimePendingLaunchCount,
     cudaLimitMaxL2FetchGranularity,
     cudaLimitPersistingL2CacheSize,
-};
+} cudaLimit;
 
-enum cudaDeviceP2PAttr {
+typedef enum cudaDeviceP2PAttr {
     cudaDevP2PAttrPerformanceRank = 1,
     cudaDevP2PAttrAccessSupported,
     cudaDevP2PAttrNativeAtomicSupported,
     cudaDevP2PAttrCudaArrayAccessSupported,
-};
+} cudaDeviceP2PAttr;
 
-enum cudaDeviceAttr {
+typedef enum cudaDeviceAttr {
     cudaDevAttrMaxThreadsPerBlock = 1,
     cudaDevAttrMaxBlockDimX,
     cudaDevAttrMaxBlockDimY,
@@ -165,12 +177,12 @@ enum cudaDeviceAttr {
     cudaDevAttrMemoryPoolsSupported = 115,
     cudaDevAttrMemoryPoolSupportedHandleTypes = 119,
     cudaDevAttrClusterLaunch,
-};
+} cudaDeviceAttr;
 
 /* It keeps the fields that CUDA 13 dropped, which older programs read. */
 #pragma push_macro("warpSize")
 #undef warpSize
-struct cudaDeviceProp {
+typedef struct cudaDeviceProp {
     char name[256];
     cudaUUID_t uuid;
     int major, minor;
@@ -195,63 +207,63 @@ struct cudaDeviceProp {
     size_t textureAlignment, texturePitchAlignment, surfaceAlignment;
     int maxTexture1D, maxTexture1DLinear, maxTexture2D[2], maxTexture3D[3];
     int maxTexture1DLayered[2], maxTexture2DLayered[3];
-};
+} cudaDeviceProp;
 #pragma pop_macro("warpSize")
 
 /* ---- Memory ---- */
 
-enum cudaMemcpyKind {
+typedef enum cudaMemcpyKind {
     cudaMemcpyHostToHost,
     cudaMemcpyHostToDevice,
     cudaMemcpyDeviceToHost,
     cudaMemcpyDeviceToDevice,
     cudaMemcpyDefault,
-};
+} cudaMemcpyKind;
 
-enum cudaMemoryType {
+typedef enum cudaMemoryType {
     cudaMemoryTypeUnregistered,
     cudaMemoryTypeHost,
     cudaMemoryTypeDevice,
     cudaMemoryTypeManaged,
-};
+} cudaMemoryType;
 
-enum cudaMemoryAdvise {
+typedef enum cudaMemoryAdvise {
     cudaMemAdviseSetReadMostly = 1,
     cudaMemAdviseUnsetReadMostly,
     cudaMemAdviseSetPreferredLocation,
     cudaMemAdviseUnsetPreferredLocation,
     cudaMemAdviseSetAccessedBy,
     cudaMemAdviseUnsetAccessedBy,
-};
+} cudaMemoryAdvise;
 
-enum cudaMemLocationType {
+typedef enum cudaMemLocationType {
     cudaMemLocationTypeInvalid,
     cudaMemLocationTypeDevice,
     cudaMemLocationTypeHost,
     cudaMemLocationTypeHostNuma,
     cudaMemLocationTypeHostNumaCurrent,
-};
+} cudaMemLocationType;
 
-enum cudaMemAllocationType {
+typedef enum cudaMemAllocationType {
     cudaMemAllocationTypeInvalid,
     cudaMemAllocationTypePinned,
     cudaMemAllocationTypeManaged,
-};
+} cudaMemAllocationType;
 
-enum cudaMemAllocationHandleType {
+typedef enum cudaMemAllocationHandleType {
     cudaMemHandleTypeNone,
     cudaMemHandleTypePosixFileDescriptor,
     cudaMemHandleTypeWin32,
     cudaMemHandleTypeWin32Kmt = 4,
-};
+} cudaMemAllocationHandleType;
 
-enum cudaMemAccessFlags {
+typedef enum cudaMemAccessFlags {
     cudaMemAccessFlagsProtNone,
     cudaMemAccessFlagsProtRead,
     cudaMemAccessFlagsProtReadWrite = 3,
-};
+} cudaMemAccessFlags;
 
-enum cudaMemPoolAttr {
+typedef enum cudaMemPoolAttr {
     cudaMemPoolReuseFollowEventDependencies = 1,
     cudaMemPoolReuseAllowOpportunistic,
     cudaMemPoolReuseAllowInternalDependencies,
@@ -260,59 +272,59 @@ enum cudaMemPoolAttr {
     cudaMemPoolAttrReservedMemHigh,
     cudaMemPoolAttrUsedMemCurrent,
     cudaMemPoolAttrUsedMemHigh,
-};
+} cudaMemPoolAttr;
 
-enum cudaAccessProperty {
+typedef enum cudaAccessProperty {
     cudaAccessPropertyNormal,
     cudaAccessPropertyStreaming,
     cudaAccessPropertyPersisting,
-};
+} cudaAccessProperty;
 
-struct cudaMemLocation {
+typedef struct cudaMemLocation {
     cudaMemLocationType type;
     int id;
-};
+} cudaMemLocation;
 
-struct cudaMemAccessDesc {
+typedef struct cudaMemAccessDesc {
     cudaMemLocation location;
     cudaMemAccessFlags flags;
-};
+} cudaMemAccessDesc;
 
-struct cudaMemPoolProps {
+typedef struct cudaMemPoolProps {
     cudaMemAllocationType allocType;
     cudaMemAllocationHandleType handleTypes;
     cudaMemLocation location;
     void *win32SecurityAttributes;
     size_t maxSize;
-};
+} cudaMemPoolProps;
 
-struct cudaPointerAttributes {
+typedef struct cudaPointerAttributes {
     cudaMemoryType type;
     int device;
     void *devicePointer, *hostPointer;
-};
+} cudaPointerAttributes;
 
-struct cudaAccessPolicyWindow {
+typedef struct cudaAccessPolicyWindow {
     void *base_ptr;
     size_t num_bytes;
     float hitRatio;
     cudaAccessProperty hitProp, missProp;
-};
+} cudaAccessPolicyWindow;
 
-struct cudaPitchedPtr {
+typedef struct cudaPitchedPtr {
     void *ptr;
     size_t pitch, xsize, ysize;
-};
+} cudaPitchedPtr;
 
-struct cudaExtent {
+typedef struct cudaExtent {
     size_t width, height, depth;
-};
+} cudaExtent;
 
-struct cudaPos {
+typedef struct cudaPos {
     size_t x, y, z;
-};
+} cudaPos;
 
-struct cudaMemcpy3DParms {
+typedef struct cudaMemcpy3DParms {
     cudaArray_t srcArray;
     cudaPos srcPos;
     cudaPitchedPtr srcPtr;
@@ -321,72 +333,72 @@ struct cudaMemcpy3DParms {
     cudaPitchedPtr dstPtr;
     cudaExtent extent;
     cudaMemcpyKind kind;
-};
+} cudaMemcpy3DParms;
 
-struct cudaIpcMemHandle_t {
+typedef struct cudaIpcMemHandle_t {
     char reserved[64];
-};
+} cudaIpcMemHandle_t;
 
-struct cudaIpcEventHandle_t {
+typedef struct cudaIpcEventHandle_t {
     char reserved[64];
-};
+} cudaIpcEventHandle_t;
 
 /* ---- Kernels and streams ---- */
 
-enum cudaFuncCache {
+typedef enum cudaFuncCache {
     cudaFuncCachePreferNone,
     cudaFuncCachePreferShared,
     cudaFuncCachePreferL1,
     cudaFuncCachePreferEqual,
-};
+} cudaFuncCache;
 
-enum cudaSharedMemConfig {
+typedef enum cudaSharedMemConfig {
     cudaSharedMemBankSizeDefault,
     cudaSharedMemBankSizeFourByte,
     cudaSharedMemBankSizeEightByte,
-};
+} cudaSharedMemConfig;
 
-enum cudaSharedCarveout {
+typedef enum cudaSharedCarveout {
     cudaSharedmemCarveoutDefault = -1,
     cudaSharedmemCarveoutMaxL1,
     cudaSharedmemCarveoutMaxShared = 100,
-};
+} cudaSharedCarveout;
 
-enum cudaFuncAttribute {
+typedef enum cudaFuncAttribute {
     cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
     cudaFuncAttributePreferredSharedMemoryCarveout,
-};
+} cudaFuncAttribute;
 
-enum cudaLaunchAttributeID {
+typedef enum cudaLaunchAttributeID {
     cudaLaunchAttributeIgnore,
     cudaLaunchAttributeAccessPolicyWindow,
     cudaLaunchAttributeCooperative,
     cudaLaunchAttributePriority = 8,
-};
+} cudaLaunchAttributeID;
 
-struct cudaFuncAttributes {
+typedef struct cudaFuncAttributes {
     size_t sharedSizeBytes, constSizeBytes, localSizeBytes;
     int maxThreadsPerBlock, numRegs, ptxVersion, binaryVersion;
     int cacheModeCA, maxDynamicSharedSizeBytes, preferredShmemCarveout;
-};
+} cudaFuncAttributes;
 
-union cudaLaunchAttributeValue {
+typedef union cudaLaunchAttributeValue {
     cudaAccessPolicyWindow accessPolicyWindow;
     int cooperative, priority;
-};
+} cudaLaunchAttributeValue;
 
-struct cudaLaunchAttribute {
+typedef struct cudaLaunchAttribute {
     cudaLaunchAttributeID id;
     cudaLaunchAttributeValue val;
-};
+} cudaLaunchAttribute;
 
-struct cudaLaunchConfig_t {
+typedef struct cudaLaunchConfig_t {
     dim3 gridDim, blockDim;
     size_t dynamicSmemBytes;
     cudaStream_t stream;
     cudaLaunchAttribute *attrs;
     unsigned numAttrs;
-};
+} cudaLaunchConfig_t;
 
 #define cudaStreamAttrID cudaLaunchAttributeID
 #define cudaStreamAttrValue cudaLaunchAttributeValue
@@ -395,19 +407,19 @@ struct cudaLaunchConfig_t {
 
 /* ---- Graphs ---- */
 
-enum cudaStreamCaptureMode {
+typedef enum cudaStreamCaptureMode {
     cudaStreamCaptureModeGlobal,
     cudaStreamCaptureModeThreadLocal,
     cudaStreamCaptureModeRelaxed,
-};
+} cudaStreamCaptureMode;
 
-enum cudaStreamCaptureStatus {
+typedef enum cudaStreamCaptureStatus {
     cudaStreamCaptureStatusNone,
     cudaStreamCaptureStatusActive,
     cudaStreamCaptureStatusInvalidated,
-};
+} cudaStreamCaptureStatus;
 
-enum cudaGraphNodeType {
+typedef enum cudaGraphNodeType {
     cudaGraphNodeTypeKernel,
     cudaGraphNodeTypeMemcpy,
     cudaGraphNodeTypeMemset,
@@ -418,22 +430,22 @@ enum cudaGraphNodeType {
     cudaGraphNodeTypeEventRecord,
     cudaGraphNodeTypeMemAlloc = 10,
     cudaGraphNodeTypeMemFree,
-};
+} cudaGraphNodeType;
 
-enum cudaGraphInstantiateFlags {
+typedef enum cudaGraphInstantiateFlags {
     cudaGraphInstantiateFlagAutoFreeOnLaunch = 1,
     cudaGraphInstantiateFlagUpload,
     cudaGraphInstantiateFlagUseNodePriority = 8,
-};
+} cudaGraphInstantiateFlags;
 
-enum cudaGraphMemAttributeType {
+typedef enum cudaGraphMemAttributeType {
     cudaGraphMemAttrUsedMemCurrent,
     cudaGraphMemAttrUsedMemHigh,
     cudaGraphMemAttrReservedMemCurrent,
     cudaGraphMemAttrReservedMemHigh,
-};
+} cudaGraphMemAttributeType;
 
-enum cudaGraphExecUpdateResult {
+typedef enum cudaGraphExecUpdateResult {
     cudaGraphExecUpdateSuccess,
     cudaGraphExecUpdateError,
     cudaGraphExecUpdateErrorTopologyChanged,
@@ -441,39 +453,39 @@ enum cudaGraphExecUpdateResult {
     cudaGraphExecUpdateErrorFunctionChanged,
     cudaGraphExecUpdateErrorParametersChanged,
     cudaGraphExecUpdateErrorNotSupported,
-};
+} cudaGraphExecUpdateResult;
 
-struct cudaGraphExecUpdateResultInfo {
+typedef struct cudaGraphExecUpdateResultInfo {
     cudaGraphExecUpdateResult result;
     cudaGraphNode_t errorNode, errorFromNode;
-};
+} cudaGraphExecUpdateResultInfo;
 
-struct cudaKernelNodeParams {
+typedef struct cudaKernelNodeParams {
     void *func;
     dim3 gridDim, blockDim;
     unsigned sharedMemBytes;
     void **kernelParams, **extra;
-};
+} cudaKernelNodeParams;
 
-struct cudaMemsetParams {
+typedef struct cudaMemsetParams {
     void *dst;
     size_t pitch;
     unsigned value, elementSize;
     size_t width, height;
-};
+} cudaMemsetParams;
 
-struct cudaHostNodeParams {
+typedef struct cudaHostNodeParams {
     cudaHostFn_t fn;
     void *userData;
-};
+} cudaHostNodeParams;
 
-struct cudaMemAllocNodeParams {
+typedef struct cudaMemAllocNodeParams {
     cudaMemPoolProps poolProps;
     const cudaMemAccessDesc *accessDescs;
     size_t accessDescCount, bytesize;
     void *dptr;
-};
+} cudaMemAllocNodeParams;
 
-struct cudaGraphEdgeData;
+typedef struct cudaGraphEdgeData cudaGraphEdgeData;
 
 #endif

@@ -4,31 +4,31 @@
 
 #include "driver_types.h"
 
-enum cudaGraphicsMapFlags {
+typedef enum cudaGraphicsMapFlags {
     cudaGraphicsMapFlagsNone,
     cudaGraphicsMapFlagsReadOnly,
     cudaGraphicsMapFlagsWriteDiscard
-};
+} cudaGraphicsMapFlags;
 
-enum cudaGraphicsRegisterFlags {
+typedef enum cudaGraphicsRegisterFlags {
     cudaGraphicsRegisterFlagsNone,
     cudaGraphicsRegisterFlagsReadOnly,
     cudaGraphicsRegisterFlagsWriteDiscard,
     cudaGraphicsRegisterFlagsSurfaceLoadStore = 4,
     cudaGraphicsRegisterFlagsTextureGather = 8
-};
+} cudaGraphicsRegisterFlags;
 
-extern "C" {
-cudaError_t cudaGraphicsMapResources(int count, cudaGraphicsResource_t *resources,
-                                     cudaStream_t stream = nullptr);
-cudaError_t cudaGraphicsUnmapResources(int count, cudaGraphicsResource_t *resources,
-                                       cudaStream_t stream = nullptr);
-cudaError_t cudaGraphicsResourceSetMapFlags(cudaGraphicsResource_t resource, unsigned flags);
-cudaError_t cudaGraphicsResourceGetMappedPointer(void **address, size_t *size,
-                                                 cudaGraphicsResource_t resource);
-cudaError_t cudaGraphicsSubResourceGetMappedArray(cudaArray_t *array, cudaGraphicsResource_t resource,
-                                                  unsigned index, unsigned level);
-cudaError_t cudaGraphicsUnregisterResource(cudaGraphicsResource_t resource);
-}
+PFAT_CUDART_LACKS cudaError_t cudaGraphicsMapResources(int count, cudaGraphicsResource_t *resources,
+                                                       cudaStream_t stream PFAT_DEFAULT(nullptr));
+PFAT_CUDART_LACKS cudaError_t cudaGraphicsUnmapResources(int count, cudaGraphicsResource_t *resources,
+                                                         cudaStream_t stream PFAT_DEFAULT(nullptr));
+PFAT_CUDART_LACKS cudaError_t cudaGraphicsResourceSetMapFlags(cudaGraphicsResource_t resource,
+                                                              unsigned flags);
+PFAT_CUDART_LACKS cudaError_t cudaGraphicsResourceGetMappedPointer(void **address, size_t *size,
+                                                                   cudaGraphicsResource_t resource);
+PFAT_CUDART_LACKS cudaError_t cudaGraphicsSubResourceGetMappedArray(cudaArray_t *array,
+                                                                    cudaGraphicsResource_t resource,
+                                                                    unsigned index, unsigned level);
+PFAT_CUDART_LACKS cudaError_t cudaGraphicsUnregisterResource(cudaGraphicsResource_t resource);
 
 #endif

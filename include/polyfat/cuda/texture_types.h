@@ -5,6 +5,7 @@
 
 #include "driver_types.h"
 
+typedef struct cudaResourceViewDesc cudaResourceViewDesc;
 typedef unsigned long long cudaTextureObject_t;
 typedef unsigned long long cudaSurfaceObject_t;
 
@@ -14,49 +15,49 @@ typedef unsigned long long cudaSurfaceObject_t;
 #define cudaArrayCubemap 4
 #define cudaArrayTextureGather 8
 
-enum cudaChannelFormatKind {
+typedef enum cudaChannelFormatKind {
     cudaChannelFormatKindSigned,
     cudaChannelFormatKindUnsigned,
     cudaChannelFormatKindFloat,
     cudaChannelFormatKindNone,
-};
+} cudaChannelFormatKind;
 
-enum cudaResourceType {
+typedef enum cudaResourceType {
     cudaResourceTypeArray,
     cudaResourceTypeMipmappedArray,
     cudaResourceTypeLinear,
     cudaResourceTypePitch2D,
-};
+} cudaResourceType;
 
-enum cudaTextureAddressMode {
+typedef enum cudaTextureAddressMode {
     cudaAddressModeWrap,
     cudaAddressModeClamp,
     cudaAddressModeMirror,
     cudaAddressModeBorder,
-};
+} cudaTextureAddressMode;
 
-enum cudaTextureFilterMode {
+typedef enum cudaTextureFilterMode {
     cudaFilterModePoint,
     cudaFilterModeLinear,
-};
+} cudaTextureFilterMode;
 
-enum cudaTextureReadMode {
+typedef enum cudaTextureReadMode {
     cudaReadModeElementType,
     cudaReadModeNormalizedFloat,
-};
+} cudaTextureReadMode;
 
-enum cudaSurfaceBoundaryMode {
+typedef enum cudaSurfaceBoundaryMode {
     cudaBoundaryModeZero,
     cudaBoundaryModeClamp,
     cudaBoundaryModeTrap,
-};
+} cudaSurfaceBoundaryMode;
 
-struct cudaChannelFormatDesc {
+typedef struct cudaChannelFormatDesc {
     int x, y, z, w;
     cudaChannelFormatKind f;
-};
+} cudaChannelFormatDesc;
 
-struct cudaResourceDesc {
+typedef struct cudaResourceDesc {
     cudaResourceType resType;
     union {
         struct {
@@ -76,9 +77,9 @@ struct cudaResourceDesc {
             size_t width, height, pitchInBytes;
         } pitch2D;
     } res;
-};
+} cudaResourceDesc;
 
-struct cudaTextureDesc {
+typedef struct cudaTextureDesc {
     cudaTextureAddressMode addressMode[3];
     cudaTextureFilterMode filterMode;
     cudaTextureReadMode readMode;
@@ -88,37 +89,47 @@ struct cudaTextureDesc {
     unsigned maxAnisotropy;
     cudaTextureFilterMode mipmapFilterMode;
     float mipmapLevelBias, minMipmapLevelClamp, maxMipmapLevelClamp;
-};
+} cudaTextureDesc;
 
-extern "C" {
-cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind);
-cudaError_t cudaMallocArray(cudaArray_t *array, const cudaChannelFormatDesc *format, size_t width,
-                            size_t height = 0, unsigned flags = 0);
-cudaError_t cudaMalloc3DArray(cudaArray_t *array, const cudaChannelFormatDesc *format, cudaExtent extent,
-                              unsigned flags = 0);
-cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t *array, const cudaChannelFormatDesc *format,
-                                     cudaExtent extent, unsigned levels, unsigned flags = 0);
-cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t *array, const cudaMipmappedArray *levels, unsigned level);
-cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc *format, cudaExtent *extent, unsigned *flags,
-                             cudaArray_t array);
-cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc *format, cudaArray_const_t array);
-cudaError_t cudaFreeArray(cudaArray_t array);
-cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t array);
-cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t size,
-                              cudaMemcpyKind kind);
-cudaError_t cudaMemcpyFromArray(void *to, cudaArray_const_t from, size_t x, size_t y, size_t size,
-                                cudaMemcpyKind kind);
-cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t pitch,
-                                size_t width, size_t height, cudaMemcpyKind kind);
-cudaError_t cudaMemcpy2DFromArray(void *to, size_t pitch, cudaArray_const_t from, size_t x, size_t y,
-                                  size_t width, size_t height, cudaMemcpyKind kind);
-cudaError_t cudaCreateTextureObject(cudaTextureObject_t *texture, const cudaResourceDesc *resource,
-                                    const cudaTextureDesc *sampling, const struct cudaResourceViewDesc *view);
-cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture);
-cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *surface, const cudaResourceDesc *resource);
-cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface);
-}
+PFAT_CUDART_LACKS cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
+                                                              cudaChannelFormatKind kind);
+PFAT_CUDART_LACKS cudaError_t cudaMallocArray(cudaArray_t *array, const cudaChannelFormatDesc *format,
+                                              size_t width, size_t height PFAT_DEFAULT(0),
+                                              unsigned flags PFAT_DEFAULT(0));
+PFAT_CUDART_LACKS cudaError_t cudaMalloc3DArray(cudaArray_t *array, const cudaChannelFormatDesc *format,
+                                                cudaExtent extent, unsigned flags PFAT_DEFAULT(0));
+PFAT_CUDART_LACKS cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t *array,
+                                                       const cudaChannelFormatDesc *format, cudaExtent extent,
+                                                       unsigned levels, unsigned flags PFAT_DEFAULT(0));
+PFAT_CUDART_LACKS cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t *array,
+                                                         const struct cudaMipmappedArray *levels,
+                                                         unsigned level);
+PFAT_CUDART_LACKS cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc *format, cudaExtent *extent,
+                                               unsigned *flags, cudaArray_t array);
+PFAT_CUDART_LACKS cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc *format, cudaArray_const_t array);
+PFAT_CUDART_LACKS cudaError_t cudaFreeArray(cudaArray_t array);
+PFAT_CUDART_LACKS cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t array);
+PFAT_CUDART_LACKS cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void *from,
+                                                size_t size, cudaMemcpyKind kind);
+PFAT_CUDART_LACKS cudaError_t cudaMemcpyFromArray(void *to, cudaArray_const_t from, size_t x, size_t y,
+                                                  size_t size, cudaMemcpyKind kind);
+PFAT_CUDART_LACKS cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void *from,
+                                                  size_t pitch, size_t width, size_t height,
+                                                  cudaMemcpyKind kind);
+PFAT_CUDART_LACKS cudaError_t cudaMemcpy2DFromArray(void *to, size_t pitch, cudaArray_const_t from, size_t x,
+                                                    size_t y, size_t width, size_t height,
+                                                    cudaMemcpyKind kind);
+PFAT_CUDART_LACKS cudaError_t cudaCreateTextureObject(cudaTextureObject_t *texture,
+                                                      const cudaResourceDesc *resource,
+                                                      const cudaTextureDesc *sampling,
+                                                      const cudaResourceViewDesc *view);
+PFAT_CUDART_LACKS cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture);
+PFAT_CUDART_LACKS cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *surface,
+                                                      const cudaResourceDesc *resource);
+PFAT_CUDART_LACKS cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface);
 
+#ifdef __cplusplus
 template <typename Texel> cudaChannelFormatDesc cudaCreateChannelDesc();
+#endif
 
 #endif

@@ -10,15 +10,19 @@
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
 
-#if !PFAT_TARGET_NVIDIA
 #ifndef PFAT_CUDA_ARCH
 #define PFAT_CUDA_ARCH 750 /* nvcc's default */
 #endif
+#undef __CUDA_ARCH_LIST__
+#ifdef PFAT_HOST_PASS
+#define __CUDA_ARCH_LIST__ PFAT_CUDA_ARCH
+#else
+#define __CUDA_ARCH_LIST__ __CUDA_ARCH__
+#if !PFAT_TARGET_NVIDIA
 #undef __CUDA_ARCH__
 #define __CUDA_ARCH__ PFAT_CUDA_ARCH
 #endif
-#undef __CUDA_ARCH_LIST__
-#define __CUDA_ARCH_LIST__ __CUDA_ARCH__
+#endif
 
 /* A source that serves both vendors would take its HIP branch. */
 #undef __HIP__
@@ -47,5 +51,10 @@
 #include <utility>
 
 #include "../cuda/cuda_runtime.h"
+#include "ordered_atomics.h"
+
+#ifdef PFAT_HOST_PASS
+#include "host_pass.h"
+#endif
 
 #endif

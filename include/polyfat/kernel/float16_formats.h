@@ -2,6 +2,10 @@
 #ifndef POLYFAT_KERNEL_FLOAT16_FORMATS_H
 #define POLYFAT_KERNEL_FLOAT16_FORMATS_H
 
+#if !defined(POLYFAT_KERNEL_H) && !defined(__CUDA__) && !defined(__HIP__)
+#error "CUDA's 16-bit and 8-bit floats are only for .cu files; give polyfat cc -x cu for this one"
+#endif
+
 #include "../kernel.h"
 
 namespace pfat_detail {

@@ -17,6 +17,9 @@ __device__ int __pfat_barrier_count(int predicate);
 __device__ void __pfat_grid_barrier();
 __device__ unsigned long long __pfat_clock();
 __device__ void __pfat_yield();
+#ifdef PFAT_HOST_PASS
+__device__ void __syncthreads();
+#endif
 }
 
 namespace pfat_detail {

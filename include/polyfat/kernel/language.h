@@ -5,13 +5,24 @@
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
 #define __constant__ __attribute__((constant))
-#define __managed__ __attribute__((device))
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __inline_hint__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 #define __grid_constant__
 #define __maxnreg__(registers)
+
+/* For AMD, and on the host, clang reaches a managed variable through a pointer, which libpolyfat-cudart sets.
+ * For NVIDIA it knows no such attribute, so the build marks in the PTX what has this alignment. */
+#if !defined(PFAT_CUDA_PROGRAM) || defined(__POLYFAT_CPU__)
+#define __managed__ __attribute__((device))
+#elif PFAT_TARGET_NVIDIA
+#define __managed__ __attribute__((device, aligned(2048)))
+#elif PFAT_TARGET_SPIRV
+#define __managed__ _Pragma("GCC error \"__managed__ variables are not supported for spirv64\"")
+#else
+#define __managed__ __attribute__((managed))
+#endif
 
 #if PFAT_TARGET_SPIRV
 /* Left to choose, a CPU driver makes the whole block one warp. */

@@ -69,7 +69,7 @@ PFAT_INTRINSIC void *memset(void *to, int byte, size_t size) {
     return __builtin_memset(to, byte, size);
 }
 
-#if PFAT_TARGET_NVIDIA
+#if PFAT_TARGET_NVIDIA || defined(PFAT_HOST_PASS)
 #define PFAT_ADDRESS_SPACE(test, name, space)                                                                \
     PFAT_INTRINSIC unsigned test(const void *address) {                                                      \
         unsigned inside;                                                                                     \

@@ -36,10 +36,7 @@ static pfat_status check_kernels(const invocation *call, pfat_fatbin *fatbin, si
 
 static pfat_status write_depfile(const build_plan *plan, const char *path, const char *output) {
     pf_words files = {0};
-    for (const build_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        for (const char *const *file = pf_words_list(&step->job.dependencies); *file; file++)
-            if (!pf_words_have(&files, *file))
-                pf_words_add(&files, "%s", *file);
+    gather_dependencies(plan, &files);
     pf_buffer text = {0};
     pf_depfile_format(output, &files, &text);
     const pfat_status status = text.failed || files.pointers.failed
@@ -137,7 +134,9 @@ const command build_command = {
     .options =
         (const option_spec[]){
             OPTION_OUTPUT("the file to write", true),
-            {.name = "for", .value = "TARGET", .help = "a target, a GPU's name, cpu or default; may repeat"},
+            {.name = "for",
+             .value = "TARGET",
+             .help = "a target, a GPU, nvidia, amd, cpu or default; may repeat"},
             SOURCE_OPTIONS,
             {.name = "link", .help = "link the sources into one unit"},
             {.name = "unit", .value = "NAME", .help = "the name of the one unit (default: its source's)"},
