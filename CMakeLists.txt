@@ -44,8 +44,9 @@ if(POLYFAT_BENCH)
 endif()
 
 polyfat_finish_libraries()
+include(cmake/InstallCompilers.cmake)
 if(POLYFAT_INSTALL)
   include(cmake/Install.cmake)
 elseif(NOT PROJECT_IS_TOP_LEVEL)
-  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE) # build only what the parent project links
+  include(cmake/Subproject.cmake)
 endif()

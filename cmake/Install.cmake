@@ -1,4 +1,7 @@
 # What `cmake --install` puts in place. The installed tree may be moved.
+#
+# The component `runtime` is the shared libraries, `compilers` is polyfat-lower, and `development` is the rest.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/polyfat)
@@ -9,17 +12,21 @@ foreach(library IN LISTS POLYFAT_LIBRARIES)
     target_include_directories(${library} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/polyfat/compat>)
   endif()
 endforeach()
-install(TARGETS ${POLYFAT_LIBRARIES} polyfat-pack EXPORT polyfat INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ${POLYFAT_LIBRARIES} polyfat-pack EXPORT polyfat
+  LIBRARY COMPONENT runtime NAMELINK_COMPONENT development INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS polyfat-cli)
-if(TARGET polyfat-lower)
-  install(TARGETS polyfat-lower)
-endif()
+polyfat_install_compilers()
 
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY compat/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/polyfat/compat)
 install(FILES ${PROJECT_BINARY_DIR}/share/man/man1/polyfat.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES README.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
+# The manual's links to the headers.
+file(RELATIVE_PATH doc_to_include ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(MAKE_DIRECTORY ${generated})
+file(CREATE_LINK ${doc_to_include} ${generated}/include SYMBOLIC)
+install(FILES ${generated}/include TYPE DOC)
 
 # find_package(polyfat)
 install(EXPORT polyfat NAMESPACE polyfat:: FILE polyfatTargets.cmake DESTINATION ${package_dir})

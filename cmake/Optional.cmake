@@ -22,6 +22,8 @@ if(NOT POLYFAT_POCL_PREFIX)
 endif()
 find_file(POLYFAT_POCL_LIBRARY libpocl.so.2 PATHS ${POLYFAT_POCL_PREFIX} PATH_SUFFIXES lib NO_DEFAULT_PATH
           DOC "The PoCL through which the tests reach the OpenCL driver")
+find_program(POLYFAT_LLVM_SPIRV NAMES llvm-spirv-22 llvm-spirv-21 llvm-spirv-20 llvm-spirv-19 llvm-spirv
+             HINTS ${deps_dir}/spirv/bin ${POLYFAT_POCL_PREFIX}/bin DOC "The Khronos translator, version 19 to 22")
 find_program(POLYFAT_CLANG clang-22 PATHS "${deps_dir}/clang/bin")
 find_program(POLYFAT_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH ENV CUDA_HOME
   PATHS /usr/local/cuda /opt/cuda "${deps_dir}/cuda/nvidia/cu13" PATH_SUFFIXES bin)

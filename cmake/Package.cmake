@@ -1,4 +1,5 @@
-# `cmake --build build --target package` makes a tarball and, where there is dpkg, a .deb.
+# `cmake --build build --target package` makes a tarball of everything and, where there is dpkg, a .deb of each
+# component.
 
 set(CPACK_GENERATOR TGZ)
 find_program(POLYFAT_DPKG_SHLIBDEPS dpkg-shlibdeps)
@@ -14,15 +15,43 @@ set(CPACK_PACKAGE_FILE_NAME polyfat-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROC
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
+set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A C library that ships GPU code for NVIDIA, AMD and OpenCL devices in one
-file, and runs it on whichever is present. With the polyfat command, the
-headers, and the CMake and pkg-config files.")
+set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # which also has the package run ldconfig
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, lld-22, libclc-22, spirv-tools")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-  "llvm-spirv-19, libelf-dev, libzstd-dev, liblz4-dev, liblzma-dev, zlib1g-dev, libxxhash-dev, libmsgpack-dev, g++")
+
+set(runtime libpolyfat${PROJECT_VERSION_MAJOR})
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME ${runtime})
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The shared libraries, which run a fatbin's code on an NVIDIA or AMD GPU, an
+OpenCL device or the CPU.")
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS polyfat-compilers)
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_REPLACES polyfat) # which once held everything
+
+# Written here, since CPack's own list would also offer the private libraries of the compilers' package.
+set(shared ${POLYFAT_LIBRARIES})
+list(FILTER shared EXCLUDE REGEX "static")
+list(TRANSFORM shared REPLACE ".+" "lib\\0 ${PROJECT_VERSION_MAJOR} ${runtime} (>= ${PROJECT_VERSION})\n")
+file(WRITE ${generated}/shlibs ${shared})
+file(WRITE ${generated}/triggers "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA ${generated}/shlibs ${generated}/triggers)
+
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME polyfat)
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The polyfat command, the headers, the static libraries, the CMake and
+pkg-config files, and the manual.")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${runtime} (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_RECOMMENDS "polyfat-compilers, clang-22, spirv-tools")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SUGGESTS
+  "libelf-dev, libzstd-dev, liblz4-dev, liblzma-dev, zlib1g-dev, libxxhash-dev, libmsgpack-dev, g++")
+
+set(CPACK_DEBIAN_COMPILERS_PACKAGE_NAME polyfat-compilers)
+set(CPACK_DEBIAN_COMPILERS_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_COMPILERS_DESCRIPTION "polyfat-lower, which builds code for CPUs and SPIR-V, and compiles SPIR-V
+for any device at run time.")
+set(CPACK_DEBIAN_COMPILERS_PACKAGE_DEPENDS "lld-22, libclc-22")
+set(CPACK_DEBIAN_COMPILERS_PACKAGE_REPLACES polyfat)
+if(NOT TARGET polyfat::translator)
+  set(CPACK_DEBIAN_COMPILERS_PACKAGE_RECOMMENDS "llvm-spirv-22 | llvm-spirv-21 | llvm-spirv-20 | llvm-spirv-19")
+endif()
 include(CPack)

@@ -358,6 +358,7 @@ function(polyfat_embed target)
     get_target_property(images ${name} POLYFAT_IMAGES)
     get_target_property(type ${target} TYPE)
     if(lower AND images MATCHES "\\.spirv64\\.spv" AND NOT images MATCHES "\\.host(;|$)" AND NOT type MATCHES "STATIC|OBJECT")
+        set_property(GLOBAL PROPERTY _polyfat_needs_lower_at_run_time TRUE)
         set(beside "$<TARGET_FILE_DIR:${target}>/polyfat-lower")
         add_custom_command(TARGET ${name} POST_BUILD
             COMMAND "${CMAKE_COMMAND}" -E make_directory "$<TARGET_FILE_DIR:${target}>"

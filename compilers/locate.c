@@ -55,6 +55,11 @@ bool pf_locate_lower(char out_path[PATH_MAX]) {
     return pf_find_on_path("polyfat-lower", out_path);
 }
 
+bool pf_locate_installed_tool(const char *lower, const char *name, char out_path[PATH_MAX]) {
+    char folder[PATH_MAX];
+    return pf_find_beside(lower, "../lib/polyfat", folder) && pf_find_in(folder, name, out_path);
+}
+
 static bool find_headers_near(const char *file, char out_path[PATH_MAX]) {
     static const char *const places[] = {PF_BIN_TO_INCLUDE, PF_LIB_TO_BIN "/" PF_BIN_TO_INCLUDE,
                                          "../include"};

@@ -14,6 +14,9 @@ bool pf_locate_clang(char out_path[PATH_MAX]);
 /* Beside the file that holds this code, then on PATH. */
 bool pf_locate_lower(char out_path[PATH_MAX]);
 
+/* A file of the tools that were installed with the polyfat-lower at `lower`, in ../lib/polyfat from there. */
+bool pf_locate_installed_tool(const char *lower, const char *name, char out_path[PATH_MAX]);
+
 /* The folder that holds polyfat/kernel.h: that of this installation, else that of the polyfat on PATH. */
 bool pf_locate_headers(char out_path[PATH_MAX]);
 

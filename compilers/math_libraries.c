@@ -26,7 +26,9 @@ bool pf_locate_rocm_library(const char *name, char out_path[PATH_MAX]) {
     const char *named = setting("POLYFAT_ROCM_BITCODE_DIR");
     if (named)
         return pf_find_in(named, name, out_path);
-    return (pf_locate_dependency("rocm/lib/amdgcn/bitcode", folder) ||
+    char lower[PATH_MAX];
+    return ((pf_locate_lower(lower) && pf_locate_installed_tool(lower, "rocm/amdgcn/bitcode", folder)) ||
+            pf_locate_dependency("rocm/lib/amdgcn/bitcode", folder) ||
             pf_find_in(setting("ROCM_PATH"), "amdgcn/bitcode", folder) ||
             pf_find_in("/opt/rocm", "amdgcn/bitcode", folder)) &&
            pf_find_in(folder, name, out_path);

@@ -1,6 +1,8 @@
 /* The part of tools.h that polyfat-lower uses too. */
 #include "compilers/lower/tools.h"
 
+#include "compilers/locate.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,22 +14,33 @@ enum {
 const pf_lower_program pf_lower_translator = {"llvm-spirv", "POLYFAT_LLVM_SPIRV"};
 const pf_lower_program pf_lower_linker = {"ld.lld", "POLYFAT_LLD"};
 
-pfat_status pf_lower_find_program(const pf_lower_program *wanted, const char *configured,
+/* Among the tools of the polyfat-lower at `lower`, or if that is NULL on PATH. */
+static bool find_newest(const char *name, const char *lower, char out_path[PATH_MAX]) {
+    for (int version = NEWEST_VERSION; version >= OLDEST_VERSION - 1; version--) {
+        char suffix[16] = ""; /* the last try has no version */
+        if (version >= OLDEST_VERSION)
+            (void)snprintf(suffix, sizeof suffix, "-%d", version);
+        char file[64];
+        (void)snprintf(file, sizeof file, "%s%s%s", lower ? "bin/" : "", name, suffix);
+        if (lower ? pf_locate_installed_tool(lower, file, out_path) : pf_find_on_path(file, out_path))
+            return true;
+    }
+    return false;
+}
+
+pfat_status pf_lower_find_program(const pf_lower_program *wanted, const char *lower, const char *configured,
                                   char out_path[PATH_MAX]) {
-    const char *named = getenv(wanted->variable);
-    (void)snprintf(out_path, PATH_MAX, "%s", named && *named ? named : configured);
+    const char *named = secure_getenv(wanted->variable);
+    const bool is_named = named && *named;
+    if (!is_named && find_newest(wanted->name, lower, out_path))
+        return PFAT_OK;
+    (void)snprintf(out_path, PATH_MAX, "%s", is_named ? named : configured);
     if (pf_is_program(out_path))
         return PFAT_OK;
-    if (named && *named)
+    if (is_named)
         return pf_fail(PFAT_ERROR_COMPILE, "%s is not a program; set %s to the path of %s", named,
                        wanted->variable, wanted->name);
-    for (int version = NEWEST_VERSION; version >= OLDEST_VERSION; version--) {
-        char name[64];
-        (void)snprintf(name, sizeof name, "%s-%d", wanted->name, version);
-        if (pf_find_on_path(name, out_path))
-            return PFAT_OK;
-    }
-    if (pf_find_on_path(wanted->name, out_path))
+    if (find_newest(wanted->name, NULL, out_path))
         return PFAT_OK;
     return pf_fail(PFAT_ERROR_COMPILE,
                    "%s was not found; install version %d to %d of it, or set %s to its path", wanted->name,

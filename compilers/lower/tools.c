@@ -28,21 +28,22 @@ pfat_status pf_lower_require(const char *path, const pf_lower_program *wanted) {
     char found[PATH_MAX];
     for (const char *const *tool = pf_words_list(&list); status == PFAT_OK && tool[0]; tool += 2)
         if (strcmp(tool[0], wanted->variable) == 0)
-            status = pf_lower_find_program(wanted, tool[1], found);
+            status = pf_lower_find_program(wanted, path, tool[1], found);
     pf_words_free(&list);
     return status == PFAT_OK ? PFAT_OK : pf_fail_within(status, "%s needs %s", path, wanted->name);
 }
 
-static pf_digest identify_tool(pf_digest so_far, const char *variable, const char *configured) {
+static pf_digest identify_tool(pf_digest so_far, const char *lower, const char *variable,
+                               const char *configured) {
     const pf_lower_program *const programs[] = {&pf_lower_translator, &pf_lower_linker, NULL};
     for (const pf_lower_program *const *program = programs; *program; program++) {
         char found[PATH_MAX];
         if (strcmp(variable, (*program)->variable) == 0)
-            return pf_lower_find_program(*program, configured, found) == PFAT_OK
+            return pf_lower_find_program(*program, lower, configured, found) == PFAT_OK
                        ? pf_identify_program(so_far, found)
                        : so_far;
     }
-    const char *named = getenv(variable);
+    const char *named = secure_getenv(variable);
     return pf_identify_file(so_far, named && *named ? named : configured);
 }
 
@@ -60,7 +61,7 @@ pf_digest pf_lower_identify(pf_digest so_far, const char *path) {
     read_list(path, &list);
     so_far = identify_math_libraries(pf_identify_program(so_far, path));
     for (const char *const *tool = pf_words_list(&list); tool[0] && tool[1]; tool += 2)
-        so_far = identify_tool(so_far, tool[0], tool[1]);
+        so_far = identify_tool(so_far, path, tool[0], tool[1]);
     pf_words_free(&list);
     return so_far;
 }

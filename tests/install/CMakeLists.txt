@@ -21,7 +21,6 @@ if(POLYFAT_INSTALL)
   foreach(route builders deb tarball git readme)
     polyfat_add_script_test(install-${route} ${route}.sh LABELS plain)
   endforeach()
-  set_tests_properties(install-git PROPERTIES TIMEOUT 1800) # it builds polyfat-lower again
   # Each of these writes the build folder's install manifest.
   set_tests_properties(install-builders install-deb install-tarball install-readme PROPERTIES RESOURCE_LOCK manifest)
 endif()

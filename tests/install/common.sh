@@ -16,6 +16,11 @@ build_project() {
     quietly cmake --build "$folder/build" --parallel 2
 }
 
+# Runs a command that knows nothing of what scripts/setup installed, and has empty caches.
+without_deps() {
+    env -u POLYFAT_DEPS_DIR -u XDG_CACHE_HOME -u LD_LIBRARY_PATH HOME="$(mktemp -d -p "$scratch")" "$@"
+}
+
 expect_quickstart_runs() {
     expect_output "doubled 1000 of 1000 values" "$1" cpu
 }

@@ -9,7 +9,9 @@ make_package TGZ
 prefix="$PWD/my prefix"
 mkdir "$prefix"
 tar -xf polyfat-*.tar.gz -C "$prefix" --strip-components 1
-! grep -rIl -e "$source_dir" -e "$build_dir" "$prefix" || fail "those files name the checkout"
+# Only as a whole path: a checkout may be named /polyfat.
+! grep -rIlP "(?<![\\w.)}>])(\\Q$source_dir\\E|\\Q$build_dir\\E)(?![\\w.-])" "$prefix" || fail "those files name the checkout"
+quietly python3 "$source_dir/tests/docs/links.py" "$prefix"/share/doc/polyfat
 
 cp -r "$source_dir/tests/install/consumer" "$source_dir/examples/quickstart" .
 build_project consumer -DCMAKE_PREFIX_PATH="$prefix" -DPOLYFAT_STATIC_DEPENDENCIES=ON
@@ -24,8 +26,24 @@ needed=$(readelf --dynamic consumer/build/one_file | sed -n 's/.*NEEDED.*\[\(.*\
     fail "version 99 was found"
 expect_output 'requested version "99"' cat refusal
 
-# pkg-config cannot pass a space through the shell.
-mv "$prefix" prefix
+mv "$prefix" prefix # pkg-config cannot pass a space through the shell
+
+# The moved tree compiles SPIR-V, and printf for AMD, with its own copies of what scripts/setup installed.
+if [[ -d prefix/lib/polyfat/rocm ]]; then
+    echo '__global__ void k() { printf("%d", 1); }' >print.cu
+    quietly without_deps prefix/bin/polyfat build print.cu --for gfx942 -o print.pfat
+fi
+for translator in prefix/lib/polyfat/bin/llvm-spirv*; do
+    [[ -e $translator ]] || continue
+    ! ldd "$translator" | grep -vE "=> ($PWD/prefix|(/usr)?/lib)|vdso|ld-linux" || fail "the translator needs those"
+    quietly prefix/bin/polyfat build quickstart/scale.cu --for spirv64 -o scale.pfat
+    run=(without_deps prefix/bin/polyfat compile scale.pfat --for "$(uname -m)" -o compiled.pfat)
+    quietly "${run[@]}"
+    cp /bin/false "$translator"
+    ! "${run[@]}" 2>refusal || fail "another translator was used"
+    expect_output "$PWD/$translator" cat refusal
+done
+
 libraries=$(dirname "$(find "$PWD/prefix" -name libpolyfat.a)")
 export PKG_CONFIG_PATH=$libraries/pkgconfig
 read -ra flags < <(pkg-config --cflags --libs polyfat-gemm polyfat-compat)

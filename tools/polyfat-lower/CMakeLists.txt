@@ -29,8 +29,6 @@ find_library(POLYFAT_LLVM_LIBRARY NAMES LLVM-${llvm_version} LLVM PATHS ${llvm_l
 find_path(POLYFAT_LIBCLC_DIR nvptx64--.bc PATHS ${llvm_lib}/clc /usr/lib/clc /usr/lib64/clc /usr/share/clc
           DOC "The folder of libclc's bitcode")
 find_program(POLYFAT_LLD NAMES ld.lld-${llvm_version} ld.lld HINTS ${llvm_bin} DOC "Links AMD code objects")
-find_program(POLYFAT_LLVM_SPIRV NAMES llvm-spirv-22 llvm-spirv-21 llvm-spirv-20 llvm-spirv-19 llvm-spirv
-             HINTS ${deps_dir}/spirv/bin ${POLYFAT_POCL_PREFIX}/bin DOC "The Khronos translator, version 19 to ${llvm_version}")
 set(needs CMAKE_CXX_COMPILER POLYFAT_LLVM_LIBRARY POLYFAT_LIBCLC_DIR POLYFAT_LLD)
 set(names "a C++ compiler" libLLVM libclc ld.lld)
 foreach(need name IN ZIP_LISTS needs names)
@@ -68,5 +66,7 @@ target_compile_definitions(polyfat-lower PRIVATE POLYFAT_LIBCLC_DIR="${POLYFAT_L
 target_compile_features(polyfat-lower PRIVATE cxx_std_17)
 # The C++ files run for a moment, and take three times as long to compile with optimisation.
 target_compile_options(polyfat-lower PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-g0;-fno-exceptions;-fno-rtti>")
-target_link_libraries(polyfat-lower PRIVATE polyfat-lower-shared ${POLYFAT_LLVM_LIBRARY} Threads::Threads)
-set_target_properties(polyfat-lower PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# Not through the development package's link, which would hide from dpkg-shlibdeps whose library it is.
+file(REAL_PATH ${POLYFAT_LLVM_LIBRARY} llvm_library)
+target_link_libraries(polyfat-lower PRIVATE polyfat-lower-shared ${llvm_library} Threads::Threads)
+set_target_properties(polyfat-lower PROPERTIES INSTALL_RPATH "" INSTALL_RPATH_USE_LINK_PATH ON)

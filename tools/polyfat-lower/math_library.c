@@ -8,19 +8,17 @@
 #include "fail.h"
 #include "ir.h"
 #include "linking.h"
+#include "programs.h"
 
 enum {
-    SYMBOL_SIZE = 192,
-    PATH_SIZE = 4096
+    SYMBOL_SIZE = 192
 };
 
 static LLVMModuleRef open_library(lowering *job) {
     if (job->math_library)
         return job->math_library;
-    const char *folder = getenv("POLYFAT_LIBCLC_DIR");
-    char path[PATH_SIZE];
-    snprintf(path, sizeof path, "%s/%s", folder && *folder ? folder : POLYFAT_LIBCLC_DIR,
-             job->machine->vendor->math_library);
+    char path[PATH_MAX];
+    libclc_path(job->machine->vendor->math_library, path);
     job->math_library = link_open(job, path);
     if (!job->math_library)
         lower_fail("cannot read the math library %s. Install libclc, or set POLYFAT_LIBCLC_DIR", path);

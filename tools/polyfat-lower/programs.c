@@ -3,6 +3,9 @@
 #include "compilers/lower/tools.h"
 #include "fail.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 /* Every file or folder that shapes the output belongs here, under the variable that overrides it. */
 __attribute__((used, section(PF_LOWER_TOOLS_SECTION))) static const char tools[] =
     "POLYFAT_LLVM_SPIRV=" POLYFAT_LLVM_SPIRV "\0"
@@ -10,8 +13,13 @@ __attribute__((used, section(PF_LOWER_TOOLS_SECTION))) static const char tools[]
     "POLYFAT_LIBCLC_DIR=" POLYFAT_LIBCLC_DIR;
 
 static void locate(const pf_lower_program *wanted, const char *configured, char path[PATH_MAX]) {
-    if (pf_lower_find_program(wanted, configured, path) != PFAT_OK)
+    if (pf_lower_find_program(wanted, "/proc/self/exe", configured, path) != PFAT_OK)
         lower_fail("%s", pfat_last_error());
+}
+
+void libclc_path(const char *name, char out_path[PATH_MAX]) {
+    const char *folder = secure_getenv("POLYFAT_LIBCLC_DIR");
+    snprintf(out_path, PATH_MAX, "%s/%s", folder && *folder ? folder : POLYFAT_LIBCLC_DIR, name);
 }
 
 static pf_buffer run(const char *const *argv, const void *input, size_t size) {

@@ -4,6 +4,11 @@
 
 #include "fatbin/images/spirv_words.h"
 
+#include <limits.h>
+
+/* Where one of libclc's files should be. */
+void libclc_path(const char *name, char out_path[PATH_MAX]);
+
 /* The Khronos translator, llvm-spirv: SPIR-V to LLVM bitcode. It is run rather than linked because it may
  * then be built on an older LLVM than ours, and distributions seldom package a matching pair. */
 pf_buffer translate_to_bitcode(const pf_spirv *module);

@@ -6,17 +6,14 @@
 
 #include <limits.h>
 #include <llvm-c/Core.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 pf_buffer host_image(LLVMModuleRef module, const char *target, host_options options) {
     if (strncmp(LLVMGetTarget(module), "nvptx64", strlen("nvptx64")) != 0)
         lower_fail("the bitcode is for %s; for the CPU, compile the source with polyfat build",
                    LLVMGetTarget(module));
-    const char *folder = getenv("POLYFAT_LIBCLC_DIR");
     char library[PATH_MAX];
-    snprintf(library, sizeof library, "%s/nvptx64--.bc", folder && *folder ? folder : POLYFAT_LIBCLC_DIR);
+    libclc_path("nvptx64--.bc", library);
     options.target = pf_host_target_find(target);
     options.math_library = library;
 
