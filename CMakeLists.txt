@@ -35,7 +35,7 @@ endif()
 if(POLYFAT_TESTS)
   enable_testing()
   foreach(folder support fakes fatbin fuzz cache loader backends compilers conformance cpu spirv gemm cli compat embed
-                 dialect cudart examples abi install)
+                 dialect cudart examples abi install docs)
     add_subdirectory(tests/${folder})
   endforeach()
 endif()

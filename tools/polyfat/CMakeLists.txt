@@ -13,7 +13,7 @@ endif()
 target_link_libraries(polyfat-cli PRIVATE polyfat::static)
 
 find_program(POLYFAT_AWK NAMES awk mawk gawk REQUIRED)
-set(manual ${PROJECT_SOURCE_DIR}/docs/command.md)
+set(manual ${PROJECT_SOURCE_DIR}/docs/command.md ${PROJECT_SOURCE_DIR}/docs/environment.md)
 set(man_page ${PROJECT_BINARY_DIR}/share/man/man1/polyfat.1)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/man/man1)
 add_custom_command(OUTPUT ${man_page}

@@ -1,0 +1,1 @@
+polyfat_add_script_test(docs docs.sh LABELS plain)
