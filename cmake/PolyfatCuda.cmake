@@ -13,6 +13,7 @@ function(_polyfat_cc object inputs)
     get_filename_component(name "${object}" NAME)
     if(_polyfat_images_from) # see _polyfat_compile
         file(RELATIVE_PATH object "${CMAKE_BINARY_DIR}" "${object}")
+        set_source_files_properties("${_polyfat_images_from}/${object}" PROPERTIES GENERATED ON)
         set(objects ${objects} "${_polyfat_images_from}/${object}" PARENT_SCOPE)
         return()
     endif()
