@@ -51,6 +51,7 @@ install_pkg_config(polyfat "${PROJECT_DESCRIPTION}" "" ""
   "-lelf -lzstd -llz4 -llzma -lz -lxxhash -lsupc++ -l:${msgpack_file} -lm -lpthread -ldl")
 install_pkg_config(polyfat-gemm "The INT8 GEMM of polyfat" polyfat "" "")
 install_pkg_config(polyfat-compat "The nvFatbin and hipFatbin calls, on polyfat" polyfat /polyfat/compat "")
+install_pkg_config(polyfat-cudart "The CUDA runtime, on polyfat" polyfat /polyfat/cuda -lstdc++)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Package.cmake)

@@ -29,10 +29,9 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS polyfat-compilers)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_REPLACES polyfat) # which once held everything
 
 # Written here, since CPack's own list would also offer the private libraries of the compilers' package.
-set(shared ${POLYFAT_LIBRARIES})
-list(FILTER shared EXCLUDE REGEX "static")
-list(TRANSFORM shared REPLACE ".+" "lib\\0 ${PROJECT_VERSION_MAJOR} ${runtime} (>= ${PROJECT_VERSION})\n")
-file(WRITE ${generated}/shlibs ${shared})
+list(TRANSFORM POLYFAT_SHARED_LIBRARIES REPLACE ".+" "lib\\0 ${PROJECT_VERSION_MAJOR} ${runtime} (>= ${PROJECT_VERSION})\n"
+  OUTPUT_VARIABLE shlibs)
+file(WRITE ${generated}/shlibs ${shlibs})
 file(WRITE ${generated}/triggers "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA ${generated}/shlibs ${generated}/triggers)
 
@@ -40,10 +39,10 @@ set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME polyfat)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The polyfat command, the headers, the static libraries, the CMake and
 pkg-config files, and the manual.")
-set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${runtime} (= ${PROJECT_VERSION})")
-set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_RECOMMENDS "polyfat-compilers, clang-22, spirv-tools")
-set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SUGGESTS
-  "libelf-dev, libzstd-dev, liblz4-dev, liblzma-dev, zlib1g-dev, libxxhash-dev, libmsgpack-dev, g++")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${runtime} (= ${PROJECT_VERSION}), \
+libelf-dev, libzstd-dev, liblz4-dev, liblzma-dev, zlib1g-dev, libxxhash-dev, libmsgpack-dev") # for the static libraries
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_RECOMMENDS "polyfat-compilers, clang-22, g++, spirv-tools")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SUGGESTS libomp5)
 
 set(CPACK_DEBIAN_COMPILERS_PACKAGE_NAME polyfat-compilers)
 set(CPACK_DEBIAN_COMPILERS_PACKAGE_SECTION devel)

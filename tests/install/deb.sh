@@ -10,7 +10,7 @@ make_package DEB
 for package in libc6 libelf1 libzstd1 liblz4-1 liblzma5 zlib1g libxxhash0; do
     expect_output "$package " dpkg-deb --field libpolyfat0_*.deb Depends
 done
-! dpkg-deb --field libpolyfat0_*.deb Depends Recommends | grep -E 'llvm|clang|lld|polyfat|stdc' ||
+! dpkg-deb --field libpolyfat0_*.deb Depends Recommends | grep -E 'llvm|clang|lld|polyfat' ||
     fail "the run-time package brings a compiler"
 expect_output "libpolyfat 0 libpolyfat0 (>= " dpkg-deb --info libpolyfat0_*.deb shlibs
 expect_output "libpolyfat0 (= " dpkg-deb --field polyfat_*.deb Depends

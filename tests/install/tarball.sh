@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Every library of the tarball can be used, through CMake and through pkg-config, from a path with a space.
+# Every library of the tarball can be used, through CMake and through pkg-config, from a path with a space,
+# and its compilers work after it is moved.
 # shellcheck source=tests/install/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -15,8 +16,8 @@ quietly python3 "$source_dir/tests/docs/links.py" "$prefix"/share/doc/polyfat
 
 cp -r "$source_dir/tests/install/consumer" "$source_dir/examples/quickstart" .
 build_project consumer -DCMAKE_PREFIX_PATH="$prefix" -DPOLYFAT_STATIC_DEPENDENCIES=ON
-for program in shared static cxx; do
-    quietly "consumer/build/$program"
+for program in shared static cxx cuda; do
+    quietly env POLYFAT_BACKENDS=cpu "consumer/build/$program"
 done
 expect_quickstart_runs consumer/build/one_file
 needed=$(readelf --dynamic consumer/build/one_file | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p')
@@ -27,6 +28,10 @@ needed=$(readelf --dynamic consumer/build/one_file | sed -n 's/.*NEEDED.*\[\(.*\
 expect_output 'requested version "99"' cat refusal
 
 mv "$prefix" prefix # pkg-config cannot pass a space through the shell
+
+quietly without_deps prefix/bin/polyfat cc --for "$(uname -m)" prefix/share/doc/polyfat/examples/porting/histogram.cu -c
+quietly prefix/bin/polyfat cc histogram.o -o histogram
+expect_output "the counts are right" env POLYFAT_BACKENDS=cpu ./histogram
 
 # The moved tree compiles SPIR-V, and printf for AMD, with its own copies of what scripts/setup installed.
 if [[ -d prefix/lib/polyfat/rocm ]]; then
@@ -49,6 +54,9 @@ export PKG_CONFIG_PATH=$libraries/pkgconfig
 read -ra flags < <(pkg-config --cflags --libs polyfat-gemm polyfat-compat)
 quietly cc consumer/main.c -o by-pkg-config "${flags[@]}"
 quietly env LD_LIBRARY_PATH="$libraries" ./by-pkg-config
+read -ra flags < <(pkg-config --libs polyfat-cudart)
+quietly c++ histogram.o -o histogram "${flags[@]}"
+expect_output "the counts are right" env LD_LIBRARY_PATH="$libraries" POLYFAT_BACKENDS=cpu ./histogram
 rm "$libraries"/*.so*
 read -ra flags < <(pkg-config --static --cflags --libs polyfat-gemm polyfat-compat)
 quietly cc consumer/main.c -o by-pkg-config "${flags[@]}"

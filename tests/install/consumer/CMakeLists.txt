@@ -23,3 +23,6 @@ target_link_libraries(cxx PRIVATE polyfat::gemm polyfat::compat)
 add_executable(one_file ../quickstart/main.c)
 target_link_libraries(one_file PRIVATE polyfat::static)
 polyfat_embed(one_file NAME kernels SOURCES ../quickstart/scale.cu TARGETS spirv64)
+
+add_executable(cuda)
+polyfat_add_cuda_sources(cuda SOURCES main.cu TARGETS ${CMAKE_SYSTEM_PROCESSOR})
