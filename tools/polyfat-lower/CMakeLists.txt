@@ -48,24 +48,32 @@ list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(polyfat-lower-shared OBJECT ${shared})
 set_target_properties(polyfat-lower-shared PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
+# Most of a C++ file's time goes to LLVM's headers, so each folder's are compiled together.
+set(host_sources arithmetic carried compile import loops math passes primitives regions resumable table uniformity waits)
+set(spirv_sources arithmetic calls constants function_pointers integers parameters write)
+foreach(folder host spirv)
+  list(TRANSFORM ${folder}_sources REPLACE ".+" "${folder}/\\0.cpp")
+  set_source_files_properties(${${folder}_sources} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+add_library(polyfat-lower-lint OBJECT EXCLUDE_FROM_ALL ${host_sources} ${spirv_sources}) # each file, for clang-tidy
+
 add_executable(polyfat-lower amdgpu.c builtins.c builtins_conversion.c builtins_grid.c builtins_math.c
                builtins_subgroup.c builtins_synchronisation.c builtins_vector.c codegen.c entry_points.c fail.c ir.c
-               llvm_extras.cpp lowering.c main.c math_library.c nvptx.c programs.c)
-target_sources(polyfat-lower PRIVATE host/arithmetic.cpp host/carried.cpp host/compile.cpp host/image.c host/import.cpp
-               host/loops.cpp host/math.cpp host/passes.cpp host/primitives.cpp host/regions.cpp host/resumable.cpp host/table.cpp
-               host/uniformity.cpp host/vendor.c host/waits.cpp)
-target_sources(polyfat-lower PRIVATE linking.c replacements.c vendor_math.c spirv/arithmetic.cpp spirv/constants.cpp
-               spirv/calls.cpp spirv/function_pointers.cpp spirv/integers.cpp spirv/parameters.cpp spirv/write.cpp)
+               linking.c llvm_extras.cpp lowering.c main.c math_library.c nvptx.c programs.c replacements.c
+               vendor_math.c host/image.c host/vendor.c ${host_sources} ${spirv_sources})
+set_target_properties(polyfat-lower PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(amdgpu.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/amdgpu.ll)
 set_source_files_properties(host/vendor.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/host/vendor.ll)
 set_source_files_properties(nvptx.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/nvptx.ll)
 target_compile_definitions(polyfat-lower PRIVATE POLYFAT_LOWER_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-target_include_directories(polyfat-lower SYSTEM PRIVATE ${llvm_include})
 target_compile_definitions(polyfat-lower PRIVATE POLYFAT_LIBCLC_DIR="${POLYFAT_LIBCLC_DIR}"
                            POLYFAT_LLD="${POLYFAT_LLD}" POLYFAT_LLVM_SPIRV="${POLYFAT_LLVM_SPIRV}")
-target_compile_features(polyfat-lower PRIVATE cxx_std_17)
-# The C++ files run for a moment, and take three times as long to compile with optimisation.
-target_compile_options(polyfat-lower PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-g0;-fno-exceptions;-fno-rtti>")
+foreach(target polyfat-lower polyfat-lower-lint)
+  target_include_directories(${target} SYSTEM PRIVATE ${llvm_include})
+  target_compile_features(${target} PRIVATE cxx_std_17)
+  # The C++ files run for a moment, and take three times as long to compile with optimisation.
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-g0;-fno-exceptions;-fno-rtti>")
+endforeach()
 # Not through the development package's link, which would hide from dpkg-shlibdeps whose library it is.
 file(REAL_PATH ${POLYFAT_LLVM_LIBRARY} llvm_library)
 target_link_libraries(polyfat-lower PRIVATE polyfat-lower-shared ${llvm_library} Threads::Threads)

@@ -12,7 +12,6 @@ struct lowering;
 /* Both vendors number these alike. */
 enum {
     SPACE_GENERIC = 0,
-    SPACE_GLOBAL = 1,
     SPACE_SHARED = 3
 };
 
