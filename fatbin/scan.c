@@ -45,8 +45,8 @@ pfat_status pf_read_head(pf_span span, uint8_t room[PF_HEAD_SIZE], pf_slice *out
     return pf_span_read(span, 0, room, out_head->size, "a header");
 }
 
-pfat_status pf_scan_container(pf_scan *scan, const pf_container *container, pf_span span,
-                              uint64_t *out_length) {
+static pfat_status scan_container(pf_scan *scan, const pf_container *container, pf_span span,
+                                  uint64_t *out_length) {
     PF_TRY(pf_check_limit("the depth of containers within containers", scan->depth + 1, PFAT_MAX_NESTING));
     if (container->format != PFAT_FORMAT_OFFLOAD)
         pf_scan_end_unit(scan);
@@ -83,7 +83,7 @@ pfat_status pf_scan_run(pf_scan *scan, pf_span span) {
         if (!container)
             return pf_damaged("the bytes at offset %" PRIu64 " start no container", span.offset);
         uint64_t length = 0;
-        PF_TRY(pf_scan_container(scan, container, span, &length));
+        PF_TRY(scan_container(scan, container, span, &length));
         span = pf_span_from(span, length);
     }
     pf_scan_end_unit(scan);
@@ -95,7 +95,7 @@ static pfat_status try_container(pf_scan *scan, const pf_container *container, p
                                  uint64_t *out_length) {
     const size_t unit_count = scan->fatbin->unit_count;
     scan->unit_is_open = false;
-    const pfat_status status = pf_scan_container(scan, container, span, out_length);
+    const pfat_status status = scan_container(scan, container, span, out_length);
     scan->unit_is_open = false;
     if (!pf_blames_input(status) || scan->fatbin->image_count == PFAT_MAX_IMAGES)
         return status;

@@ -37,9 +37,6 @@ bool pf_is_cut_magic(pf_slice bytes);
 /* The first PF_HEAD_SIZE bytes, or all if there are fewer. `room` is zero past them. */
 pfat_status pf_read_head(pf_span span, uint8_t room[PF_HEAD_SIZE], pf_slice *out_head);
 
-pfat_status pf_scan_container(pf_scan *scan, const pf_container *container, pf_span span,
-                              uint64_t *out_length);
-
 /* Reads containers that lie back to back, with any zeros between, as a linker leaves them. */
 pfat_status pf_scan_run(pf_scan *scan, pf_span span);
 
