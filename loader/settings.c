@@ -1,5 +1,6 @@
 #include "loader/settings.h"
 
+#include "common/environment.h"
 #include "common/log.h"
 #include "common/sized.h"
 #include "common/util.h"
@@ -28,12 +29,6 @@ static const char **string_field(pfat_runtime_options *options, size_t index) {
     return (const char **)((char *)options + strings[index].offset);
 }
 
-/* NULL if unset or empty, and always in a set-uid program: these variables name code to run. */
-static const char *environment(const char *variable) {
-    const char *value = secure_getenv(variable);
-    return value && *value ? value : NULL;
-}
-
 static bool is_one_of(const char *value, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (strcasecmp(value, words[i]) == 0)
@@ -47,7 +42,7 @@ static bool means_no(const char *value) {
 }
 
 static pfat_log_level default_log_level(bool has_callback) {
-    const char *value = environment("POLYFAT_LOG");
+    const char *value = pf_environment("POLYFAT_LOG");
     if (!value)
         return has_callback ? PFAT_LOG_WARNING : PFAT_LOG_OFF;
     for (pfat_log_level level = PFAT_LOG_ERROR; level <= PFAT_LOG_DEBUG; level++)
@@ -82,7 +77,7 @@ static uint64_t parse_quantity(const char *text, bool with_unit) {
 /* A mistyped variable must not stop the host program, so it is a warning. */
 static uint64_t number_setting(const pfat_runtime_options *settings, uint64_t option, const char *variable,
                                bool with_unit, uint64_t fallback) {
-    const char *value = environment(variable);
+    const char *value = pf_environment(variable);
     if (option || !value)
         return option ? option : fallback;
     const uint64_t number = parse_quantity(value, with_unit);
@@ -128,7 +123,7 @@ static pfat_status copy_strings(pfat_runtime_options *given, pfat_runtime_option
     for (size_t i = 0; i < PF_COUNT(strings); i++) {
         /* An empty option is a way to override the variable with nothing. */
         const char *option = *string_field(given, i);
-        const char *value = option ? option : environment(strings[i].variable);
+        const char *value = option ? option : pf_environment(strings[i].variable);
         if (!value || !*value)
             continue;
         *string_field(settings, i) = strdup(value);
@@ -153,7 +148,7 @@ pfat_status pf_settings_resolve(const pfat_runtime_options *options, pfat_runtim
     if (!given.log_level)
         settings->log_level = default_log_level(given.log != NULL);
     if (!given.cache) {
-        const char *disable = environment("POLYFAT_CACHE_DISABLE");
+        const char *disable = pf_environment("POLYFAT_CACHE_DISABLE");
         settings->cache = disable && !means_no(disable) ? PFAT_SWITCH_OFF : PFAT_SWITCH_ON;
     }
     enum {

@@ -1,6 +1,7 @@
 /* The part of tools.h that polyfat-lower uses too. */
 #include "compilers/lower/tools.h"
 
+#include "common/environment.h"
 #include "compilers/locate.h"
 
 #include <stdio.h>
@@ -30,14 +31,13 @@ static bool find_newest(const char *name, const char *lower, char out_path[PATH_
 
 pfat_status pf_lower_find_program(const pf_lower_program *wanted, const char *lower, const char *configured,
                                   char out_path[PATH_MAX]) {
-    const char *named = secure_getenv(wanted->variable);
-    const bool is_named = named && *named;
-    if (!is_named && find_newest(wanted->name, lower, out_path))
+    const char *named = pf_environment(wanted->variable);
+    if (!named && find_newest(wanted->name, lower, out_path))
         return PFAT_OK;
-    (void)snprintf(out_path, PATH_MAX, "%s", is_named ? named : configured);
+    (void)snprintf(out_path, PATH_MAX, "%s", named ? named : configured);
     if (pf_is_program(out_path))
         return PFAT_OK;
-    if (is_named)
+    if (named)
         return pf_fail(PFAT_ERROR_COMPILE, "%s is not a program; set %s to the path of %s", named,
                        wanted->variable, wanted->name);
     if (find_newest(wanted->name, NULL, out_path))

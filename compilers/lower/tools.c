@@ -1,5 +1,6 @@
 #include "compilers/lower/tools.h"
 
+#include "common/environment.h"
 #include "common/identity.h"
 #include "compilers/math_libraries.h"
 
@@ -43,8 +44,8 @@ static pf_digest identify_tool(pf_digest so_far, const char *lower, const char *
                        ? pf_identify_program(so_far, found)
                        : so_far;
     }
-    const char *named = secure_getenv(variable);
-    return pf_identify_file(so_far, named && *named ? named : configured);
+    const char *named = pf_environment(variable);
+    return pf_identify_file(so_far, named ? named : configured);
 }
 
 /* clang's recipes link the same ones. */

@@ -3,6 +3,8 @@
 #include "compilers/ptx/text.h"
 #include "compilers/toolkit.h"
 
+#include "common/environment.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,11 +17,10 @@ enum {
 };
 
 bool pf_nvrtc_open(uint32_t driver_version, pf_nvrtc *nvrtc) {
-    const char *chosen = secure_getenv("POLYFAT_NVRTC_LIBRARY");
-    const bool is_chosen = chosen && *chosen;
+    const char *chosen = pf_environment("POLYFAT_NVRTC_LIBRARY");
     pf_buffer attempts = {0};
-    void *library = is_chosen ? pf_library_open(chosen, &attempts) : NULL;
-    for (uint32_t major = driver_version / 1000; !is_chosen && !library && major >= OLDEST_MAJOR; major--) {
+    void *library = chosen ? pf_library_open(chosen, &attempts) : NULL;
+    for (uint32_t major = driver_version / 1000; !chosen && !library && major >= OLDEST_MAJOR; major--) {
         char soname[32];
         (void)snprintf(soname, sizeof soname, "libnvrtc.so.%u", major);
         library = pf_toolkit_open_library(NULL, soname, &attempts);

@@ -1,4 +1,4 @@
-/* What differs between NVIDIA and AMD: the code generator's settings and a few primitives, from
+/* What differs between NVIDIA, AMD and the CPU: the code generator's settings and a few primitives, from
  * which every built-in is made. */
 #ifndef POLYFAT_LOWER_MACHINE_H
 #define POLYFAT_LOWER_MACHINE_H
@@ -9,7 +9,7 @@
 
 struct lowering;
 
-/* Both vendors number these alike. */
+/* All of them number these alike. */
 enum {
     SPACE_GENERIC = 0,
     SPACE_SHARED = 3

@@ -1,10 +1,10 @@
 #include "programs.h"
 
+#include "common/environment.h"
 #include "compilers/lower/tools.h"
 #include "fail.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 /* Every file or folder that shapes the output belongs here, under the variable that overrides it. */
 __attribute__((used, section(PF_LOWER_TOOLS_SECTION))) static const char tools[] =
@@ -18,8 +18,8 @@ static void locate(const pf_lower_program *wanted, const char *configured, char 
 }
 
 void libclc_path(const char *name, char out_path[PATH_MAX]) {
-    const char *folder = secure_getenv("POLYFAT_LIBCLC_DIR");
-    snprintf(out_path, PATH_MAX, "%s/%s", folder && *folder ? folder : POLYFAT_LIBCLC_DIR, name);
+    const char *folder = pf_environment("POLYFAT_LIBCLC_DIR");
+    snprintf(out_path, PATH_MAX, "%s/%s", folder ? folder : POLYFAT_LIBCLC_DIR, name);
 }
 
 static pf_buffer run(const char *const *argv, const void *input, size_t size) {
