@@ -5,7 +5,8 @@
 #include "loader/source_cache.h"
 
 enum {
-    KNOWN_FLAGS = PFAT_COMPILE_FAST_MATH | PFAT_COMPILE_DEBUG | PFAT_COMPILE_COARSE_GRAINED_ATOMICS
+    KNOWN_FLAGS = PFAT_COMPILE_FAST_MATH | PFAT_COMPILE_DEBUG | PFAT_COMPILE_COARSE_GRAINED_ATOMICS |
+                  PFAT_COMPILE_CPU_RESUMABLE | PFAT_COMPILE_CPU_REMARKS
 };
 
 static pfat_status add_image(pf_source_job *job, pfat_fatbin *fatbin) {
