@@ -36,11 +36,20 @@ static bool should_retry(int fd, short readiness) {
     return errno == EINTR;
 }
 
+static bool is_known_to_exceed(int fd, size_t limit) {
+    struct stat file;
+    if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode) || (uint64_t)file.st_size <= limit)
+        return false;
+    const off_t left = file.st_size - lseek(fd, 0, SEEK_CUR);
+    return left > 0 && (uint64_t)left > limit;
+}
+
 pfat_status pf_read_rest(int fd, size_t limit, pf_buffer *out) {
     enum {
         CHUNK = 1 << 16
     };
-    for (const size_t start = out->size; out->size - start <= limit;) {
+    const bool too_long = is_known_to_exceed(fd, limit);
+    for (const size_t start = out->size; !too_long && out->size - start <= limit;) {
         const size_t before = out->size;
         void *room = pf_buffer_extend(out, CHUNK);
         if (!room)
