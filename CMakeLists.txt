@@ -34,8 +34,8 @@ if(POLYFAT_EXAMPLES)
 endif()
 if(POLYFAT_TESTS)
   enable_testing()
-  foreach(folder support fakes fatbin fuzz cache loader backends compilers conformance cpu spirv gemm cli compat embed
-                 dialect cudart examples abi install docs)
+  foreach(folder support fakes fatbin fuzz cache loader backends compilers conformance cpu spirv gemm cli harness
+                 compat embed dialect cudart examples abi install docs)
     add_subdirectory(tests/${folder})
   endforeach()
 endif()

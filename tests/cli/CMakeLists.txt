@@ -4,6 +4,9 @@ if(NOT CJSON_FOUND)
   return()
 endif()
 
-polyfat_add_test(cli SOURCES main.c shell.c editing.c inspecting.c running.c support.c usage.c
-                 LIBRARIES PkgConfig::CJSON polyfat-tool-support polyfat::static
+add_library(test_shell STATIC shell.c)
+target_link_libraries(test_shell PUBLIC test_support PkgConfig::CJSON)
+
+polyfat_add_test(cli SOURCES main.c editing.c inspecting.c running.c support.c usage.c
+                 LIBRARIES test_shell polyfat-tool-support polyfat::static
                  DEPENDS polyfat-cli polyfat-pack test_fakes)

@@ -10,11 +10,6 @@
 /* The struct {double values[3]; int count;} with values[1] = 2 and count = 7. */
 #define RECORD "bytes:0000000000000000000000000000004000000000000000000700000000000000"
 
-static void need_cpu(void) {
-    if (!strstr(output_of(ON_CPU "devices --json"), "lower-host"))
-        skip_because("SPIR-V reaches the CPU through polyfat-lower, which was not built");
-}
-
 static void devices_lists_both_vendors_and_absent_drivers(void **state) {
     (void)state;
     const char *json = output_of("POLYFAT_BACKENDS=cuda,hip polyfat devices --json");
@@ -64,7 +59,7 @@ static void run_covers_every_device_that_fits(void **state) {
     const outcome some = expect_exit(0, "polyfat run in/sm_90a.cubin empty -d all --json");
     assert_json(some.out, "runs.*.device", "cuda:0");
     assert_contains(some.err, "cuda:1");
-    assert_json(output_of("polyfat run k.pfat empty --kind ptx --grid 2x3 --block 4,5,6 --json"),
+    assert_json(output_of("polyfat run k.pfat empty --kind ptx --grid 2x3 --block 4x5x6 --json"),
                 "runs.0.block", "[4,5,6]");
     expect_failure(1, "polyfat run k.pfat absent --json", "absent");
     expect_failure(1, "polyfat run k.pfat empty -d cuda:7", "cuda:7");
@@ -218,6 +213,18 @@ static void gemm_is_exact_on_the_cpu_and_then_hits_the_cache(void **state) {
     assert_contains(text, "Result   exact");
 }
 
+static void gemm_runs_on_all_devices(void **state) {
+    (void)state;
+    need_gemm();
+    need_cpu();
+    const outcome all =
+        expect_exit(1, "POLYFAT_BACKENDS=cuda,cpu polyfat gemm -d all --shape 8x8x1K -n 1 --json");
+    assert_json(all.out, "runs.*.device", "cuda:0 cuda:1 cpu:0");
+    assert_json(all.out, "runs.*.exact", "false false true");
+    assert_json(all.out, "runs.2.k", "1024");
+    assert_contains(all.err, "failed on 2 of 3");
+}
+
 static void gemm_fails_when_no_kernel_ran(void **state) {
     (void)state;
     need_gemm();
@@ -240,6 +247,7 @@ int run_running_tests(void) {
         CLI_TEST(arguments_are_checked_against_the_signature),
         CLI_TEST(run_gives_a_kernels_result_on_the_cpu),
         CLI_TEST(gemm_is_exact_on_the_cpu_and_then_hits_the_cache),
+        CLI_TEST(gemm_runs_on_all_devices),
         CLI_TEST(gemm_fails_when_no_kernel_ran),
     };
     return cmocka_run_group_tests_name("running", tests, NULL, NULL);

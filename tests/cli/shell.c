@@ -7,6 +7,16 @@
 
 static const char *capture_folder;
 
+void prepare_shell(void) {
+    setenv("PATH", text_of("%s:%s", build_path("bin"), getenv("PATH")), 1);
+    setenv("POLYFAT_BACKENDS", "cuda", 1);
+    setenv("POLYFAT_CUDA_LIBRARY", build_path("lib/fakes/cuda/libcuda.so.1"), 1);
+    setenv("POLYFAT_HIP_LIBRARY", build_path("lib/fakes/hip/libamdhip64.so.6"), 1);
+    setenv("TERM", "xterm", 1);
+    unsetenv("POLYFAT_LOG");
+    unsetenv("POLYFAT_CACHE_DISABLE");
+}
+
 int enter_test_folder(void **state) {
     (void)state;
     capture_folder = scratch_dir();
@@ -95,4 +105,9 @@ const char *targets_in(const char *file) {
 void pack_sample(void) {
     output_of("polyfat pack -o k.pfat in/sm_75.cubin in/sm_90a.cubin in/compute_75.ptx in/gfx942.hsaco "
               "in/gfx11-generic.hsaco");
+}
+
+void need_cpu(void) {
+    if (!strstr(output_of("POLYFAT_BACKENDS=cpu polyfat devices --json"), "lower-host"))
+        skip_because("SPIR-V reaches the CPU through polyfat-lower, which was not built");
 }

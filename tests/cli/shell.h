@@ -4,6 +4,9 @@
 
 #include "tests/support/support.h"
 
+/* Sets the environment; call it first. */
+void prepare_shell(void);
+
 /* Each test starts in a new folder where in/ leads to the fixtures, with polyfat on the PATH, a cache of its
  * own, and the fake CUDA driver's two devices (sm_90 and sm_80) as the only ones. */
 int enter_test_folder(void **state);
@@ -37,6 +40,9 @@ const char *targets_in(const char *file);
 
 /* Makes k.pfat: sm_75, sm_90a and compute_75, gfx942 and gfx11-generic, in one unit. */
 void pack_sample(void);
+
+/* Skips the test unless kernels can be built for the CPU. */
+void need_cpu(void);
 
 int run_editing_tests(void);
 int run_inspecting_tests(void);

@@ -24,6 +24,7 @@ static void the_manual_and_the_help_agree(void **state) {
     const char *man_page = read_text(build_path("share/man/man1/polyfat.1"));
     const char *overview = output_of("polyfat --help");
     const bool has_gemm = strstr(overview, "\n  gemm ");
+    const bool has_compare = strstr(overview, "\n  compare ");
     const char *all_help = "--version";
     size_t commands = 0;
     for (const char *rest = overview, *name = next_word(&rest, "\n  "); name;
@@ -35,10 +36,10 @@ static void the_manual_and_the_help_agree(void **state) {
         all_help = text_of("%s %s", all_help, help);
         commands++;
     }
-    assert_int_equal(commands, 15 + has_gemm);
+    assert_int_equal(commands, 17 + has_gemm + has_compare);
     for (const char *rest = all_help, *name = next_word(&rest, " --"); name; name = next_word(&rest, " --"))
         assert_contains(manual, text_of("--%s", name));
-    for (const char *rest = manual, *name = next_word(&rest, "`--"); name && has_gemm;
+    for (const char *rest = manual, *name = next_word(&rest, "`--"); name && has_gemm && has_compare;
          name = next_word(&rest, "`--"))
         assert_contains(all_help, text_of("--%s", name));
 }

@@ -1,7 +1,12 @@
 # What `build` and `pack` need is in polyfat-cli-core, which tools/polyfat-pack builds.
-set(commands add cache compile devices explain export extract kernels list prune remove run verify)
+set(commands add cache compile devices explain export extract kernels list prune remove run tune verify)
 list(TRANSFORM commands REPLACE "^.+$" "commands/\\0.c")
-add_executable(polyfat-cli main.c element.c kernel_args.c machine.c measure.c precompile.c trial.c
+set(harness arg_check array buffers difference element expression kernel_args launch measure npy run_report trace
+            trial trial_plan worker)
+list(TRANSFORM harness REPLACE "^.+$" "harness/\\0.c")
+set(tuner builds chart report search sweep tuned_file)
+list(TRANSFORM tuner REPLACE "^.+$" "tune/\\0.c")
+add_executable(polyfat-cli main.c machine.c precompile.c ${harness} ${tuner}
                            ${commands})
 set_target_properties(polyfat-cli PROPERTIES OUTPUT_NAME polyfat)
 target_link_libraries(polyfat-cli PRIVATE polyfat-cli-core)
@@ -9,6 +14,18 @@ if(TARGET polyfat-gemm)
   target_sources(polyfat-cli PRIVATE commands/gemm.c)
   target_compile_definitions(polyfat-cli PRIVATE POLYFAT_HAS_GEMM)
   target_link_libraries(polyfat-cli PRIVATE polyfat-gemm-check polyfat::gemm_static)
+endif()
+# The archive is preferred, so that a packaged command needs no more of its host than the library does.
+find_library(POLYFAT_JANSSON NAMES libjansson.a jansson)
+find_path(POLYFAT_JANSSON_INCLUDE jansson.h)
+mark_as_advanced(POLYFAT_JANSSON POLYFAT_JANSSON_INCLUDE)
+if(POLYFAT_JANSSON AND POLYFAT_JANSSON_INCLUDE)
+  target_sources(polyfat-cli PRIVATE commands/compare.c)
+  target_compile_definitions(polyfat-cli PRIVATE POLYFAT_HAS_COMPARE)
+  target_include_directories(polyfat-cli SYSTEM PRIVATE ${POLYFAT_JANSSON_INCLUDE})
+  target_link_libraries(polyfat-cli PRIVATE ${POLYFAT_JANSSON})
+else()
+  message(STATUS "polyfat compare is left out: it needs Jansson (libjansson-dev)")
 endif()
 target_link_libraries(polyfat-cli PRIVATE polyfat::static)
 

@@ -45,9 +45,9 @@ typedef struct command {
     pfat_status (*run)(invocation *call);
 } command;
 
-extern const command add_command, build_command, cache_command, cc_command, compile_command, devices_command,
-    explain_command, export_command, extract_command, gemm_command, kernels_command, list_command,
-    pack_command, prune_command, remove_command, run_command, verify_command;
+extern const command add_command, build_command, cache_command, cc_command, compare_command, compile_command,
+    devices_command, explain_command, export_command, extract_command, gemm_command, kernels_command,
+    list_command, pack_command, prune_command, remove_command, run_command, tune_command, verify_command;
 
 /* Parses the words after the command's name, runs it, prints any failure, and gives the exit status. */
 int execute(const command *which, const char *program, int count, char **words);

@@ -47,6 +47,14 @@ bool same_file(const char *path, const char *other_path) {
            one.st_ino == other.st_ino;
 }
 
+pfat_status read_input(const char *path, size_t limit, pf_buffer *out) {
+    struct stat file;
+    if ((is_dash(path) ? fstat(STDIN_FILENO, &file) : stat(path, &file)) == 0 && !S_ISREG(file.st_mode))
+        limit = limit < PFAT_MAX_STREAM_SIZE ? limit : PFAT_MAX_STREAM_SIZE;
+    return is_dash(path) ? within_input(pf_read_rest(STDIN_FILENO, limit, out), path)
+                         : pf_read_file(path, limit, out);
+}
+
 /* The descriptor is read, not /dev/stdin opened: that fails for a socket, and for another user's pipe. */
 static pfat_status open_stdin(const pfat_open_options *options, pfat_fatbin **out_fatbin) {
     if (isatty(STDIN_FILENO))
@@ -84,9 +92,9 @@ pfat_status with_input(invocation *call, pfat_status (*use)(invocation *call, pf
     return status;
 }
 
-/* Gives a descriptor that holds the lock, or -1 if there can be none. The editor before us replaces the file
- * that we wait on, so the lock counts only while the path still leads to it. */
-static int lock_file(const char *path) {
+/* The editor before us replaces the file that we wait on, so the lock counts only while the path still leads
+ * to it. */
+int lock_file(const char *path) {
     for (;;) {
         struct stat named;
         struct stat locked;

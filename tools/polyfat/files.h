@@ -28,6 +28,9 @@ pfat_status no_such_images(const invocation *call);
 
 bool same_file(const char *path, const char *other_path);
 
+/* Appends a whole file of any kind, up to a limit. A pipe also has that of PFAT_MAX_STREAM_SIZE. */
+pfat_status read_input(const char *path, size_t limit, pf_buffer *out);
+
 /* Heeds --deep. Refuses a host file that --output would overwrite, since its host code would be lost. */
 pfat_status open_input(const invocation *call, const char *path, pfat_fatbin **out_fatbin);
 
@@ -37,6 +40,9 @@ pfat_status with_input(invocation *call, pfat_status (*use)(invocation *call, pf
 /* The same for a command that may replace its input. Such commands take turns on one file, so that the steps
  * of a parallel build do not undo each other. */
 pfat_status with_editable_input(invocation *call, pfat_status (*use)(invocation *call, pfat_fatbin *fatbin));
+
+/* Takes such a turn. Gives a descriptor that holds the lock, or -1 if there can be none. */
+int lock_file(const char *path);
 
 /* A file to write, and then what went into it. */
 typedef struct destination {

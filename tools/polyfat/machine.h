@@ -22,7 +22,10 @@ typedef struct session {
     pfat_fatbin *fatbin;
 } session;
 
-/* Makes a runtime as --cache-dir and --no-cache say, opens `path` unless it is NULL, calls `use`, and
+/* As --cache-dir and --no-cache say. */
+pfat_runtime_options runtime_options_of(const invocation *call);
+
+/* Makes such a runtime, opens `path` unless it is NULL, calls `use`, and
  * releases both. */
 pfat_status with_session(invocation *call, const char *path, pfat_status (*use)(session *work));
 
@@ -31,6 +34,12 @@ typedef pfat_status device_visitor(session *work, pfat_device *device, void *con
 /* Visits the device that `which` names, or each one for "all". One that fails does not stop the others: the
  * result is a failure if any failed, or if all gave PFAT_ERROR_NO_IMAGE. */
 pfat_status visit_devices(session *work, const char *which, device_visitor *visit, void *context);
+
+/* The two halves of visiting all, for a command that opens its devices in other processes. The ids have
+ * spaces between. */
+typedef pfat_status id_visitor(const char *id, void *context);
+pfat_status list_device_ids(pfat_runtime *runtime, pf_buffer *ids);
+pfat_status visit_device_ids(invocation *call, const char *ids, id_visitor *visit, void *context);
 
 pfat_device_info device_info_of(const pfat_device *device);
 

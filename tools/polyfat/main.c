@@ -24,6 +24,10 @@ static const struct {
     {NULL, &compile_command},
     {"Run", &devices_command},
     {NULL, &run_command},
+    {NULL, &tune_command},
+#ifdef POLYFAT_HAS_COMPARE
+    {NULL, &compare_command},
+#endif
 #ifdef POLYFAT_HAS_GEMM
     {NULL, &gemm_command},
 #endif
@@ -54,6 +58,11 @@ static int dispatch(const char *name, int count, char **words) {
     }
     if (strcmp(name, "gemm") == 0) {
         fputs("polyfat: this build has no GEMM; build with POLYFAT_GEMM=ON, and nvcc or clang\n", stderr);
+        return EXIT_FAILURE;
+    }
+    if (strcmp(name, "compare") == 0) {
+        fputs("polyfat: this build has no compare; install Jansson (libjansson-dev), and build again\n",
+              stderr);
         return EXIT_FAILURE;
     }
     fprintf(stderr, "polyfat: there is no command '%s'\nRun 'polyfat --help' for the list.\n", name);

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -19,36 +20,40 @@ bool take_number(const char **text, uint64_t *out_value) {
     return errno == 0;
 }
 
-pfat_status number_option(invocation *call, const char *name, uint64_t min, uint64_t max, uint64_t *value) {
+bool take_prefix(const char **text, const char *prefix) {
+    const bool found = strncmp(*text, prefix, strlen(prefix)) == 0;
+    *text += found ? strlen(prefix) : 0;
+    return found;
+}
+
+bool take_size(const char **text, uint64_t *out_value) {
+    static const char units[] = "KMGT";
+    if (!take_number(text, out_value))
+        return false;
+    const char *unit = **text ? strchr(units, toupper((unsigned char)**text)) : NULL;
+    if (!unit)
+        return true;
+    ++*text;
+    (void)(take_prefix(text, "iB") || take_prefix(text, "B"));
+    return !__builtin_mul_overflow(*out_value, UINT64_C(1) << (10 * (unit - units + 1)), out_value);
+}
+
+pfat_status real_option(invocation *call, const char *name, double *value) {
     const char *given = option_value(call, name);
-    const char *rest = given;
-    if (given && (!take_number(&rest, value) || *rest || *value < min || *value > max))
-        return usage_error(call, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name,
-                           min, max, given);
+    char *end = NULL;
+    if (given)
+        *value = strtod(given, &end);
+    if (given && (*end || !isfinite(*value) || *value < 0))
+        return usage_error(call, "--%s takes a number from 0 up, such as 2.5 or 1e-3, not '%s'", name, given);
     return PFAT_OK;
 }
 
-/* Gives how many there are, or zero if the text is malformed. */
-static size_t parse_dimensions(const char *text, uint32_t dimensions[3]) {
-    dimensions[1] = dimensions[2] = 1;
-    for (size_t count = 1; count <= 3; count++, text++) {
-        uint64_t value = 0;
-        if (!take_number(&text, &value) || value == 0 || value > UINT32_MAX)
-            return 0;
-        dimensions[count - 1] = (uint32_t)value;
-        if (!*text)
-            return count;
-        if (!strchr("xX,", *text))
-            return 0;
-    }
-    return 0;
-}
-
-pfat_status dimensions_option(invocation *call, const char *name, size_t min_count, uint32_t dimensions[3]) {
+pfat_status number_option(invocation *call, const char *name, uint64_t min, uint64_t max, uint64_t *value) {
     const char *given = option_value(call, name);
-    if (given && parse_dimensions(given, dimensions) < min_count)
-        return usage_error(call, "--%s takes %s positive numbers, such as 64x32x2, not '%s'", name,
-                           min_count == 3 ? "three" : "up to three", given);
+    const char *rest = given;
+    if (given && (!take_size(&rest, value) || *rest || *value < min || *value > max))
+        return usage_error(call, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name,
+                           min, max, given);
     return PFAT_OK;
 }
 

@@ -9,10 +9,16 @@
 /* Reads decimal digits at `*text`, and moves past them. False if there are none, or too many. */
 bool take_number(const char **text, uint64_t *out_value);
 
-pfat_status number_option(invocation *call, const char *name, uint64_t min, uint64_t max, uint64_t *value);
+/* The same with K, M, G or T after them, which are powers of 1024 and may end in B or iB. */
+bool take_size(const char **text, uint64_t *out_value);
 
-/* From `min_count` to three numbers with 'x' or ',' between. Those left out are 1. */
-pfat_status dimensions_option(invocation *call, const char *name, size_t min_count, uint32_t dimensions[3]);
+/* Moves past the prefix, if the text starts with it. */
+bool take_prefix(const char **text, const char *prefix);
+
+/* A finite number that is not negative. */
+pfat_status real_option(invocation *call, const char *name, double *value);
+
+pfat_status number_option(invocation *call, const char *name, uint64_t min, uint64_t max, uint64_t *value);
 
 /* `choices` ends with NULL. Gives the position of the one that was named. */
 pfat_status choice_option(invocation *call, const char *name, const char *const *choices, size_t *position);

@@ -1,10 +1,12 @@
 #include "common/util.h"
 #include "kernels/check/check.h"
+#include "tools/polyfat/harness/expression.h"
+#include "tools/polyfat/harness/measure.h"
 #include "tools/polyfat/machine.h"
-#include "tools/polyfat/measure.h"
 #include "tools/polyfat/values.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const char *const pattern_names[] = {"random", "identity", "ramp", "extreme", NULL};
 static const char *const type_names[] = {"int32", "fp32", "fp16", "bf16", "int8", NULL};
@@ -17,6 +19,14 @@ enum {
     LARGE_GPU_UNITS = 16
 };
 
+/* With all devices, each one's JSON is an element of "runs". */
+typedef struct gemm_report {
+    invocation *call;
+    bool on_all_devices;
+    pf_json json;
+    size_t devices_done;
+} gemm_report;
+
 typedef struct product {
     pf_gemm_case_spec spec;
     pfat_gemm *gemm;
@@ -24,15 +34,24 @@ typedef struct product {
     pfat_device_info device;
     pfat_unit_report report;
     measurement timing;
+    run_times times;
     double load_ms;
     pf_gemm_verdict verdict;
 } product;
 
+static pfat_status read_shape(invocation *call, int64_t shape[3]) {
+    const char *given = option_value(call, "shape");
+    if (given && (evaluate_dimensions(given, &(pf_words){0}, shape) != 3 ||
+                  (shape[0] | shape[1] | shape[2]) > UINT32_MAX))
+        return usage_error(call, "--shape takes three positive numbers, such as 64x32x2, not '%s'", given);
+    return PFAT_OK;
+}
+
 static pfat_status read_spec(invocation *call, product *self) {
-    uint32_t shape[3] = {0};
+    int64_t shape[3] = {0};
     size_t pattern = PF_GEMM_RANDOM;
     size_t type = PFAT_GEMM_INT32;
-    PF_TRY(dimensions_option(call, "shape", 3, shape));
+    PF_TRY(read_shape(call, shape));
     PF_TRY(choice_option(call, "pattern", pattern_names, &pattern));
     PF_TRY(choice_option(call, "type", type_names, &type));
     self->spec = (pf_gemm_case_spec){.desc = {.m = shape[0],
@@ -47,7 +66,7 @@ static pfat_status read_spec(invocation *call, product *self) {
         self->spec.desc.flags = PFAT_GEMM_SCALE_A_PER_ROW | PFAT_GEMM_SCALE_B_PER_COLUMN;
     }
     PF_TRY(number_option(call, "seed", 0, UINT64_MAX, &self->spec.seed));
-    return read_repeat(call, &self->timing.repeat);
+    return read_timing_plan(call, &self->timing.plan);
 }
 
 static int64_t default_side(const pfat_device_info *device) {
@@ -81,36 +100,34 @@ static pfat_status run_and_check(product *self, pfat_device *device) {
     self->timing.stream = pfat_device_stream(device);
     self->timing.enqueue = enqueue;
     self->timing.context = self;
-    PF_TRY(run_first(&self->timing));
+    PF_TRY(run_first(&self->timing, &self->times));
     PF_TRY(pf_gemm_case_poison(self->test));
-    PF_TRY(run_timed(&self->timing));
+    PF_TRY(run_timed(&self->timing, &self->times));
     return pf_gemm_case_check(self->test, &self->verdict);
 }
 
 static double tops(const product *self) {
     const pfat_gemm_desc *desc = &self->spec.desc;
-    return 2.0 * (double)desc->m * (double)desc->n * (double)desc->k / (self->timing.ms.median * 1e9);
+    return 2.0 * (double)desc->m * (double)desc->n * (double)desc->k /
+           (summary_of(&self->times).median * 1e9);
 }
 
-static void print_json(const product *self) {
+static void json_product(pf_json *json, const invocation *call, const product *self) {
     const pfat_gemm_desc *desc = &self->spec.desc;
-    pf_json json = pf_json_start(stdout);
-    json_device_members(&json, &self->device);
-    pf_json_string(&json, "kernel", pf_gemm_case_plan(self->test)->kernel);
-    json_load_members(&json, &self->report, self->load_ms);
-    pf_json_int(&json, "m", desc->m);
-    pf_json_int(&json, "n", desc->n);
-    pf_json_int(&json, "k", desc->k);
-    pf_json_string(&json, "type", type_names[desc->d_type]);
-    pf_json_string(&json, "pattern", pattern_names[self->spec.pattern]);
-    pf_json_string(&json, "check", self->verdict.method);
-    pf_json_bool(&json, "exact", self->verdict.exact);
-    json_measurement_members(&json, &self->timing);
-    pf_json_number(&json, "tops", tops(self));
-    pf_json_end(&json);
+    pf_json_string(json, "kernel", pf_gemm_case_plan(self->test)->kernel);
+    json_load_members(json, &self->report, self->load_ms);
+    pf_json_int(json, "m", desc->m);
+    pf_json_int(json, "n", desc->n);
+    pf_json_int(json, "k", desc->k);
+    pf_json_string(json, "type", type_names[desc->d_type]);
+    pf_json_string(json, "pattern", pattern_names[self->spec.pattern]);
+    pf_json_string(json, "check", self->verdict.method);
+    pf_json_bool(json, "exact", self->verdict.exact);
+    json_times_members(json, call, &self->times);
+    pf_json_number(json, "tops", tops(self));
 }
 
-static pfat_status print_text(const product *self) {
+static pfat_status print_text(const invocation *call, const product *self) {
     const pfat_gemm_desc *desc = &self->spec.desc;
     pf_table table = pf_table_start("|");
     pf_table_cell(start_row(&table, "Device"), "%s", describe_device(&self->device).text);
@@ -120,7 +137,7 @@ static pfat_status print_text(const product *self) {
                   pattern_names[self->spec.pattern]);
     pf_table_cell(start_row(&table, "Kernel"), "%s", pf_gemm_case_plan(self->test)->kernel);
     add_load_rows(&table, &self->report, self->load_ms);
-    add_measurement_row(&table, &self->timing);
+    add_times_rows(&table, call, &self->times);
     const double speed = tops(self);
     pf_table_cell(start_row(&table, "Speed"), "%.4g %s", speed < 1 ? speed * 1e3 : speed,
                   speed < 1 ? "GOPS" : "TOPS");
@@ -129,55 +146,82 @@ static pfat_status print_text(const product *self) {
     return pf_table_print(&table, stdout, "");
 }
 
-static pfat_status list_kernels(const invocation *call, const pfat_gemm *gemm) {
-    const bool as_json = has_option(call, "json");
+/* Into the JSON if there is any, and else as a table. */
+static pfat_status list_kernels(pf_json *json, const pfat_gemm *gemm) {
     pf_table table = pf_table_start("KERNEL|INSTRUCTION|TILE");
-    pf_json json = {0};
-    if (as_json) {
-        json = pf_json_start(stdout);
-        pf_json_line_array(&json, "kernels");
-    }
+    if (json)
+        pf_json_line_array(json, "kernels");
     pfat_gemm_kernel_info info = PFAT_SIZED(pfat_gemm_kernel_info);
     for (size_t i = 0; i < pfat_gemm_kernel_count(gemm) && pfat_gemm_kernel_at(gemm, i, &info) == PFAT_OK;
          i++) {
-        if (as_json) {
-            pf_json_string(&json, NULL, info.name);
+        if (json) {
+            pf_json_string(json, NULL, info.name);
             continue;
         }
         pf_table_cell(&table, "%s", info.name);
         pf_table_cell(&table, "%s", info.instruction);
         pf_table_cell(&table, "%u x %u", info.tile_m, info.tile_n);
     }
-    pf_json_finish(&json);
+    if (json)
+        pf_json_end(json);
     return pf_table_print(&table, stdout, "");
 }
 
-static pfat_status multiply(const invocation *call, product *self, pfat_device *device) {
+static pfat_status print_report(gemm_report *report, const product *self) {
+    const bool listing = has_option(report->call, "list");
+    const bool first = report->devices_done++ == 0;
+    if (!has_option(report->call, "json")) {
+        say("%s", first ? "" : "\n");
+        if (listing && report->on_all_devices)
+            say("On %s\n", describe_device(&self->device).text);
+        return listing ? list_kernels(NULL, self->gemm) : print_text(report->call, self);
+    }
+    pf_json *json = &report->json;
+    if (first)
+        *json = pf_json_start(stdout);
+    if (first && report->on_all_devices)
+        pf_json_array(json, "runs");
+    if (report->on_all_devices)
+        pf_json_object(json, NULL);
+    json_device_members(json, &self->device);
+    if (listing)
+        PF_TRY(list_kernels(json, self->gemm));
+    else
+        json_product(json, report->call, self);
+    pf_json_end(json);
+    return PFAT_OK;
+}
+
+static pfat_status multiply(gemm_report *report, product *self, pfat_device *device) {
+    const invocation *call = report->call;
     const pfat_gemm_options options = {sizeof options, has_option(call, "jit") ? PFAT_GEMM_FORCE_JIT : 0};
-    self->device = device_info_of(device);
     PF_TRY(pfat_gemm_create(device, &options, &self->gemm));
     if (has_option(call, "list"))
-        return list_kernels(call, self->gemm);
+        return print_report(report, self);
     PF_TRY(run_and_check(self, device));
-    if (has_option(call, "json"))
-        print_json(self);
-    else
-        PF_TRY(print_text(self));
+    PF_TRY(print_report(report, self));
     if (!self->verdict.exact)
         return pf_fail(PFAT_ERROR_CORRUPT, "the result is wrong: %s; please report this",
                        self->verdict.mismatch);
     return PFAT_OK;
 }
 
-static pfat_status run_gemm(session *work) {
-    product self = {0};
-    pfat_device *device = NULL;
+static pfat_status multiply_on(session *work, pfat_device *device, void *context) {
+    product self = {.device = device_info_of(device)};
     PF_TRY(read_spec(work->call, &self));
-    PF_TRY(pfat_device_open(work->runtime, option_value(work->call, "device"), NULL, &device));
-    const pfat_status status = multiply(work->call, &self, device);
+    const pfat_status status = multiply(context, &self, device);
     pf_gemm_case_destroy(self.test);
     pfat_gemm_release(self.gemm);
-    pfat_device_release(device);
+    pf_buffer_free(&self.times.samples);
+    return status;
+}
+
+static pfat_status run_gemm(session *work) {
+    const char *which = has_option(work->call, "device") ? option_value(work->call, "device") : "best";
+    gemm_report report = {.call = work->call, .on_all_devices = strcmp(which, "all") == 0};
+    PF_TRY(read_spec(work->call, &(product){0})); /* wrong usage shows with no device too */
+    const pfat_status status = visit_devices(work, which, multiply_on, &report);
+    pf_json_finish(&report.json);
     return status;
 }
 
@@ -187,11 +231,11 @@ static pfat_status gemm(invocation *call) {
 
 const command gemm_command = {
     .name = "gemm",
-    .synopsis = "[--device DEVICE] [--shape MxNxK] [--json]",
+    .synopsis = "[--device DEVICE|all] [--shape MxNxK] [--json]",
     .summary = "Run the built-in INT8 GEMM, time it and check its result",
     .options =
         (const option_spec[]){
-            OPTION_DEVICE("best (the default), cuda, hip:1, cpu, a UUID..."),
+            OPTION_DEVICE("best (the default), all, cuda, hip:1, cpu, a UUID..."),
             {.name = "shape", .value = "MxNxK", .help = "the sizes (default: a cube that suits the device)"},
             {.name = "type",
              .value = "TYPE",
@@ -201,7 +245,7 @@ const command gemm_command = {
             {.name = "jit", .help = "ignore native code, and compile PTX or SPIR-V"},
             {.name = "kernel", .value = "NAME", .help = "use this kernel, whatever the shape"},
             {.name = "list", .help = "only list the kernels that the device can run"},
-            OPTION_REPEAT,
+            TIMING_OPTIONS,
             OPTION_CACHE_DIR,
             OPTION_NO_CACHE,
             OPTION_JSON,
