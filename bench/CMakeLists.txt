@@ -23,3 +23,6 @@ if("spirv64" IN_LIST lower_targets)
   target_sources(polyfat-bench PRIVATE lower.c)
   target_compile_definitions(polyfat-bench PRIVATE HAVE_LOWER_FATBIN)
 endif()
+
+add_executable(polyfat-bench-tuned tune/launch.c)
+target_link_libraries(polyfat-bench-tuned PRIVATE polyfat::static)
