@@ -1,9 +1,9 @@
-#include "common/library.h"
 #include "compilers/nvrtc/nvrtc.h"
-#include "compilers/ptx/text.h"
-#include "compilers/toolkit.h"
 
 #include "common/environment.h"
+#include "common/library.h"
+#include "compilers/ptx/text.h"
+#include "compilers/toolkit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
