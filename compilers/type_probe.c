@@ -24,7 +24,7 @@ static const char templates[] =
     "  pfat_value = PFAT_POINTER_CODE + (int)pfat_pointee<const volatile pfat_T>::pfat_element }; };\n"
     "template <int, class> struct pfat_question;\n"
     "template <int pfat_N, class... pfat_T> struct pfat_question<pfat_N, void(pfat_T...)> {\n"
-    "  typename pfat_answer<pfat_N, (int)pfat_code<pfat_T>::pfat_value...>::pfat_none pfat_member; };\n";
+    "  typedef pfat_answer<pfat_N, (int)pfat_code<pfat_T>::pfat_value...> pfat_reply; };\n";
 
 static void write_templates(pf_buffer *text) {
     pf_buffer_printf(text, "\n#define PFAT_STRUCT_CODE %d\n#define PFAT_POINTER_CODE %d%s", PFAT_TYPE_STRUCT,
@@ -88,8 +88,10 @@ static void ask(pf_source_job *job, const pf_kernels *kernels, pf_type_prober *p
         for (; next < kernels->count && asked < BATCH; next++) {
             if (!needs_probe(kernels->signatures[next]))
                 continue;
-            pf_buffer_printf(&questions, "template struct pfat_question<%zu, decltype(::%s)>;\n", next,
-                             kernels->signatures[next]->name);
+            /* The error must be on this line: nvcc reports only the first at any one place. */
+            pf_buffer_printf(&questions,
+                             "typedef pfat_question<%zu, decltype(::%s)>::pfat_reply::pfat_none pfat_%zu;\n",
+                             next, kernels->signatures[next]->name, next);
             asked++;
         }
         pf_source_job probe = {

@@ -11,6 +11,7 @@ struct pair { int a, b; };
 #define PARAMS const real *__restrict__ x, real factor, uint32_t n, size_t size, half *h, const float4 *v, \
     void *any, bool flag, mode m, pair p
 extern "C" __global__ void plain(PARAMS) {}
+extern "C" __global__ void other(char *) {}
 __global__ void mangled(PARAMS) {}
 namespace hidden { extern "C" __global__ void plaid(int *, int, int, long, int *, int *, int *, char, short, long) {} }
 END
@@ -28,7 +29,7 @@ targets=(gfx942 spirv64)
 [[ $POLYFAT_NVCC == OFF ]] || targets+=(sm_90)
 for target in "${targets[@]}"; do
     "$polyfat" build -q typed.cu -D REAL=double -o "$target.pfat" --for "$target"
-    has "$target.pfat" "plain($common, i16, 8 B)" "mangled($common, 2 B, 8 B)"
+    has "$target.pfat" "plain($common, i16, 8 B)" "other(i8*)" "mangled($common, 2 B, 8 B)"
     [[ $output != *"plaid(f64"* ]] || fail "a kernel got another's types on $target"
 done
 [[ $("$polyfat" kernels gfx942.pfat --json) == *'"type": "struct"'* ]] || fail "the JSON has no struct"
