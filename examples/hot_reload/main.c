@@ -3,7 +3,8 @@
  *     cp gain2.pfat plugin.pfat; hot_reload plugin.pfat      and in another terminal:
  *     cp gain3.pfat plugin.pfat
  *
- * A file that does not load leaves the old version running. Ctrl-C ends it. */
+ * A file that does not load, or whose kernel has another signature, leaves the old version running. Ctrl-C
+ * ends it. */
 #include "../check.h"
 
 #include <pthread.h>
@@ -43,6 +44,10 @@ static pfat_kernel *retain_current(plugin_host *host) {
     return kernel;
 }
 
+static pfat_status launch(pfat_kernel *kernel, pfat_stream *stream, int threads, pfat_ptr out) {
+    return PFAT_LAUNCH(kernel, stream, pfat_cover(threads, 1), out, (int)INPUT);
+}
+
 static void *work(void *argument) {
     plugin_host *host = argument;
     pfat_stream *stream = NULL;
@@ -51,7 +56,7 @@ static void *work(void *argument) {
     check(pfat_alloc(host->device, sizeof(int), &out));
     while (!stopping) {
         pfat_kernel *kernel = retain_current(host);
-        check(PFAT_LAUNCH(kernel, stream, pfat_cover(1, 1), out, (int)INPUT));
+        check(launch(kernel, stream, 1, out));
         pfat_kernel_release(kernel); /* safe at once: a module is unloaded only after its queued work */
 
         int result = 0;
@@ -73,8 +78,14 @@ static pfat_status reload(plugin_host *host, const char *path) {
     if (status == PFAT_OK)
         status = pfat_module_kernel(module, "process", &fresh);
     pfat_module_release(module); /* the kernel keeps it */
-    if (status != PFAT_OK)
+    if (status == PFAT_OK)
+        status = pfat_kernel_expect(fresh, "i32*, i32");
+    if (status == PFAT_OK) /* an empty grid runs nothing, but shows whether the kernel takes our block */
+        status = launch(fresh, pfat_device_stream(host->device), 0, 0);
+    if (status != PFAT_OK) {
+        pfat_kernel_release(fresh);
         return status;
+    }
 
     pthread_mutex_lock(&host->lock);
     pfat_kernel *old = host->current;
