@@ -23,7 +23,7 @@ static pfat_status open_driver(const pfat_runtime_options *settings, size_t inde
     if (!pf_settings_allow_backend(settings, backend->driver->name))
         return pf_fail(PFAT_ERROR_NO_DRIVER, "turned off by POLYFAT_BACKENDS or the backends option");
     const pid_t owner = atomic_load(&initialised_in[index]);
-    if (owner && owner != getpid())
+    if (owner && owner != getpid() && !backend->driver->reopens_after_fork)
         return pf_fail_forked();
     PF_TRY(backend->driver->open(settings, &backend->facts, &backend->state));
     atomic_store(&initialised_in[index], getpid());

@@ -132,6 +132,7 @@ typedef struct pf_driver_facts {
 
 typedef struct pf_driver {
     const char *name;
+    bool reopens_after_fork; /* it keeps nothing outside its own state, so a new runtime can open it */
 
     /* Loads and initialises the vendor's library, and creates no context. `settings` are the runtime's
      * options with the environment and the defaults applied; they outlive the driver. Fails with

@@ -169,6 +169,7 @@ static const pf_device_ops ops = {
 
 const pf_driver pf_cpu_driver = {
     .name = "cpu",
+    .reopens_after_fork = true,
     .open = open_driver,
     .close = close_driver,
     .describe = describe,
