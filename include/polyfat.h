@@ -126,6 +126,10 @@ PFAT_API pfat_status pfat_device_profile(pfat_device *device, pfat_profile *prof
 /* Without waiting: PFAT_ERROR_DEVICE_LOST if a kernel has faulted or the device is gone. */
 PFAT_API pfat_status pfat_device_check(pfat_device *device);
 
+/* Waits for the work of all the device's streams, other libraries' too. PFAT_ERROR_BUSY while a stream of
+ * this device handle is being captured. */
+PFAT_API pfat_status pfat_device_sync(pfat_device *device);
+
 /* Waits for the work of retired modules, and unloads those that no graph uses. PFAT_ERROR_BUSY while a stream
  * of this device handle is being captured. Other threads may go on launching. */
 PFAT_API pfat_status pfat_device_collect(pfat_device *device);
@@ -429,6 +433,9 @@ PFAT_API pfat_status pfat_event_elapsed(pfat_event *start, pfat_event *end, doub
  * device that it launches loaded; retain any of another device yourself. Needs PFAT_CAN_GRAPHS. */
 PFAT_API pfat_status pfat_capture_begin(pfat_stream *stream);
 PFAT_API pfat_status pfat_capture_end(pfat_stream *stream, pfat_graph **out_graph);
+
+/* Whether the stream is being captured, by polyfat or by the owner of a wrapped one. */
+PFAT_API bool pfat_stream_is_capturing(const pfat_stream *stream);
 
 PFAT_API pfat_status pfat_graph_launch(pfat_graph *graph, pfat_stream *stream);
 PFAT_API void pfat_graph_retain(pfat_graph *graph);

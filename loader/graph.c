@@ -23,6 +23,10 @@ static void forget_capture(pfat_stream *stream) {
     atomic_fetch_sub(&stream->device->captures, 1);
 }
 
+bool pfat_stream_is_capturing(const pfat_stream *stream) {
+    return stream && !pf_device_forked(stream->device) && pf_stream_is_capturing(stream);
+}
+
 static pfat_status begin_locked(pfat_stream *stream) {
     pfat_device *device = stream->device;
     if (stream->capture || pf_stream_is_capturing(stream))

@@ -155,11 +155,27 @@ static void move_unused(pfat_device *device, struct pf_module_list *from, struct
     pthread_mutex_unlock(&device->lock);
 }
 
+static pfat_status check_no_capture(pfat_device *device) {
+    if (!is_capturing(device))
+        return PFAT_OK;
+    return pf_fail(PFAT_ERROR_BUSY,
+                   "%s is busy with a capture, which waiting would break; try again after it ends",
+                   device->info->id);
+}
+
+pfat_status pfat_device_sync(pfat_device *device) {
+    PF_REQUIRE(device);
+    PF_TRY(pf_device_enter(device, 0));
+    pthread_mutex_lock(&device->capture_lock);
+    pfat_status status = check_no_capture(device);
+    if (status == PFAT_OK)
+        status = pf_device_result(device, device->ops->sync(device->native));
+    pthread_mutex_unlock(&device->capture_lock);
+    return status;
+}
+
 static pfat_status collect(pfat_device *device) {
-    if (is_capturing(device))
-        return pf_fail(PFAT_ERROR_BUSY,
-                       "%s is busy with a capture, which waiting would break; collect after it ends",
-                       device->info->id);
+    PF_TRY(check_no_capture(device));
     /* Taken before the wait: a module retired during it may have work that the wait does not cover. */
     struct pf_module_list unused = {0};
     move_unused(device, &device->modules, &unused);

@@ -100,7 +100,11 @@ static void a_graph_replays_after_its_module_is_released(void **state) {
     assert_ok(pfat_copy(test_stream(), copy, words, WORDS * sizeof(uint32_t)));
     pfat_kernel_release(kernel);
     assert_error(pfat_device_collect(test_device()), PFAT_ERROR_BUSY, "capture");
+    assert_error(pfat_device_sync(test_device()), PFAT_ERROR_BUSY, "capture");
+    assert_true(pfat_stream_is_capturing(test_stream()));
     assert_ok(pfat_capture_end(test_stream(), &graph));
+    assert_false(pfat_stream_is_capturing(test_stream()));
+    assert_ok(pfat_device_sync(test_device()));
     assert_words(words, WORDS, 1, 0);
 
     assert_ok(pfat_device_collect(test_device()));
