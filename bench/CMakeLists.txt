@@ -16,6 +16,7 @@ endif()
 include(cpu.cmake)
 add_subdirectory(containers)
 add_subdirectory(math)
+add_subdirectory(python)
 
 polyfat_buildable_targets(lower_targets TARGETS spirv64 sm_80 sm_90 sm_100 sm_120 gfx942 gfx1100)
 if("spirv64" IN_LIST lower_targets)

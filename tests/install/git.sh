@@ -4,14 +4,9 @@
 # shellcheck source=tests/install/common.sh
 source "$(dirname "$0")/common.sh"
 
-git -C "$source_dir" rev-parse 2>/dev/null || skip "the sources are not a git checkout"
 need_cpu_device
 
-# A repository of the working tree, so that changes are tested before they are committed.
-git init --quiet --bare --initial-branch main polyfat.git
-snapshot=(git -C "$source_dir" --git-dir "$PWD/polyfat.git" --work-tree "$source_dir")
-"${snapshot[@]}" add --all
-"${snapshot[@]}" -c user.name=test -c user.email=test@invalid -c commit.gpgsign=false commit -q --no-verify -m test
+snapshot_sources polyfat.git
 
 cp -r "$source_dir/tests/install/fetch" app
 cp -r "$source_dir/examples/quickstart" app

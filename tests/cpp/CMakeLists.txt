@@ -1,0 +1,8 @@
+polyfat_buildable_targets(targets TARGETS ${POLYFAT_NATIVE_CPU_TARGETS})
+if(NOT CMAKE_CXX_COMPILER OR NOT targets)
+  polyfat_skip_test(cpp "there is no C++ compiler, or none for the CPU's kernels")
+  return()
+endif()
+enable_language(CXX)
+polyfat_add_test(cpp SOURCES handles.cpp LIBRARIES polyfat::polyfat)
+target_compile_options(test-cpp PRIVATE -std=c++17 -Wpedantic)

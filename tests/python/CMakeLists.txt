@@ -1,0 +1,6 @@
+if(POLYFAT_SANITIZE OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+polyfat_add_script_test(python pytest.sh LABELS plain)
+polyfat_add_script_test(python-install install.sh LABELS plain)
+set_tests_properties(python python-install PROPERTIES ENVIRONMENT "POLYFAT_DEPS_DIR=${deps_dir}")
