@@ -143,6 +143,8 @@ class Kernel(_core.Launcher):
         self, threads: int, block: int = 256, shared_bytes: int = 0, stream: object = None
     ) -> _core.Launch:
         """One dimension, with at least that many threads."""
+        if threads < 0:
+            raise ArgumentError(f"threads is {threads}, and must be at least 0")
         return self.configure(-(-threads // (block or 1)), block, shared_bytes, stream)
 
     def _current_stream(self, array: Any) -> int | None:

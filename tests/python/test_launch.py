@@ -129,3 +129,8 @@ def test_dynamic_shared_memory(device: Device, kernels: Module) -> None:
     kernels["reverse"][1, 64, 256](x)
     assert x.tolist() == list(range(63, -1, -1))
     assert kernels["reverse"].configure(1, 64, 256).occupancy() >= 1
+
+
+def test_covering_a_negative_count_is_refused(cpu_kernels: Module) -> None:
+    with pytest.raises(ArgumentError, match="threads is -1"):
+        cpu_kernels["scale"].cover(-1)
