@@ -85,11 +85,11 @@ static void judge_spirv(const pf_case *judged) {
     const bool portable = judged->image.class == PF_TARGET_SPIRV64;
     const uint32_t chain = pf_chain_for(judged, judged->profile->compilers);
     if (!chain) {
-        pf_reject_for_compiler(judged, "%s; install it, or add %s",
-                               portable
-                                   ? "portable SPIR-V needs the polyfat-lower program to run on an AMD GPU"
-                                   : "amdgcnspirv needs the hipLink compiler of ROCm 6.4 or later",
-                               judged->device.processor);
+        pf_reject_for_compiler(
+            judged, "%s; install it, or add %s",
+            portable ? "portable SPIR-V needs the polyfat-lower program to run on an AMD GPU"
+                     : "amdgcnspirv needs the hipLink compiler of ROCm 6.4 or later, built with SPIR-V",
+            judged->device.processor);
         return;
     }
     pf_accept(judged, portable ? PF_TIER_PORTABLE : PF_TIER_VENDOR_IR, "%s SPIR-V, compiled for %s by %s",

@@ -255,7 +255,7 @@ static void a_misfit_names_the_cause_and_the_remedy(void **state) {
                   "cannot build for sm_70");
     assert_misfit("gfx90a:xnack-", DEVICE("gfx90a:xnack+"), false, "needs xnack off, and the GPU has it on");
     assert_misfit("gfx1030", DEVICE("gfx1032"), false, "add gfx1032 or gfx10-3-generic");
-    assert_misfit("amdgcnspirv", DEVICE("gfx1100"), true, "ROCm 6.4");
+    assert_misfit("amdgcnspirv", DEVICE("gfx1100"), true, "ROCm 6.4 or later, built with SPIR-V");
     assert_misfit("spirv64", DEVICE("spirv64"), true, "OpenCL driver");
 }
 

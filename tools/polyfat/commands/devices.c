@@ -38,7 +38,7 @@ static const struct {
 } routes[] = {
     {"cuda", "PTX", PTX_COMPILERS, 0, "the driver's JIT compiler or nvJitLink"},
     {"cuda", "spirv64", PTX_COMPILERS, PFAT_COMPILER_LOWER_PTX, "polyfat-lower"},
-    {"hip", "amdgcnspirv", PFAT_COMPILER_HIP_LINK, 0, "ROCm 6.4 or later"},
+    {"hip", "amdgcnspirv", PFAT_COMPILER_HIP_LINK, 0, "ROCm 6.4 or later, built with SPIR-V"},
     {"hip", "spirv64", PFAT_COMPILER_LOWER_HSACO, 0, "polyfat-lower"},
     {"cpu", "spirv64", PFAT_COMPILER_LOWER_HOST | PFAT_COMPILER_POCL, 0, "polyfat-lower"},
     {"opencl", "spirv64", PFAT_COMPILER_OPENCL, 0, "a driver that takes SPIR-V"},
