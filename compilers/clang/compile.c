@@ -117,14 +117,14 @@ static pfat_status compile_source(pf_source_job *job, const char *source, const 
     return pf_job_read_depfile(job, depfile.text);
 }
 
-/* Unoptimised, so that the compile which links it sees the code as it was written. */
+/* Unoptimised, so that the compile which links it sees the code as it was written. A relocatable job gets text. */
 static pfat_status compile_to_bitcode(pf_source_job *job, const char *source, const char *bitcode) {
     pf_words mode = {0};
-    PF_WORDS_ADD(&mode, "-c", "-emit-llvm", "-Xclang=-disable-llvm-passes");
+    PF_WORDS_ADD(&mode, job->relocatable ? "-S" : "-c", "-emit-llvm", "-Xclang=-disable-llvm-passes");
     if (!pf_is_opencl_name(source)) /* each defines a variable that is named after this */
         pf_words_add(&mode, "-cuid=%s", job->relocatable ? job->unit_id.text : source);
     if (job->relocatable)
-        PF_WORDS_ADD(&mode, "-Xclang=-fgpu-rdc", "-S");
+        PF_WORDS_ADD(&mode, "-Xclang=-fgpu-rdc");
     const pfat_status status = compile_source(job, source, &mode, bitcode);
     pf_words_free(&mode);
     return status;

@@ -10,4 +10,4 @@ polyfat_buildable_targets(targets TARGETS ${cpu_target} compute_75 gfx942)
 polyfat_add_test(cudart SOURCES main.cpp LIBRARIES Threads::Threads)
 polyfat_add_cuda_sources(test-cudart SOURCES graphs.cu kernels.cu memory.cu streams.cu TARGETS ${targets})
 
-polyfat_add_script_test(cc cc.sh)
+polyfat_add_script_test(cc cc.sh LABELS plain)

@@ -117,9 +117,9 @@ static bool agree(const function *f, uint64_t ours, uint64_t theirs) {
     const uint64_t a = ours & ~sign;
     const uint64_t b = theirs & ~sign;
     const uint64_t distance = (ours ^ theirs) & sign ? a + b : (a > b ? a - b : b - a);
-    return (double)distance <= 2 * f->ulps ||
+    return (double)distance <= f->ulps ||
            (f->margin > 0 &&
-            fabs(as_number(f->format, ours) - as_number(f->format, theirs)) <= 2 * f->margin);
+            fabs(as_number(f->format, ours) - as_number(f->format, theirs)) <= f->margin);
 }
 
 static bool check_value(const function *f, unsigned input, uint64_t ours, uint64_t theirs) {
