@@ -49,6 +49,21 @@ static void volatile_accesses_keep_a_warp_together(void **state) {
     assert_values(first_step, 944); /* the numbers below 64 in which the bit of 4 is clear */
 }
 
+static void a_lane_sees_what_its_warp_has_just_stored(void **state) {
+    int sum[1] = {0};
+    assert_ok(RUN(*state, NULL, "unmarked_exchange", BLOCK(64), ADDRESS(sum)));
+    assert_values(sum, 2 + 128);
+}
+
+static void strided_accesses_keep_their_order(void **state) {
+    int values[2048];
+    for (int i = 0; i < 2048; i++)
+        values[i] = i;
+    assert_ok(RUN(*state, NULL, "strided_pairs", BLOCK(1024), ADDRESS(values)));
+    for (int i = 0; i < 2048; i++)
+        assert_int_equal(values[i], i * (i - 1) / 2);
+}
+
 static void votes_have_only_the_lanes_that_are_there(void **state) {
     int values[8] = {0, 1, 2, 3, 4, 5, 6, 7};
     assert_ok(RUN(*state, NULL, "count", BLOCK(8), ADDRESS(values)));
@@ -181,6 +196,8 @@ int run_kernel_tests(const char *title) {
         rig_test(barriers_under_conditions),
         rig_test(threads_that_return_are_not_waited_for),
         rig_test(volatile_accesses_keep_a_warp_together),
+        rig_test(a_lane_sees_what_its_warp_has_just_stored),
+        rig_test(strided_accesses_keep_their_order),
         rig_test(votes_have_only_the_lanes_that_are_there),
         rig_test(variables_are_set_and_point_at_each_other),
         rig_test(large_private_arrays_cross_a_barrier),

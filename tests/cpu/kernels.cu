@@ -87,6 +87,41 @@ KERNEL(volatile_loop) {
         o[0] = sums[0];
 }
 
+/* Neither a barrier nor `volatile` lies between the stores and the other lanes' loads. */
+KERNEL(unmarked_exchange) {
+    __shared__ int words[32];
+    if (threadIdx.x < 8)
+        words[threadIdx.x] = 1 << threadIdx.x;
+    if (threadIdx.x == 0)
+        o[0] = words[1] + words[7];
+}
+
+/* A scan over a tree, of two values for each of 1024 threads. A thread's last loads follow its own stores. */
+KERNEL(strided_pairs) {
+    __shared__ int tree[2048];
+    const int t = threadIdx.x;
+    tree[2 * t] = o[2 * t];
+    tree[2 * t + 1] = o[2 * t + 1];
+    for (int width = 1; width < 2048; width *= 2) {
+        __syncthreads();
+        if (t < 1024 / width)
+            tree[width * (2 * t + 2) - 1] += tree[width * (2 * t + 1) - 1];
+    }
+    if (t == 0)
+        tree[2047] = 0;
+    for (int width = 1024; width > 0; width /= 2) {
+        __syncthreads();
+        if (t < 1024 / width) {
+            int &left = tree[width * (2 * t + 1) - 1], &right = tree[width * (2 * t + 2) - 1];
+            const int sum = left + right;
+            left = right;
+            right = sum;
+        }
+    }
+    o[2 * t] = tree[2 * t];
+    o[2 * t + 1] = tree[2 * t + 1];
+}
+
 struct shape {
     virtual __device__ int vote(int depth) const = 0;
 };

@@ -90,9 +90,10 @@ void build_forms(Program &program, const host_options &options) {
 LLVMMemoryBufferRef host_compile(LLVMModuleRef reference, const host_options *options) {
     using namespace host;
     /* Dividing 128 bits would otherwise call the compiler's run-time library. In a prologue that LLVM 22 has
-     * moved from the function's start, its stack probe overwrites r11 while that is in use. */
+     * moved from the function's start, its stack probe overwrites r11 while that is in use. In a loop that
+     * is marked parallel, it groups strided accesses with no regard for their order within one thread. */
     const char *const flags[] = {"polyfat-lower", "-expand-div-rem-bits=64", "-expand-fp-convert-bits=64",
-                                 "-enable-shrink-wrap=false"};
+                                 "-enable-shrink-wrap=false", "-enable-interleaved-mem-accesses=false"};
     cl::ParseCommandLineOptions(std::size(flags), flags);
 
     Module &module = *unwrap(reference);

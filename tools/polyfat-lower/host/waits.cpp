@@ -2,7 +2,9 @@
 #include "passes.h"
 #include "steps.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -27,6 +29,35 @@ void converge_at_volatile_accesses(Function &function) {
             call(builder, Primitive::active_mask);
         }
         previous = access;
+    }
+}
+
+bool may_be_another_lanes(const Value *stored, const Value *loaded) {
+    return stored != loaded && getUnderlyingObject(stored, 0) == getUnderlyingObject(loaded, 0);
+}
+
+/* Programs also leave out `volatile`, and read what another lane has just put in shared memory. CUDA calls
+ * that a race, but on a GPU it works. */
+void converge_after_shared_stores(Function &function) {
+    DenseMap<const BasicBlock *, SmallPtrSet<const Value *, 4>> stored_since_wait;
+    for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function)) {
+        SmallPtrSet<const Value *, 4> stored;
+        for (const BasicBlock *before : predecessors(block))
+            stored.insert_range(stored_since_wait[before]);
+        for (Instruction &instruction : *block) {
+            const Value *address = address_of(instruction);
+            if (isa<LoadInst>(instruction) &&
+                any_of(stored, [&](const Value *other) { return may_be_another_lanes(other, address); })) {
+                IRBuilder<> builder(&instruction);
+                call(builder, Primitive::active_mask);
+                stored.clear();
+            } else if (is_wait(primitive_of(instruction))) {
+                stored.clear();
+            } else if (isa<StoreInst>(instruction) && points_to_shared(address)) {
+                stored.insert(address);
+            }
+        }
+        stored_since_wait[block] = std::move(stored);
     }
 }
 
@@ -167,6 +198,7 @@ void add_implied_waits(Module &module) {
         if (polling.contains(&function))
             yield_in_polling_loops(function, polling);
         converge_at_volatile_accesses(function);
+        converge_after_shared_stores(function);
         converge_at_back_edges(function);
     }
 }
