@@ -18,6 +18,7 @@ struct Fatbin {
     size_t size = 0;
     int cuda_arch = 0;
     Device *managed_on = nullptr; /* the device that has its managed variables */
+    std::string managed_failure;  /* why the host has a copy of one that kernels would not see */
     std::map<Device *, Owned<pfat_module, pfat_module_release>> modules;
 };
 
@@ -42,6 +43,8 @@ struct Registry {
 };
 
 pfat_module *module_on(Device &device, Fatbin &fatbin) {
+    if (!fatbin.managed_failure.empty())
+        fail(cudaErrorInitializationError, fatbin.managed_failure);
     if (fatbin.managed_on && fatbin.managed_on != &device)
         check(pfat_set_error(PFAT_ERROR_UNSUPPORTED,
                              "the kernels of a file with __managed__ variables run only on device %d",
@@ -93,20 +96,17 @@ Variable find_variable(pfat_module *module, const char *name) {
     return variable;
 }
 
-/* NVIDIA's driver puts the variable in managed memory itself, and the CPU has no other. On AMD it is a
- * pointer, which needs memory to point to. */
-Variable load_managed(Device &device, pfat_module *module, const char *name, size_t size) {
-    const Variable variable = find_variable(module, name);
-    if (strcmp(device.info.backend, "hip") != 0)
-        return variable;
-    const Variable first_value = find_variable(module, (std::string(name) + ".managed").c_str());
-    pfat_stream *stream = pfat_device_stream(device.handle());
-    pfat_ptr memory = 0;
-    check(pfat_alloc_managed(device.handle(), size, &memory));
-    check(pfat_copy(stream, memory, first_value.address, size));
-    check(pfat_upload(stream, variable.address, &memory, sizeof memory));
-    check(pfat_sync(stream));
-    return {memory, size};
+/* Every driver gives it in memory that the host can reach. The caller holds `loading`. */
+void *load_managed(Fatbin &fatbin, const char *name, size_t size) {
+    Device &device = current_device();
+    const Variable variable = {find_variable(module_on(device, fatbin), name).address, size};
+    note_variable(device, variable.address, size, true);
+    fatbin.managed_on = &device;
+    Registry &registry = the<Registry>();
+    const std::lock_guard guard(registry.lock);
+    registry.symbols.try_emplace(as_pointer(variable.address),
+                                 Symbol{&fatbin, name, {}, {{&device, variable}}});
+    return as_pointer(variable.address);
 }
 
 bool takes(const pfat_device_info &device, pfat_image_kind kind) {
@@ -252,16 +252,16 @@ void pfat_cudart_register_managed(const void *fatbin, void **pointer, void *init
         return;
     *pointer = initial;
     call([&] {
-        Device &device = current_device();
         Registry &registry = the<Registry>();
         const std::lock_guard loading(registry.loading);
         Fatbin &owner = registry.fatbins.at(fatbin);
-        const Variable variable = load_managed(device, module_on(device, owner), name, size);
-        note_variable(device, variable.address, size, true);
-        owner.managed_on = &device;
-        *pointer = as_pointer(variable.address);
-        const std::lock_guard guard(registry.lock);
-        registry.symbols.try_emplace(*pointer, Symbol{&owner, name, {}, {{&device, variable}}});
+        try {
+            *pointer = load_managed(owner, name, size);
+        } catch (const Error &error) {
+            if (owner.managed_failure.empty())
+                owner.managed_failure = "a __managed__ variable could not be loaded: " + error.message;
+            throw;
+        }
     });
 }
 

@@ -117,7 +117,8 @@ static pfat_status compile_source(pf_source_job *job, const char *source, const 
     return pf_job_read_depfile(job, depfile.text);
 }
 
-/* Unoptimised, so that the compile which links it sees the code as it was written. A relocatable job gets text. */
+/* Unoptimised, so that the compile which links it sees the code as it was written. A relocatable job gets
+ * text. */
 static pfat_status compile_to_bitcode(pf_source_job *job, const char *source, const char *bitcode) {
     pf_words mode = {0};
     PF_WORDS_ADD(&mode, job->relocatable ? "-S" : "-c", "-emit-llvm", "-Xclang=-disable-llvm-passes");

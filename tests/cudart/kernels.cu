@@ -106,6 +106,8 @@ static void each_symbol_finds_its_own_variable(void **) {
     assert_fails(cudaMemcpyToSymbol(size, values, 4), cudaErrorInvalidSymbol);
 }
 
+/* NVIDIA's runtime knows no symbol yet while the file's constructors run. */
+#ifdef PFAT_CUDART_API
 static __device__ int set_before_main;
 static const cudaError_t early_copy = [] {
     const int value = 12;
@@ -118,6 +120,7 @@ static void a_constructor_may_use_the_device(void **) {
     assert_cuda(cudaMemcpyFromSymbol(&value, set_before_main, sizeof value));
     assert_int_equal(value, 12);
 }
+#endif
 
 struct Empty {};
 struct Mixed {
@@ -265,7 +268,9 @@ int run_kernel_tests() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(each_stub_finds_its_own_kernel),
         cmocka_unit_test(each_symbol_finds_its_own_variable),
+#ifdef PFAT_CUDART_API
         cmocka_unit_test(a_constructor_may_use_the_device),
+#endif
         cmocka_unit_test(arguments_arrive_whole),
         cmocka_unit_test(a_bad_shape_is_an_error),
         cmocka_unit_test(attributes_describe_the_kernel),

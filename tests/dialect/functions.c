@@ -106,7 +106,7 @@ static double as_number(format kind, uint64_t bits) {
     return kind == BINARY32 ? single : twice;
 }
 
-/* Each may be off by the documented error, in opposite directions. Only numbers have neighbours. */
+/* Within the documented error. Only numbers have neighbours. */
 static bool agree(const function *f, uint64_t ours, uint64_t theirs) {
     if (ours == theirs || f->format == BITS)
         return ours == theirs;
@@ -118,8 +118,7 @@ static bool agree(const function *f, uint64_t ours, uint64_t theirs) {
     const uint64_t b = theirs & ~sign;
     const uint64_t distance = (ours ^ theirs) & sign ? a + b : (a > b ? a - b : b - a);
     return (double)distance <= f->ulps ||
-           (f->margin > 0 &&
-            fabs(as_number(f->format, ours) - as_number(f->format, theirs)) <= f->margin);
+           (f->margin > 0 && fabs(as_number(f->format, ours) - as_number(f->format, theirs)) <= f->margin);
 }
 
 static bool check_value(const function *f, unsigned input, uint64_t ours, uint64_t theirs) {
