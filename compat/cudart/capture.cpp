@@ -34,7 +34,7 @@ bool began(const Stream &stream) {
 size_t count_with_ancestors(std::vector<cudaGraphNode_t> nodes) {
     std::set<cudaGraphNode_t> seen;
     while (!nodes.empty()) {
-        const cudaGraphNode_t node = nodes.back();
+        cudaGraphNode_t node = nodes.back();
         nodes.pop_back();
         if (seen.insert(node).second)
             nodes.insert(nodes.end(), node->after.begin(), node->after.end());
@@ -69,7 +69,7 @@ void join_capture(const std::shared_ptr<Stream> &stream, const std::shared_ptr<C
     else if (stream->capture != capture)
         spoil(*stream->capture, cudaErrorStreamCaptureMerge, "the event was recorded in another capture");
     std::vector<cudaGraphNode_t> &last = stream->last_nodes;
-    for (const cudaGraphNode_t node : after)
+    for (cudaGraphNode_t node : after)
         if (std::find(last.begin(), last.end(), node) == last.end())
             last.push_back(node);
 }

@@ -69,7 +69,7 @@ Enqueue in_sequence(std::vector<Operation> operations) {
 using namespace cudart;
 
 cudaGraphNode_t CUgraph_st::add(Operation operation, std::vector<cudaGraphNode_t> after) {
-    for (const cudaGraphNode_t earlier : after)
+    for (cudaGraphNode_t earlier : after)
         check_member(this, earlier);
     return &nodes.emplace_back(CUgraphNode_st{this, nodes.size(), std::move(operation), std::move(after)});
 }
@@ -80,7 +80,7 @@ std::vector<size_t> CUgraph_st::order() const {
     std::set<size_t> ready; /* the oldest goes first, so a capture keeps its order */
     for (const CUgraphNode_st &node : nodes) {
         waits_for[node.number] = node.after.size();
-        for (const cudaGraphNode_t earlier : node.after)
+        for (cudaGraphNode_t earlier : node.after)
             followers[earlier->number].push_back(node.number);
         if (node.after.empty())
             ready.insert(node.number);

@@ -14,7 +14,7 @@ namespace cudart {
 
 template <typename Object> class Handles {
   public:
-    Object *add(std::shared_ptr<Object> object) {
+    Object *add(const std::shared_ptr<Object> &object) {
         const std::lock_guard guard(lock);
         return objects.emplace(object.get(), object).first->second.get();
     }

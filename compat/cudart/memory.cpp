@@ -103,7 +103,8 @@ void *mapped_address(const Allocation &allocation, const void *address) {
 
 Allocation holding_managed(const void *address) {
     const std::optional<Allocation> found = allocation_at(address);
-    require(found && found->type() == cudaMemoryTypeManaged, "the memory is not managed");
+    if (!found || found->type() != cudaMemoryTypeManaged)
+        fail(cudaErrorInvalidValue, "the memory is not managed");
     return *found;
 }
 

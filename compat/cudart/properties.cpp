@@ -19,9 +19,9 @@ int as_int(uint64_t value) {
 
 cudaUUID_t uuid_of(const char *text) {
     cudaUUID_t uuid{};
-    for (char *byte = uuid.bytes; *text; text += 2) {
+    for (size_t i = 0; *text; text += 2) {
         text += *text == '-';
-        *byte++ = static_cast<char>(strtol(std::string(text, 2).c_str(), nullptr, 16));
+        uuid.bytes[i++] = static_cast<char>(strtol(std::string(text, 2).c_str(), nullptr, 16));
     }
     return uuid;
 }

@@ -28,7 +28,8 @@ static void rename_uses(pf_buffer *module, const char *name, const char *renamed
     pf_buffer out = {0};
     const char *rest = pf_buffer_text(module);
     for (const char *at = rest; (at = strchr(at, '@'));) {
-        if (strspn(++at, name_characters) != length || strncmp(at, name, length) != 0)
+        at++;
+        if (strspn(at, name_characters) != length || strncmp(at, name, length) != 0)
             continue;
         const bool declares = at == name;
         pf_buffer_append(&out, rest, (size_t)(at - rest) - declares);

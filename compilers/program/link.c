@@ -20,8 +20,9 @@ static void add_static_runtime(pf_words *command, const char *folder) {
     PF_WORDS_ADD(
         command,
         "-Wl,--undefined=cudaMalloc,--export-dynamic-symbol=cuda*,--export-dynamic-symbol=pfat_cudart_*",
-        "-l:libelf.a", "-l:libzstd.a", "-l:liblz4.a", "-l:liblzma.a", "-l:libz.a", "-l:libxxhash.a",
-        "-l:" PF_MSGPACK_LIBRARY, "-lm", "-lpthread", "-ldl");
+        "-l:libelf.a", "-l:libzstd.a", "-l:liblz4.a", "-l:liblzma.a", "-l:libz.a", "-l:libxxhash.a", "-lm",
+        "-lpthread", "-ldl");
+    pf_words_add(command, "-l:%s", PF_MSGPACK_LIBRARY);
 }
 
 pfat_status pf_link_program(pf_source_job *job, const pf_host_options *host, const char *const *inputs,
