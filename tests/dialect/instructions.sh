@@ -24,6 +24,7 @@ K(to_bfloat, float, *(__nv_bfloat16 *)x = x[1])
 K(to_byte, float, *(__nv_fp8_e4m3 *)x = __nv_fp8_e4m3(x[1]))
 K(plain, float, *x = sinf(x[1]) / x[2])
 K(twice, double, *x = x[1] / x[2])
+K(odd, double, *x = cyl_bessel_i1(x[1]))
 K(copy, float4, *x = x[1])
 K(add_float, float, atomicAdd(x, 1))
 K(set_bits, int, atomicOr(x, 1))
@@ -81,6 +82,7 @@ for route in clang spirv64; do
         has to_half v_cvt_f16_f32 4
         has plain v_div_fixup_f32
         lacks plain v_sin_f32
+        has odd 'v_rsq_f64.*\|v' # of the magnitude: ROCm's library forgets that, and gives NaN from -8 down
     done
     # On this processor the plain instructions do nothing on managed or mapped memory.
     has add_float atomic_cmpswap

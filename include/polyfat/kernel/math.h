@@ -159,10 +159,22 @@ PFAT_APPROXIMATED(tan)
 
 } // namespace pfat_detail::single
 
+/* The same for doubles. */
+namespace pfat_detail::twice {
+
+using namespace library;
+
+/* ROCm's gives NaN from -8 down. */
+PFAT_DEVICE_INLINE double cyl_bessel_i1(double x) {
+    return __builtin_copysign(library::cyl_bessel_i1(__builtin_fabs(x)), x);
+}
+
+} // namespace pfat_detail::twice
+
 #define PFAT_UNARY_FROM_LIBRARY(name, unused)                                                                \
-    PFAT_UNARY(name, pfat_detail::single::name, pfat_detail::library::name)
+    PFAT_UNARY(name, pfat_detail::single::name, pfat_detail::twice::name)
 #define PFAT_BINARY_FROM_LIBRARY(name, unused)                                                               \
-    PFAT_BINARY(name, pfat_detail::single::name, pfat_detail::library::name)
+    PFAT_BINARY(name, pfat_detail::single::name, pfat_detail::twice::name)
 PFAT_LIBRARY_UNARY(PFAT_UNARY_FROM_LIBRARY)
 PFAT_LIBRARY_SPECIAL(PFAT_UNARY_FROM_LIBRARY)
 PFAT_LIBRARY_BINARY(PFAT_BINARY_FROM_LIBRARY)
