@@ -121,7 +121,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
         if (!joined)
             fail(cudaErrorStreamCaptureUnjoined,
                  "another stream has captured work that this one has not waited for");
-        *graph = the<Handles<Graph>>().add(std::move(capture->graph));
+        *graph = the<Handles<Graph>>().add(capture->graph);
     });
 }
 
