@@ -3,8 +3,8 @@
  * estimates.
  *
  * A route's time is a mean of its two timings, with more weight on that in a layer. The loss is the squared
- * error of the estimates' logarithms, plus the time that is lost by following them. The search moves one
- * constant at a time, from the present ones. */
+ * error of the estimates' logarithms, plus the time that is lost by following them. The search starts
+ * from the present constants. */
 #include "bench/bench.h"
 #include "bench/gemm_routes.h"
 #include "common/util.h"
@@ -16,12 +16,13 @@
 enum {
     MOST_CASES = 2048,
     MOST_ROUTES = 64,
-    LINE_SIZE = 256
+    LINE_SIZE = 256,
+    ROUNDS = 12
 };
 
-static const double softness = 0.02;    /* estimates this near are both taken as likely to be chosen */
-static const double regret_weight = 2;  /* beside the squared error */
-static const double stiffness = 0.0001; /* holds the constants that a sweep says little about */
+static const double softness = 0.02;     /* estimates this near are both taken as likely to be chosen */
+static const double regret_weight = 6;   /* beside the squared error */
+static const double stiffness = 0.00005; /* holds the constants that a sweep says little about */
 
 typedef struct timed_case {
     pf_gemm_machine machine;
@@ -146,21 +147,43 @@ static double loss_of(const sweep *all, pf_gemm_rates *rates) {
     return loss;
 }
 
-static void search(const sweep *all, pf_gemm_rates *rates) {
-    double loss = loss_of(all, rates);
-    for (double factor = 1.5; factor > 1.01;) {
-        const double before = loss;
-        for (size_t i = 0; i < 2 * PF_COUNT(constants); i++) {
-            pf_gemm_rates tried = *rates;
-            *constant(&tried, i / 2) *= i % 2 ? factor : 1 / factor;
-            const double tried_loss = loss_of(all, &tried);
-            if (tried_loss < loss) {
-                loss = tried_loss;
-                *rates = tried;
-            }
+/* Scales each constant in turn by `factor` or its inverse, where that lowers the loss. */
+static double step(const sweep *all, pf_gemm_rates *rates, double factor, double loss) {
+    for (size_t i = 0; i < 2 * PF_COUNT(constants); i++) {
+        pf_gemm_rates tried = *rates;
+        *constant(&tried, i / 2) *= i % 2 ? factor : 1 / factor;
+        const double tried_loss = loss_of(all, &tried);
+        if (tried_loss < loss) {
+            loss = tried_loss;
+            *rates = tried;
         }
-        if (loss > 0.999 * before)
-            factor = sqrt(factor);
+    }
+    return loss;
+}
+
+/* Goes on in the direction from `from` to `rates`, for as long as that lowers the loss. Constants that offset
+ * each other can only move together. */
+static double extrapolate(const sweep *all, pf_gemm_rates from, pf_gemm_rates *rates, double loss) {
+    for (;;) {
+        pf_gemm_rates tried = *rates;
+        for (size_t i = 0; i < PF_COUNT(constants); i++)
+            *constant(&tried, i) *= *constant(rates, i) / *constant(&from, i);
+        const double tried_loss = loss_of(all, &tried);
+        if (!(tried_loss < loss))
+            return loss;
+        loss = tried_loss;
+        *rates = tried;
+    }
+}
+
+static void search(const sweep *all, pf_gemm_rates *rates) {
+    static const double factors[] = {2, 1.32, 1.12, 1.045, 1.018, 1.007};
+    double loss = loss_of(all, rates);
+    for (int round = 0; round < ROUNDS; round++) {
+        const pf_gemm_rates before = *rates;
+        for (size_t i = 0; i < PF_COUNT(factors); i++)
+            loss = step(all, rates, factors[i], loss);
+        loss = extrapolate(all, before, rates, loss);
     }
 }
 

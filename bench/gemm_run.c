@@ -33,7 +33,8 @@ pfat_status pf_gemm_with_arena(pf_bench *bench, int cases, pfat_status (*suite)(
     pf_gemm_arena arena = {.bench = bench,
                            .stream = pfat_device_stream(bench->device),
                            .round_ms = 4,
-                           .rotated_bytes = bench->info.type == PFAT_DEVICE_CPU ? 0 : 1 << 30};
+                           .rotated_bytes = bench->info.type == PFAT_DEVICE_CPU ? 0 : 1 << 30,
+                           .most_copies = MOST_COPIES};
     pfat_status status = open_arena(&arena);
     if (status == PFAT_OK)
         status = suite(&arena);
@@ -77,7 +78,8 @@ pfat_status pf_gemm_match_case(pf_gemm_match *match, pf_gemm_case_spec spec, pf_
     const double bytes =
         (m + weights) * (double)desc->k + m * (double)desc->n * (double)pfat_gemm_type_size(desc->d_type);
     const double copies = match->arena->rotated_bytes / bytes;
-    spec.copies = copies < MOST_COPIES ? (size_t)copies + 1 : MOST_COPIES;
+    const size_t most = match->arena->most_copies;
+    spec.copies = copies < (double)most ? (size_t)copies + 1 : most;
     PF_TRY(pf_gemm_case_create(match->arena->bench->device, &spec, match->arena->gemm, out_case));
     match->cases[match->case_count++] = *out_case;
     return PFAT_OK;

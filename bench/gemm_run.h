@@ -21,7 +21,8 @@ typedef struct pf_gemm_arena {
     pfat_ptr scratch;
     pfat_event *start, *end;
     double round_ms;      /* about how long a run lasts */
-    double rotated_bytes; /* at least this much passes before an operand comes round again */
+    double rotated_bytes; /* at least this much passes before an operand comes round again... */
+    size_t most_copies;   /* ...unless that takes more copies than this */
 } pf_gemm_arena;
 
 /* Checks that the words after the suite's name, up to `cases` of them, are cases. Then it opens an arena,

@@ -1,8 +1,7 @@
 /* The suite "gemm-sweep CASE...": times the plausible routes of each case, and prints them for gemm-fit.
  *
  * The output has a line "machine UNITS SHARED_BYTES RESIDENT_CLUSTERS NAME". Then each case has a line "case
- * TEXT", and a line "ROUTE CHAINED_US LAYER_US" for each route, in the order of their estimates, with "peer"
- * last. */
+ * TEXT", and a line "ROUTE CHAINED_US LAYER_US" for each route, in the order of their estimates. */
 #include "bench/gemm_routes.h"
 #include "bench/gemm_run.h"
 #include "kernels/host/handle.h"
@@ -16,11 +15,11 @@ enum {
     MOST_LISTED = 2048,
     MOST_TIMED = 64,
     FASTEST = 8,        /* routes are timed if the estimates put them among this many... */
-    BEST_OF_KERNEL = 2, /* ...or among this many of their kernel's, and not hopeless */
+    BEST_OF_KERNEL = 3, /* ...or among this many of their kernel's, and not hopeless */
     ROUNDS = 3
 };
 
-static const double hopeless = 1.5;
+static const double hopeless = 1.4;
 
 typedef struct route_list {
     pf_gemm_route routes[MOST_LISTED];
@@ -92,19 +91,12 @@ static pfat_status play(pf_gemm_match *match, const char *name, void *context) {
             run.launches = runs[0][0]->launches;
         }
     }
-    for (int in_layer = 0; in_layer < 2 && list->count && pf_gemm_is_bare(&named.spec); in_layer++)
-        PF_TRY(pf_gemm_match_enter_peer(match, runs[0][in_layer]));
     PF_TRY(pf_gemm_match_time(match, 1, ROUNDS));
-    pf_gemm_match_keep_peers(match, 1);
     PF_TRY(pf_gemm_match_verify(match));
 
     printf("case %s\n", name);
     for (size_t i = 0; i < list->count; i++)
         printf("%s %.2f %.2f\n", names[i].text, runs[i][0]->us.median, runs[i][1]->us.median);
-    const pf_gemm_run *peers[] = {pf_gemm_match_best_peer(match, false),
-                                  pf_gemm_match_best_peer(match, true)};
-    if (peers[0] && peers[1])
-        printf("peer %.2f %.2f\n", peers[0]->us.median, peers[1]->us.median);
     (void)fflush(stdout);
     return PFAT_OK;
 }
@@ -112,7 +104,8 @@ static pfat_status play(pf_gemm_match *match, const char *name, void *context) {
 static pfat_status run_suite(pf_gemm_arena *arena) {
     static route_list list;
     const pf_bench *bench = arena->bench;
-    arena->round_ms = 0.5;
+    arena->round_ms = 0.3;
+    arena->most_copies = 100;
 
     /* Loading a kernel that uses clusters has the device asked for its residency. */
     PF_TRY(pfat_gemm_prepare(

@@ -5,6 +5,8 @@
  *     lockstep           a lone warpgroup that must wait for a cluster
  *     second_reader      an operand that more than one cluster loads
  *     unevenly_shared    memory, for each part of the chip that has no tile
+ *     stragglers         memory, while the blocks that it served least finish; less in a cluster
+ *     wide_stragglers    the same, for each further 64 rows that a tile takes of the larger operand
  *     multicast_across   rows of A, over what a perfect multicast would cost */
 #include "common/util.h"
 #include "kernels/host/hopper_tiling.h"
@@ -77,8 +79,11 @@ static double memory_us(const tiling *work, const pf_gemm_choice *choice, occupa
                         (1 + RATE(second_reader) * (work->tiles_across > choice->cluster_columns));
     const double columns =
         work->columns * (1 + RATE(second_reader) * (work->tiles_down > choice->cluster_rows));
-    const double idle = on.is_crowded ? 1 - on.patches / ((double)on.waves * on.resident) : 0;
-    return ((rows + columns) * work->k * work->args->batch + d_bytes) * (1 + RATE(unevenly_shared) * idle) /
+    const double idle = 1 - on.patches / ((double)on.waves * on.resident);
+    const int32_t in_step = choice->k_splits > 1 ? 1 : patch_tiles(choice);
+    const double lag = RATE(stragglers) / in_step + RATE(wide_stragglers) * (streamed_side(work) - 64) / 64;
+    return ((rows + columns) * work->k * work->args->batch + d_bytes) *
+           (1 + RATE(unevenly_shared) * idle + lag) /
            (RATE(memory_bytes_per_us) * work->machine->compute_units);
 }
 

@@ -44,6 +44,11 @@ static inline tiling tiling_of(const pf_gemm_job *job) {
     return work;
 }
 
+/* A tile's rows of the larger operand. */
+static inline int32_t streamed_side(const tiling *work) {
+    return work->rows > work->columns ? work->tile_rows : work->tile_columns;
+}
+
 /* For each value of K, in a row of the tile. */
 static inline double row_bytes(const tiling *work) {
     return work->kernel->int4 ? pf_gemm_int4_bytes : 1;

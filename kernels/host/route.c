@@ -11,14 +11,19 @@ enum {
 
 static const pf_gemm_choice plain_choice = {1, 1, 1, 1};
 
-static double passes_us(const pf_gemm_job *job, pf_gemm_passes passes, int32_t k_parts) {
+static double passes_us(const pf_gemm_job *job, pf_gemm_passes passes, const pf_gemm_choice *choice) {
+    const int32_t k_parts = choice->k_parts;
     const pf_gemm_rates *rates = job->machine->rates;
     const pf_gemm_args *args = job->args;
     const double units = job->machine->compute_units;
     const double row_us = args->k / (rates->pass_bytes_per_us * units);
+    /* Blocks that follow a long pass take the SMs as those fall free, so only a cluster's share their loads.
+     */
+    const double scattered = choice->cluster_rows * choice->cluster_columns > 1 ? 0 : rates->scattered_blocks;
     double us = 0;
     if (passes.quantizes_a)
-        us += rates->quantize_us + row_us * args->m * pf_gemm_matrices(args, args->stride_a) *
+        us += rates->quantize_us + (1 + scattered) * row_us * args->m *
+                                       pf_gemm_matrices(args, args->stride_a) *
                                        (double)pfat_gemm_type_size((pfat_gemm_type)args->a_type);
     if (passes.unpacks_b)
         us += rates->unpack_us + 1.5 * row_us * args->n * pf_gemm_matrices(args, args->stride_b);
@@ -45,7 +50,7 @@ static bool lay_out(const pf_gemm_job *whole, pf_gemm_passes passes, int32_t k_p
 double pf_gemm_estimate_route(const pf_gemm_machine *machine, const pf_gemm_args *args,
                               const pf_gemm_route *route) {
     const pf_gemm_stages stages = pf_gemm_lay_out(args, route->passes, route->choice.k_parts, 0);
-    return passes_us(&(pf_gemm_job){machine, route->kernel, args}, route->passes, route->choice.k_parts) +
+    return passes_us(&(pf_gemm_job){machine, route->kernel, args}, route->passes, &route->choice) +
            route->kernel->family->estimate_us(&(pf_gemm_job){machine, route->kernel, &stages.kernel},
                                               &route->choice);
 }
@@ -60,12 +65,11 @@ static void visit_choices(const pf_gemm_job *whole, pf_gemm_passes passes, int32
     pf_gemm_choice choices[PF_GEMM_MAX_CHOICES];
     choices[0] = plain_choice;
     const size_t count = family->list_choices ? family->list_choices(&job, choices) : 1;
-    const double around_us = passes_us(whole, passes, k_parts);
     pf_gemm_route route = {.kernel = job.kernel, .passes = passes, .workspace_size = stages.workspace_size};
     for (size_t i = 0; i < count; i++) {
         route.choice = choices[i];
         route.choice.k_parts = k_parts;
-        route.us = around_us + family->estimate_us(&job, &route.choice);
+        route.us = passes_us(whole, passes, &route.choice) + family->estimate_us(&job, &route.choice);
         to.visit(to.context, &route);
     }
 }
