@@ -91,19 +91,13 @@ def race(result: Result, prefix: str) -> list[str]:
 
 def table_row(result: Result) -> list[str]:
     races = [*race(result, "layer_"), *race(result, "")]
-    return [
-        result["class"],
-        label(result),
-        *races,
-        f"{result['tops']:.0f}",
-        f"{result['bf16_us']['median']:.1f}",
-    ]
+    return [result["class"], label(result), *races, f"{result['tops']:.0f}"]
 
 
 def table(suite: Result) -> str:
     races = ["In a layer", "cuBLASLt", "Speed", "Chained", "cuBLASLt", "Speed"]
-    headings = ["Class", "M x N x K", *races, "TOPS", "To bf16"]
-    rows = [headings, ["---"] * 2 + ["---:"] * 8, *map(table_row, suite["shapes"])]
+    headings = ["Class", "M x N x K", *races, "TOPS"]
+    rows = [headings, ["---"] * 2 + ["---:"] * 7, *map(table_row, suite["shapes"])]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
