@@ -41,7 +41,8 @@ quietly "${cc[@]}" count.c -L. -lflags -Xlinker -rpath,"$PWD" -o through_library
 expect_output "level 7 7" ./through_library
 
 # Device code links across objects and archives, with or without a step of its own.
-quietly "${cc[@]}" -dc caller.cu callee.cu
+mv callee.cu callee.CU
+quietly "${cc[@]}" -dc caller.cu callee.CU
 quietly "${cc[@]}" -lib callee.o -o libcallee.a
 quietly "${cc[@]}" caller.o -L. -lcallee -o linked
 expect_output "0 42 43" ./linked

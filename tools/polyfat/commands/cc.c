@@ -27,9 +27,9 @@ static const char *extension_of(const char *path) {
 
 /* "cu", "c" or "c++"; NULL for what goes to the linker. */
 static const char *language_of(const cc_flags *flags, const char *input) {
-    static const char *const extensions[][2] = {{".cu", "cu"},   {".c", "c"},     {".cc", "c++"},
-                                                {".cpp", "c++"}, {".cxx", "c++"}, {".C", "c++"},
-                                                {".o", NULL},    {".a", NULL},    {".so", NULL}};
+    static const char *const extensions[][2] = {
+        {".cu", "cu"},   {".CU", "cu"}, {".c", "c"},  {".cc", "c++"}, {".cpp", "c++"},
+        {".cxx", "c++"}, {".C", "c++"}, {".o", NULL}, {".a", NULL},   {".so", NULL}};
     if (*input == '-')
         return NULL;
     for (size_t i = 0; i < PF_COUNT(extensions); i++)
