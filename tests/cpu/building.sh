@@ -62,5 +62,5 @@ run=("$polyfat" run debug.pfat k buf:i32:4:iota --threads 4 --device cpu)
 expect_output ": 11 12 13 10" "${run[@]}"
 command -v gdb >/dev/null || skip "there is no gdb"
 expect_output "debug.cu:5" gdb -nx -batch -ex 'set breakpoint pending on' -ex 'break debug.cu:5' -ex run -ex 'print next' \
-    -ex continue -ex 'print value' -ex 'backtrace 2' --args "${run[@]}"
+    -ex continue -ex 'print value' -ex 'backtrace 2' --args "${run[@]}" --in-process
 [[ $output == *'1 = 11'*'2 = 11'*'debug.cu:10'* ]] || fail "gdb did not show the thread's variables and caller: $output"
