@@ -47,6 +47,12 @@ enum {
     PF_HOPPER_D = 4
 };
 
+/* A division takes over a hundred cycles, and a block's first loads would wait for several. */
+typedef struct pf_hopper_divisor {
+    uint32_t value;
+    uint32_t inverse; /* (2^32 - 1) / value */
+} pf_hopper_divisor;
+
 /* A cluster is cluster_rows x cluster_columns neighbouring tiles (a "patch"), times k_splits. Clusters take
  * patches in turn; with k_splits above 1 there must be a cluster for every patch.
  *
@@ -58,9 +64,18 @@ typedef struct pf_hopper_schedule {
     int32_t patch_rows, patch_columns; /* how many patches cover one product's D */
     int32_t patches;                   /* of the whole batch; for groups, the most that there can be */
     int32_t cluster_rows, cluster_columns, k_splits;
+    int32_t row_shift, column_shift; /* the logarithms of cluster_rows and cluster_columns */
+    /* The ranks that share the rows of rank 0, and its columns, as bits; 0 if it is alone. */
+    uint32_t row_ranks, column_ranks;
     int32_t clusters;
-    int32_t band;            /* patches are walked in bands of this many rows, so that a wave shares L2 */
+    /* Patches are walked in bands of rows, so that a wave shares L2. These are the rows of a band, those of a
+     * last and shorter one, and the patches of a band. */
+    pf_hopper_divisor band, last_band, band_patches;
     int32_t k_steps;         /* in the whole of K */
+    int32_t split_steps;     /* in each split of K... */
+    int32_t longer_splits;   /* ...but for this many, which have one more */
+    int32_t split_inverse;   /* 2^16 / k_splits, rounded up, to divide small numbers by */
+    int32_t stagger;         /* K steps between the 8 places at which a swapped kernel's blocks start */
     int32_t stages;          /* of the ring */
     int32_t slots;           /* chunks of D that a warp can have on their way out */
     int32_t slot_bytes;      /* of one such chunk */
@@ -75,10 +90,11 @@ typedef struct pf_hopper_schedule {
     int32_t tma_columns;    /* TMA stores the chunks that start below this column, and the warps the rest */
     int32_t store_interval; /* K steps from one held chunk's store to the next */
     int32_t lead_steps;     /* by which the first warpgroup ends a tile before the second; at most `stages` */
-    int32_t warm_steps;     /* K steps of the first tiles to bring into L2 while the previous kernel ends */
-    int32_t row_sharers,
-        column_sharers; /* how many of those tiles have the same rows, and the same columns */
-    int32_t streamed;   /* the matrices that are touched once, and should be the first to leave L2 */
+    int32_t first_warm_steps; /* K steps of the first tiles to bring into L2 at once... */
+    int32_t warm_steps;       /* ...and in all, if the previous kernel is still running then */
+    /* How many of those tiles have the same rows, and the same columns: rounded down to powers of two. */
+    int32_t row_sharers, column_sharers;
+    int32_t streamed; /* the matrices that are touched once, and should be the first to leave L2 */
 } pf_hopper_schedule;
 
 #endif

@@ -3,8 +3,11 @@
 #include "kernels/host/hopper_tiling.h"
 
 enum {
-    STREAM_STAGES = 10,    /* a deeper ring only serves the blocks of a streamed operand less evenly */
-    WARMED_LINES = 512,    /* of a streamed operand, for each block. More would delay the loads themselves */
+    /* A deeper ring only serves the blocks of a streamed operand less evenly. */
+    STREAM_STAGES = 10,
+    WIDE_STREAM_STAGES = 7, /* where a tile has over 64 of its rows */
+    INT4_STREAM_STAGES = 8,
+    WARMED_LINES = 768,    /* of a streamed operand, for each block. More would delay the loads themselves */
     SLOTS_BYTES = 4096,    /* of one warp */
     BAND_ROWS = 1024,      /* few enough to stay in L2 while the other operand streams past */
     KEPT_BYTES = 32000000, /* L2 can keep a matrix of this size beside the others */
@@ -12,21 +15,45 @@ enum {
     SHORTEST_DELEGATED_K = 16 /* steps; with fewer, tiles end faster than a store warp can copy them out */
 };
 
-static void order_tiles(const tiling *work, const pf_gemm_choice *choice, pf_hopper_schedule *schedule) {
+static pf_hopper_divisor divisor_of(int64_t value) {
+    const uint32_t held = (uint32_t)smaller(value, INT32_MAX); /* no patch's number reaches that */
+    return (pf_hopper_divisor){held, UINT32_MAX / held};
+}
+
+static int32_t log2_of(int32_t number) {
+    return 31 - __builtin_clz((uint32_t)number);
+}
+
+static void shape_cluster(const tiling *work, const pf_gemm_choice *choice, pf_hopper_schedule *schedule) {
     schedule->cluster_rows = choice->cluster_rows;
     schedule->cluster_columns = choice->cluster_columns;
     schedule->k_splits = choice->k_splits;
+    schedule->row_shift = log2_of(choice->cluster_rows);
+    schedule->column_shift = log2_of(choice->cluster_columns);
+    for (int32_t i = 0; choice->cluster_columns > 1 && i < choice->cluster_columns; i++)
+        schedule->row_ranks |= 1U << i * choice->cluster_rows;
+    schedule->column_ranks = choice->cluster_rows > 1 ? (1U << choice->cluster_rows) - 1 : 0;
     schedule->k_steps = work->k_steps;
+    schedule->split_steps = work->k_steps / choice->k_splits;
+    schedule->longer_splits = work->k_steps % choice->k_splits;
+    schedule->split_inverse = (int32_t)pf_gemm_cover(1 << 16, choice->k_splits);
+    schedule->stagger = schedule->split_steps / 8;
+}
+
+static void order_tiles(const tiling *work, const pf_gemm_choice *choice, pf_hopper_schedule *schedule) {
     schedule->patch_rows = (int32_t)pf_gemm_cover(work->tiles_down, choice->cluster_rows);
     schedule->patch_columns = (int32_t)pf_gemm_cover(work->tiles_across, choice->cluster_columns);
     const int32_t patch_height = work->tile_rows * choice->cluster_rows;
     schedule->patches = patch_count(work, choice);
-    schedule->band = BAND_ROWS / patch_height;
+    int32_t band = BAND_ROWS / patch_height;
     if (work->args->group_rows)
         schedule->patches =
             (int32_t)pf_gemm_most_tile_rows(work->args, patch_height) * schedule->patch_columns;
     else
-        schedule->band = smaller(schedule->patch_rows, schedule->band);
+        band = smaller(schedule->patch_rows, band);
+    schedule->band = divisor_of(band);
+    schedule->last_band = divisor_of(larger(1, schedule->patch_rows % band));
+    schedule->band_patches = divisor_of((int64_t)band * schedule->patch_columns);
     schedule->clusters =
         smaller(schedule->patches, larger(1, resident_clusters(work, pf_hopper_cluster_size(schedule))));
 }
@@ -42,13 +69,28 @@ static bool streams(const tiling *work) {
     return work->tiles_down == 1 || work->tiles_across == 1;
 }
 
+static int32_t most_stages(const tiling *work) {
+    if (!streams(work))
+        return PF_HOPPER_MAX_STAGES;
+    if (work->kernel->int4)
+        return INT4_STREAM_STAGES;
+    return streamed_side(work) > 64 ? WIDE_STREAM_STAGES : STREAM_STAGES;
+}
+
+/* An operand is also read once where a cluster spans all the tiles that need it. */
+static bool cluster_streams(const tiling *work, const pf_hopper_schedule *schedule) {
+    return streams(work) ||
+           (work->rows > work->columns ? schedule->patch_columns : schedule->patch_rows) == 1;
+}
+
 static void plan_loads(const tiling *work, pf_hopper_schedule *schedule) {
     const pf_gemm_args *args = work->args;
     const int32_t taller = work->rows > work->columns ? PF_HOPPER_ROWS : PF_HOPPER_COLUMNS;
     const bool a_is_taller = pf_gemm_typical_m(args) > args->n;
     const uint64_t row_starts = a_is_taller ? args->a | (uint64_t)args->lda : args->b | (uint64_t)args->ldb;
     /* Where K steps straddle the lines of L2, each line is needed twice. */
-    const bool is_read_once = streams(work) || (args->batch > 1 && !a_is_taller && schedule->patch_rows == 1);
+    const bool is_read_once =
+        cluster_streams(work, schedule) || (args->batch > 1 && !a_is_taller && schedule->patch_rows == 1);
     if (is_read_once && (args->batch == 1 || (a_is_taller ? args->stride_a : args->stride_b)) &&
         (args->b_is_int4 || row_starts % PF_HOPPER_K_STEP == 0)) {
         schedule->streamed = taller;
@@ -59,15 +101,17 @@ static void plan_loads(const tiling *work, pf_hopper_schedule *schedule) {
 
 /* The first wave covers a band's height, and as many columns as that leaves room for. */
 static void plan_warming(const tiling *work, pf_hopper_schedule *schedule) {
-    const int32_t down = smaller(schedule->band, schedule->clusters);
+    const int32_t down = smaller(schedule->band.value, schedule->clusters);
     const int32_t across = smaller(schedule->patch_columns, pf_gemm_cover(schedule->clusters, down));
-    schedule->column_sharers = smaller(work->tiles_down, (int64_t)down * schedule->cluster_rows);
-    schedule->row_sharers = smaller(work->tiles_across, (int64_t)across * schedule->cluster_columns);
-    const int32_t streamed_side = work->rows > work->columns ? work->tile_rows : work->tile_columns;
-    if (!work->args->group_rows)
-        schedule->warm_steps = streams(work)               ? WARMED_LINES / streamed_side
-                               : work->kernel->held_chunks ? 1
-                                                           : 2;
+    schedule->column_sharers =
+        1 << log2_of(smaller(work->tiles_down, (int64_t)down * schedule->cluster_rows));
+    schedule->row_sharers =
+        1 << log2_of(smaller(work->tiles_across, (int64_t)across * schedule->cluster_columns));
+    const bool is_wide = work->tile_columns > 128;
+    schedule->first_warm_steps = streams(work) || is_wide ? 1 : 2;
+    const int32_t sharers = work->rows > work->columns ? schedule->row_sharers : schedule->column_sharers;
+    schedule->warm_steps = cluster_streams(work, schedule) ? WARMED_LINES * sharers / streamed_side(work)
+                                                           : 2 * schedule->first_warm_steps;
 }
 
 /* Room for the other splits' parts of the chunks that a block owns. */
@@ -100,6 +144,10 @@ static int32_t lay_out_memory(const tiling *work, pf_hopper_schedule *schedule) 
     const int32_t slots_bytes = args->zero_a ? SLOTS_BYTES / 2 : SLOTS_BYTES;
     schedule->slot_bytes = PF_HOPPER_CHUNK_ROWS * PF_HOPPER_CHUNK_COLUMNS * work->element_bytes;
     schedule->slots = smaller(slots_bytes / schedule->slot_bytes, PF_HOPPER_MAX_SLOTS);
+    /* A narrow tile stores all of a warp's chunks at once. */
+    if (!work->kernel->held_chunks && !args->zero_a &&
+        work->tile_columns > schedule->slots * PF_HOPPER_CHUNK_COLUMNS)
+        schedule->slots = PF_HOPPER_MAX_SLOTS;
     /* Warpgroups that take turns store while the ring is in use. */
     const bool slots_in_ring =
         has_one_tile(schedule) && (schedule->k_splits > 1 || !work->kernel->held_chunks);
@@ -107,9 +155,8 @@ static int32_t lay_out_memory(const tiling *work, pf_hopper_schedule *schedule) 
                                            : warps * schedule->slots * schedule->slot_bytes;
     const int32_t after_ring =
         for_sums + (int32_t)pf_hopper_quantized_bytes(&(pf_gemm_job){work->machine, work->kernel, args});
-    const int32_t fitting =
-        smaller((work->machine->shared_bytes - tail - after_ring) / stage_bytes, PF_HOPPER_MAX_STAGES);
-    schedule->stages = streams(work) && !work->kernel->int4 ? smaller(fitting, STREAM_STAGES) : fitting;
+    schedule->stages =
+        smaller((work->machine->shared_bytes - tail - after_ring) / stage_bytes, most_stages(work));
     schedule->first_slot = slots_in_ring ? 0 : schedule->stages * stage_bytes;
     schedule->quantized = schedule->stages * stage_bytes + for_sums;
     schedule->barriers = schedule->stages * stage_bytes + after_ring;
@@ -147,6 +194,7 @@ static void pace_stores(const tiling *work, pf_hopper_schedule *schedule) {
 pf_hopper_launch pf_hopper_plan(const pf_gemm_job *job, const pf_gemm_choice *choice) {
     const tiling work = tiling_of(job);
     pf_hopper_launch launch = {0};
+    shape_cluster(&work, choice, &launch.schedule);
     order_tiles(&work, choice, &launch.schedule);
     launch.shared_bytes = (uint32_t)lay_out_memory(&work, &launch.schedule);
     plan_loads(&work, &launch.schedule);

@@ -7,39 +7,30 @@
 #include "hopper_producer.h"
 #include "hopper_warm.h"
 
-__device__ __forceinline__ void set_up(const Problem &problem, int warp) {
+/* An SM initialises one barrier at a time, even if a warp's lanes ask together, and one thread's straight
+ * code does it soonest. */
+__device__ __forceinline__ void init_barriers(const Problem &problem) {
     const pf_hopper_schedule &schedule = problem.schedule;
-    if (warp == 0 && lane_index() < schedule.stages) {
-        Ring ring(schedule);
-        ring.stage = lane_index();
+#pragma unroll
+    for (Ring ring(schedule); ring.stage < PF_HOPPER_MAX_STAGES; ring.stage++) {
         barrier_init(ring.full(), 1);
         barrier_init(ring.empty(), consumer_warps * schedule.cluster_rows * schedule.cluster_columns);
-        barrier_publish_inits();
-    } else if (warp == 1 && elect_one()) {
-        barrier_init(params_full(schedule), 32);
-        barrier_init(params_empty(schedule), consumer_threads);
-        if (schedule.k_splits > 1)
-            PartialSums{schedule, ClusterCoordinate(schedule)}.open();
-        barrier_publish_inits();
-        if (schedule.tma_columns)
-            tma_prefetch_map(problem.maps.of[PF_HOPPER_MAP_D]);
-    } else if (warp == consumer_warps &&
-               lane_index() < (quantizes ? PF_HOPPER_MAP_COLUMNS : PF_HOPPER_MAP_D)) {
-        tma_prefetch_map(problem.maps.of[lane_index()]);
-    } else if (may_have_store_warps && schedule.has_store_warps && warp >= first_store_warp &&
-               lane_index() < schedule.slots) {
-        const SlotRing ring = {schedule, static_cast<uint32_t>(lane_index())};
-        barrier_init(ring.full(warp - first_store_warp), 128);
-        barrier_init(ring.empty(warp - first_store_warp), 32);
     }
-    __syncthreads();
-    const bool has_peers = schedule.cluster_rows * schedule.cluster_columns * schedule.k_splits > 1;
-    if (has_peers)
-        cluster_arrive();
-    if (warp < consumer_warps && schedule.warm_steps)
-        warm_l2(problem);
-    if (has_peers)
-        cluster_wait();
+    barrier_init(params_full(schedule), 32);
+    barrier_init(params_empty(schedule), consumer_threads);
+    if (schedule.k_splits > 1)
+        PartialSums{schedule, ClusterCoordinate(schedule)}.open();
+    if (may_have_store_warps && schedule.has_store_warps) {
+#pragma unroll 1
+        for (SlotRing ring = {schedule}; ring.used < schedule.slots; ring.used++) {
+            for (int warpgroup = 0; warpgroup < 2; warpgroup++) {
+                barrier_init(ring.full(warpgroup), 128);
+                barrier_init(ring.empty(warpgroup), 32);
+            }
+        }
+    }
+    previous_kernel_has_ended(schedule) = false;
+    barrier_publish_inits();
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_sm)
@@ -48,19 +39,29 @@ extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_sm)
     const Problem problem = {maps, args, schedule};
     /* The shuffle tells the compiler that the whole warp takes the same branches. */
     const int warp = __shfl_sync(~0U, threadIdx.x / 32, 0);
-    set_up(problem, warp);
-    if (warp >= consumer_warps) {
-        if constexpr (moves_registers)
-            registers_shrink_to<40>();
-        if (may_have_store_warps && schedule.has_store_warps && warp >= first_store_warp)
-            run_store_warp(problem, warp - first_store_warp);
-        else if (warp == consumer_warps + 1 && schedule.has_params)
-            fetch_params(problem);
-        else if (warp == consumer_warps && elect_one())
-            produce(problem);
-    } else {
+    if (warp != consumer_warps + 1 && has_peers(schedule))
+        cluster_arrive();
+    if (warp < consumer_warps) {
+        warm_l2(problem);
         if constexpr (moves_registers)
             registers_grow_to<232>();
-        Consumer(problem, warp).run();
+        return Consumer(problem, warp).run();
+    }
+    if constexpr (moves_registers)
+        registers_shrink_to<40>();
+    if (moves_registers && warp >= first_store_warp) {
+        await_barriers<START_BARRIER>(schedule);
+        if (may_have_store_warps && schedule.has_store_warps)
+            run_store_warp(problem, warp - first_store_warp);
+    } else if (warp > consumer_warps) {
+        if (elect_one())
+            init_barriers(problem);
+        announce_barriers(schedule);
+        if (schedule.tma_columns && elect_one())
+            tma_prefetch_map(maps.of[PF_HOPPER_MAP_D]);
+        if (schedule.has_params)
+            fetch_params(problem);
+    } else if (elect_one()) {
+        produce(problem);
     }
 }

@@ -37,11 +37,13 @@ constexpr int blocks_per_sm = moves_registers ? 1 : 2;
 constexpr bool may_have_store_warps = moves_registers && !general;
 static_assert(block_threads == GEMM_THREADS && !(general && swapped) && (swapped || !(is_int4 || quantizes)));
 
-/* Barriers among the consumers. */
+/* The first two are for await_barriers, and the rest are among the consumers. */
 enum {
-    SLOTS_BARRIER = 1,
-    TURN_BARRIER = 2,
-    QUANTIZE_BARRIER = 3
+    START_BARRIER,
+    PRODUCER_START_BARRIER,
+    SLOTS_BARRIER,
+    TURN_BARRIER,
+    QUANTIZE_BARRIER
 };
 
 extern __shared__ __align__(1024) uint8_t shared_bytes[];
@@ -62,6 +64,40 @@ __device__ __forceinline__ int lane_index() {
 
 __device__ __forceinline__ uint32_t shared_base() {
     return static_cast<uint32_t>(__cvta_generic_to_shared(shared_bytes));
+}
+
+/* One warp initialises the block's barriers and announces them. The others arrive at the cluster's barrier,
+ * do what they can, and then wait for that warp and for the block's peers. The producer has a barrier of its
+ * own for that, or it would also wait for the consumers. */
+template <int Barrier>
+constexpr int start_threads = Barrier == PRODUCER_START_BARRIER ? 64 : block_threads - 32;
+
+__device__ __forceinline__ bool has_peers(const pf_hopper_schedule &schedule) {
+    return (schedule.cluster_rows | schedule.cluster_columns | schedule.k_splits) > 1;
+}
+
+__device__ __forceinline__ void announce_barriers(const pf_hopper_schedule &schedule) {
+    warps_arrive<PRODUCER_START_BARRIER, start_threads<PRODUCER_START_BARRIER>>();
+    warps_arrive<START_BARRIER, start_threads<START_BARRIER>>();
+    if (has_peers(schedule)) {
+        cluster_arrive();
+        cluster_wait();
+    }
+}
+
+template <int Barrier> __device__ __forceinline__ void await_barriers(const pf_hopper_schedule &schedule) {
+    warps_sync<Barrier, start_threads<Barrier>>();
+    if (has_peers(schedule))
+        cluster_wait();
+}
+
+__device__ __forceinline__ uint32_t partial_sums_barrier(const pf_hopper_schedule &schedule) {
+    return schedule.barriers + 16 * (PF_HOPPER_MAX_STAGES + 2 * PF_HOPPER_MAX_SLOTS);
+}
+
+/* The producer sets this. It is only a hint, so nothing orders the reads after the write. */
+__device__ __forceinline__ volatile bool &previous_kernel_has_ended(const pf_hopper_schedule &schedule) {
+    return reinterpret_cast<volatile bool &>(shared_bytes[partial_sums_barrier(schedule) + 8]);
 }
 
 /* A position in the ring of stages. A stage's "full" barrier says that its bytes have landed; its "empty"
@@ -102,14 +138,27 @@ struct ClusterCoordinate {
         peers = schedule.cluster_rows * schedule.cluster_columns;
         first_peer = rank & -peers;
         row = rank & (schedule.cluster_rows - 1);
-        column = (rank - first_peer) >> (__ffs(schedule.cluster_rows) - 1);
-        split = rank >> (__ffs(peers) - 1);
-        first_step = 0;
-        steps = schedule.k_steps;
-        if (schedule.k_splits > 1) {
-            first_step = schedule.k_steps * split / schedule.k_splits;
-            steps = schedule.k_steps * (split + 1) / schedule.k_splits - first_step;
-        }
+        column = (rank - first_peer) >> schedule.row_shift;
+        split = rank >> (schedule.row_shift + schedule.column_shift);
+        first_step = split * schedule.split_steps + min(split, schedule.longer_splits);
+        steps = schedule.split_steps + (split < schedule.longer_splits);
+    }
+};
+
+/* Integer sums are exact in any order, so a block may take its K steps in whichever suits L2. */
+struct Walk {
+    int first_step, steps;
+    int start;              /* a swapped kernel's blocks start at different steps, and wrap round */
+    bool backwards = false; /* every other tile of the others is, to begin with what is still in L2 */
+
+    __device__ Walk(const pf_hopper_schedule &schedule, const ClusterCoordinate &coordinate)
+        : first_step(coordinate.first_step), steps(coordinate.steps),
+          start(swapped ? (cluster_index() * 5 & 7) * schedule.stagger : 0) {}
+
+    __device__ int step(int i) const {
+        if constexpr (swapped)
+            return first_step + start + i - (start + i < steps ? 0 : steps);
+        return first_step + (backwards ? steps - 1 - i : i);
     }
 };
 
@@ -124,6 +173,12 @@ __device__ __forceinline__ bool is_grouped(const Problem &problem) {
     return general && problem.args.group_rows;
 }
 
+/* The product's high word is short by at most 1. */
+__device__ __forceinline__ uint32_t quotient(uint32_t number, pf_hopper_divisor divisor) {
+    const uint32_t guess = __umulhi(number, divisor.inverse);
+    return guess + (number - guess * divisor.value >= divisor.value);
+}
+
 /* Finds the block's tile of each patch. Patches must be asked for in rising order. */
 struct TileOrder {
     int group = 0, group_row = 0; /* where the latest search ended */
@@ -134,12 +189,14 @@ struct TileOrder {
     __device__ static Origin within_product(const pf_hopper_schedule &schedule,
                                             const ClusterCoordinate &coordinate, uint32_t patch,
                                             uint32_t patch_rows) {
-        const uint32_t band_patches = schedule.band * schedule.patch_columns;
-        const uint32_t band = patch / band_patches;
-        const uint32_t within = patch - band * band_patches;
-        const uint32_t first_row = band * schedule.band;
-        const uint32_t height = min(schedule.band, patch_rows - first_row);
-        const uint32_t across = within / height;
+        const uint32_t band = quotient(patch, schedule.band_patches);
+        const uint32_t within = patch - band * schedule.band_patches.value;
+        const uint32_t first_row = band * schedule.band.value;
+        const uint32_t height = min(schedule.band.value, patch_rows - first_row);
+        /* The host does not know the height of a group's last band. */
+        const uint32_t inverse =
+            height == schedule.band.value ? schedule.band.inverse : schedule.last_band.inverse;
+        const uint32_t across = general ? within / height : quotient(within, {height, inverse});
         const int row = first_row + within - across * height;
         const int column = band & 1 ? schedule.patch_columns - 1 - across : across;
         return {(row * schedule.cluster_rows + coordinate.row) * tile_rows,

@@ -62,9 +62,9 @@ struct Consumer {
 
     /* Starts the next K step, and returns the barrier to release when it ends. */
     __device__ uint32_t start_step(bool accumulate) {
-        const uint64_t columns =
-            wgmma_operand(quantizes ? shared_base() + quantized_step(problem, coordinate.first_step + step)
-                                    : ring.data() + rows_bytes);
+        const uint64_t columns = wgmma_operand(
+            quantizes ? shared_base() + quantized_step(problem, Walk(schedule, coordinate).step(step))
+                      : ring.data() + rows_bytes);
         const uint32_t empty = ring.empty();
 #if GEMM_INT4
         barrier_wait(ring.full(), ring.parity);
@@ -189,15 +189,19 @@ struct Consumer {
     __device__ void store_chunks(Origin tile, bool all) {
         const bool delegated = has_store_warps() && !all;
         const auto store_unrolled = [&](auto store) {
+            if constexpr (!held_chunks) {
+                store.all(sums, {tile, first_row(), 0});
+            } else {
 #pragma unroll
-            for (int chunk = 0; chunk < chunks; chunk++) {
-                if (chunk == chunks - held_chunks && !all)
-                    return;
-                Chunk values;
+                for (int chunk = 0; chunk < chunks; chunk++) {
+                    if (chunk == chunks - held_chunks && !all)
+                        return;
+                    Chunk values;
 #pragma unroll
-                for (int i = 0; i < chunk_sums; i++)
-                    values[i] = sums[chunk * chunk_sums + i];
-                store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
+                    for (int i = 0; i < chunk_sums; i++)
+                        values[i] = sums[chunk * chunk_sums + i];
+                    store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
+                }
             }
         };
         if (with_common_path(output, Place{tile, first_row()}.origin(), delegated, store_unrolled))
@@ -228,7 +232,7 @@ struct Consumer {
 #pragma unroll 1
         for (int chunk = 0; chunk < chunks; chunk++) {
             const uint32_t number = warp * chunks + chunk;
-            if (number % schedule.k_splits != coordinate.split)
+            if (partial_sums.owner(number) != coordinate.split)
                 continue;
             Chunk values;
             take_chunk(values, sums, chunk);

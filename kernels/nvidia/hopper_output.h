@@ -103,6 +103,31 @@ struct StagedOutput {
         ring.used++;
     }
 
+    /* A narrow tile has a slot for each of a warp's chunks, so one fence serves them all. */
+    template <int Type> __device__ void store_all(const int32_t (&sums)[sums_per_thread], Place at) {
+        tma_store_wait<0>();
+        __syncwarp();
+        SlotRing filled = ring;
+#pragma unroll
+        for (int chunk = 0; chunk < chunks; chunk++, filled.used++) {
+            Chunk values;
+#pragma unroll
+            for (int i = 0; i < chunk_sums; i++)
+                values[i] = sums[chunk * chunk_sums + i];
+            if constexpr (Type != PF_GEMM_INT32)
+                apply_scales(shared_params(problem.schedule), values,
+                             {at.tile, at.row, chunk * PF_HOPPER_CHUNK_COLUMNS});
+            write_slot<Type>(filled.slot(warp), values);
+        }
+        tma_store_fence();
+        __syncwarp();
+#pragma unroll
+        for (int chunk = 0; chunk < chunks; chunk++, at.column += PF_HOPPER_CHUNK_COLUMNS, ring.used++) {
+            start_tma(ring.slot(warp), at.origin());
+            tma_store_commit();
+        }
+    }
+
     __device__ void await_store_warp() const {
         barrier_wait(ring.empty(warp / 4), ring.parity() ^ 1);
     }
@@ -162,6 +187,9 @@ template <int Type, bool Delegated> struct CommonPath {
 
     __device__ void operator()(Chunk &values, const Place &at) const {
         output.store_common<Type, Delegated>(values, at);
+    }
+    __device__ void all(const int32_t (&sums)[sums_per_thread], const Place &first) const {
+        output.store_all<Type>(sums, first);
     }
 };
 

@@ -34,8 +34,7 @@ __device__ __forceinline__ Slice slice_of(const Problem &problem, const ClusterC
                                           Origin origin) {
     const pf_hopper_schedule &schedule = problem.schedule;
     constexpr int side = Rows ? tile_rows : tile_columns;
-    const int sharers = Rows ? schedule.cluster_columns : schedule.cluster_rows;
-    const int height = side >> (__ffs(sharers) - 1);
+    const int height = side >> (Rows ? schedule.column_shift : schedule.row_shift);
     const int first = (Rows ? coordinate.column : coordinate.row) * height;
     const int tile_row = Rows ? origin.row : origin.column;
     int left = (Rows != swapped ? end_row(problem, origin) : problem.args.n) - tile_row;
@@ -47,19 +46,17 @@ __device__ __forceinline__ Slice slice_of(const Problem &problem, const ClusterC
         general && !problem.args.part_k && (Rows ? problem.args.stride_a : problem.args.stride_b);
 
     if constexpr (Rows && is_int4)
-        return {&problem.maps.of[map],
+        return {left > 0 ? &problem.maps.of[map] : nullptr,
                 PF_GEMM_INT4_BLOCK_BYTES / PF_HOPPER_INT4_ELEMENT,
                 {0, tile_row / PF_GEMM_INT4_ROWS, 0},
                 0,
                 0,
                 l2_policy(schedule.streamed & PF_HOPPER_ROWS),
-                (min(side, left) + PF_GEMM_INT4_ROWS - 1) / PF_GEMM_INT4_ROWS * PF_GEMM_INT4_BLOCK_BYTES};
+                (max(0, min(side, left)) + PF_GEMM_INT4_ROWS - 1) / PF_GEMM_INT4_ROWS *
+                    PF_GEMM_INT4_BLOCK_BYTES};
 
-    uint32_t ranks = 0;
-#pragma unroll 1
-    for (int i = 0; sharers > 1 && i < sharers; i++)
-        ranks |= 1U << (coordinate.first_peer + (Rows ? i * schedule.cluster_rows + coordinate.row
-                                                      : coordinate.column * schedule.cluster_rows + i));
+    const uint32_t ranks = Rows ? schedule.row_ranks << (coordinate.first_peer + coordinate.row)
+                                : schedule.column_ranks << (cluster_rank() - coordinate.row);
     return {left > first ? &problem.maps.of[map] : nullptr,
             PF_HOPPER_K_STEP,
             {general ? origin.product * problem.args.part_k : 0, tile_row + first,
@@ -70,33 +67,31 @@ __device__ __forceinline__ Slice slice_of(const Problem &problem, const ClusterC
             max(0, min(side, left)) * PF_HOPPER_K_STEP};
 }
 
-/* Integer sums are exact in any order, so a block may take its K steps in whichever suits L2. */
-struct Walk {
-    int first_step, steps;
-    bool backwards = false; /* every other tile is, to begin with what the previous wave left in L2 */
-
-    __device__ int step(int i) const {
-        return first_step + (backwards ? steps - 1 - i : i);
-    }
-};
-
 __device__ __forceinline__ void produce(const Problem &problem) {
     const pf_hopper_schedule &schedule = problem.schedule;
+#pragma unroll
+    for (int i = 0; i < (quantizes ? PF_HOPPER_MAP_COLUMNS : PF_HOPPER_MAP_D); i++)
+        tma_prefetch_map(problem.maps.of[i]);
     const ClusterCoordinate coordinate(schedule);
     const uint32_t patches = schedule.patches;
     Ring ring(schedule);
-    Walk walk = {coordinate.first_step, coordinate.steps};
+    Walk walk(schedule, coordinate);
     TileOrder order;
-    if (is_grouped(problem))
+    const auto start = [&] {
+        await_barriers<PRODUCER_START_BARRIER>(schedule);
         pf_gemm_await_previous_kernel();
+        previous_kernel_has_ended(schedule) = true;
+    };
+    if (is_grouped(problem))
+        start();
     for (uint32_t patch = cluster_index(); patch < patches; patch += schedule.clusters) {
         const Origin origin = order.find(problem, coordinate, patch);
         if (general && origin.product < 0)
             break;
         const Slice rows = slice_of<true>(problem, coordinate, origin);
         const Slice columns = quantizes ? Slice{} : slice_of<false>(problem, coordinate, origin);
-        if (patch == cluster_index())
-            pf_gemm_await_previous_kernel();
+        if (patch == cluster_index() && !is_grouped(problem))
+            start();
         const int trigger_step =
             patch + schedule.clusters < patches ? -1 : max(0, walk.steps - trigger_steps);
 #pragma unroll 1
@@ -109,7 +104,7 @@ __device__ __forceinline__ void produce(const Problem &problem) {
             columns.load(ring, walk.step(i));
             ring.advance(schedule.stages);
         }
-        walk.backwards = !quantizes && !walk.backwards;
+        walk.backwards = !walk.backwards;
     }
     if (is_grouped(problem))
         pf_gemm_launch_dependents();

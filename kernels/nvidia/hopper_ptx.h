@@ -15,13 +15,13 @@ __device__ __forceinline__ bool elect_one() {
     return elected;
 }
 
-/* Barriers among some of a block's warps. Number 0 is __syncthreads. */
+/* Barriers among some of a block's warps. A warp counts as 32 threads, even if some have exited. */
 template <int Number, int Threads> __device__ __forceinline__ void warps_sync() {
-    asm volatile("bar.sync %0, %1;" ::"n"(Number), "n"(Threads) : "memory");
+    asm volatile("barrier.sync %0, %1;" ::"n"(Number), "n"(Threads) : "memory");
 }
 
 template <int Number, int Threads> __device__ __forceinline__ void warps_arrive() {
-    asm volatile("bar.arrive %0, %1;" ::"n"(Number), "n"(Threads) : "memory");
+    asm volatile("barrier.arrive %0, %1;" ::"n"(Number), "n"(Threads) : "memory");
 }
 
 __device__ __forceinline__ void barrier_init(uint32_t barrier, uint32_t arrivals) {

@@ -14,24 +14,32 @@ struct PartialSums {
     const ClusterCoordinate &coordinate;
 
     __device__ uint32_t barrier() const {
-        return shared_base() + schedule.barriers + 16 * (PF_HOPPER_MAX_STAGES + 2 * PF_HOPPER_MAX_SLOTS);
+        return shared_base() + partial_sums_barrier(schedule);
+    }
+
+    /* How many chunks before this one have the same owner. */
+    __device__ uint32_t round(uint32_t number) const {
+        return number * schedule.split_inverse >> 16;
+    }
+
+    __device__ int owner(uint32_t number) const {
+        return number - round(number) * schedule.k_splits;
     }
 
     __device__ void open() const {
-        const int owned =
-            (consumer_warps * chunks - 1 - coordinate.split + schedule.k_splits) / schedule.k_splits;
+        const int owned = round(consumer_warps * chunks - 1 - coordinate.split + schedule.k_splits);
         barrier_init(barrier(), 1);
         barrier_expect(barrier(), owned * (schedule.k_splits - 1) * chunk_bytes);
     }
 
     /* Where this thread's first four sums lie, in one of the k_splits - 1 parts of a chunk. */
     __device__ uint32_t offset(uint32_t number, int part) const {
-        const int place = number / schedule.k_splits * (schedule.k_splits - 1) + part;
+        const int place = round(number) * (schedule.k_splits - 1) + part;
         return schedule.stages * stage_bytes + place * chunk_bytes + lane_index() * sizeof(int4);
     }
 
     __device__ void send_unless_owned(const int32_t *sums, uint32_t number) const {
-        const int owner = number % schedule.k_splits;
+        const int owner = this->owner(number);
         if (owner == coordinate.split)
             return;
         const int rank = owner * coordinate.peers + cluster_rank() - coordinate.first_peer;

@@ -31,6 +31,7 @@ extern "C" __global__ void __launch_bounds__(PF_GEMM_QUANTIZE_THREADS) quantize(
 }
 #else
 constexpr int held_words = 16;
+constexpr uint32_t few_rows = 256; /* with more, prefetching only delays the loads themselves */
 
 extern "C" __global__ void __launch_bounds__(PF_GEMM_QUANTIZE_THREADS) quantize(pf_gemm_quantize_args args) {
     __shared__ uint32_t row_magnitude;
@@ -40,7 +41,7 @@ extern "C" __global__ void __launch_bounds__(PF_GEMM_QUANTIZE_THREADS) quantize(
     const uint64_t to = args.to + blockIdx.x * args.to_stride;
     const int32_t first = int32_t(threadIdx.x) * PF_GEMM_CHUNK_BYTES,
                   span = int32_t(blockDim.x) * PF_GEMM_CHUNK_BYTES;
-    if (int64_t(threadIdx.x) * PF_GEMM_LINE_BYTES < int64_t(args.columns) * size)
+    if (gridDim.x <= few_rows && int64_t(threadIdx.x) * PF_GEMM_LINE_BYTES < int64_t(args.columns) * size)
         pf_gemm_prefetch(from + threadIdx.x * PF_GEMM_LINE_BYTES);
     if (threadIdx.x == 0)
         row_magnitude = 0;

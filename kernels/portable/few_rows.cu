@@ -135,8 +135,8 @@ struct reader {
     }
 };
 
-/* Asks L2 for the weights of the warp's first step, a line to a lane. More would only delay the loads
- * themselves. */
+/* Asks L2 for the weights of the warp's first step, a line to a lane. Where the loads follow at once, that
+ * would only delay them. */
 __device__ __forceinline__ void prefetch_weights(const pf_gemm_args &args, const pf_gemm_tile &tile) {
     constexpr int strip = is_int4 ? PF_GEMM_INT4_ROWS : 1, lines = b_step_bytes / PF_GEMM_LINE_BYTES;
     const int32_t row = tile.n / strip + lane_index() / lines, step = int32_t(threadIdx.x / wave);
@@ -182,6 +182,14 @@ __device__ __forceinline__ void store(const pf_gemm_args &args, const pf_gemm_ti
                                       const warp_sums &sums, shared_memory &shared) {
     constexpr int row_quads = tile_n / PF_GEMM_QUAD;
     const int rows = min(args.m - tile.m, tile_m), column = int(threadIdx.x % row_quads) * PF_GEMM_QUAD;
+    const int first_row = int(threadIdx.x / row_quads);
+    /* The epilogue's parameters arrive while the warps add up. */
+    const pf_gemm_quad_store output(args, tile.n + column);
+    const auto row_scale = [&](int row) {
+        return quantizes ? pf_gemm_quantizer(shared.magnitudes[row]).scale() : output.row_scale(tile.m + row);
+    };
+    const float first_scale = row_scale(min(first_row, rows - 1));
+    __syncthreads(); /* the totals have been cleared */
 #pragma unroll
     for (int i = 0; i < tile_m / 16 * matrix_core::sums_per_lane; i++) {
         const int fragment = i / matrix_core::sums_per_lane, sum = i % matrix_core::sums_per_lane;
@@ -193,14 +201,10 @@ __device__ __forceinline__ void store(const pf_gemm_args &args, const pf_gemm_ti
                           sums[fragment][j][sum]);
     }
     __syncthreads();
-    if (int(threadIdx.x / row_quads) >= rows)
-        return;
-    const pf_gemm_quad_store output(args, tile.n + column);
 #pragma unroll 1
-    for (int row = int(threadIdx.x / row_quads); row < rows; row += int(blockDim.x / row_quads))
+    for (int row = first_row; row < rows; row += int(blockDim.x / row_quads))
         output.store(tile.m + row, *reinterpret_cast<const pf_gemm_chunk *>(&shared.totals[row][column]),
-                     quantizes ? pf_gemm_quantizer(shared.magnitudes[row]).scale()
-                               : output.row_scale(tile.m + row));
+                     row == first_row ? first_scale : row_scale(row));
 }
 
 } // namespace
@@ -213,15 +217,17 @@ extern "C" __global__ void __launch_bounds__(GEMM_THREADS, GEMM_RESIDENT) GEMM_K
     if (!tile.exists())
         return;
     const pf_gemm_args args = pf_gemm_select(batch, tile.product);
-    if constexpr (quantizes)
+    if constexpr (quantizes) {
         pf_gemm_prefetch_floats(args, tile.m, tile.n / tile_n);
-    prefetch_weights(args, tile);
+        prefetch_weights(args, tile);
+    }
     if (threadIdx.x < tile_n)
         prefetch_vectors(args, min(tile.n + int32_t(threadIdx.x), args.n - 1));
     for (uint32_t i = threadIdx.x; i < sizeof shared / PF_GEMM_CHUNK_BYTES; i += blockDim.x)
         reinterpret_cast<pf_gemm_chunk *>(&shared)[i] = pf_gemm_chunk{0, 0, 0, 0};
     const reader from(args, tile);
-    __syncthreads();
+    if constexpr (quantizes)
+        __syncthreads();
     pf_gemm_await_previous_kernel();
 
     if constexpr (quantizes)

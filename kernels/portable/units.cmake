@@ -1,22 +1,22 @@
 # The kernels for few rows, on each vendor's matrix cores. Floats and 4 bits each need a variant.
-function(rows_kernel core m n suffix quantizes int4)
+function(rows_kernel core m n resident suffix quantizes int4)
     gemm_kernel(${core}_rows_${m}x${n}${suffix} FAMILY ${core}_rows SOURCE portable/few_rows.cu ${ARGN}
-        TARGETS ${${core}_targets} SET tile_m=${m} tile_n=${n} depth=128 threads=512 resident=1
+        TARGETS ${${core}_targets} SET tile_m=${m} tile_n=${n} depth=128 threads=512 resident=${resident}
         quantizes=${quantizes} int4=${int4})
 endfunction()
 
 set(mma_targets sm_75 ${async_targets})
-#           core m  n  suffix      quantizes int4
-rows_kernel(mma  16 32 ""          0         0)
-rows_kernel(mma  16 32 _float      1         0 VARIANT_OF mma_rows_16x32)
-rows_kernel(mma  16 64 _int4       0         1 VARIANT_OF mma_rows_16x32)
-rows_kernel(mma  16 64 _float_int4 1         1 VARIANT_OF mma_rows_16x32)
-rows_kernel(mma  32 32 ""          0         0)
-rows_kernel(mma  32 32 _int4       0         1 VARIANT_OF mma_rows_32x32)
+#           core m  n  resident suffix      quantizes int4
+rows_kernel(mma  16 32 1        ""          0         0)
+rows_kernel(mma  16 32 1        _float      1         0 VARIANT_OF mma_rows_16x32)
+rows_kernel(mma  16 16 2        _int4       0         1 VARIANT_OF mma_rows_16x32)
+rows_kernel(mma  16 64 1        _float_int4 1         1 VARIANT_OF mma_rows_16x32)
+rows_kernel(mma  32 32 1        ""          0         0)
+rows_kernel(mma  32 32 1        _int4       0         1 VARIANT_OF mma_rows_32x32)
 foreach(core mfma wmma)
-    rows_kernel(${core} 16 32 ""     0 0)
-    rows_kernel(${core} 16 32 _float 1 0 VARIANT_OF ${core}_rows_16x32)
-    rows_kernel(${core} 16 32 _int4  0 1 VARIANT_OF ${core}_rows_16x32)
+    rows_kernel(${core} 16 32 1 ""     0 0)
+    rows_kernel(${core} 16 32 1 _float 1 0 VARIANT_OF ${core}_rows_16x32)
+    rows_kernel(${core} 16 32 1 _int4  0 1 VARIANT_OF ${core}_rows_16x32)
 endforeach()
 
 # The small tile is the kernel of last resort, so it is built for every device.

@@ -238,6 +238,23 @@ static void every_route_of_a_deep_product(void **state) {
             0);
 }
 
+/* The outputs that have quick ways out. The first shape has a short last band of tiles, and the second an odd
+ * number of tiles, so that a cluster's last block lies outside D. */
+static void every_route_of_common_products(void **state) {
+    const gemm_device *on = *state;
+    if (on->work != WORK_GPU)
+        skip_because("only Hopper GPUs have clusters and bands of tiles");
+    const pf_gemm_case_spec layers[] = {layer(1400, 1000, 400), layer(13, 304, 2448)};
+    for (size_t i = 0; i < PF_COUNT(layers); i++) {
+        pf_gemm_case_spec spec = layers[i];
+        assert_exact_by_every_route(on, spec);
+        spec.epilogue = 0;
+        spec.desc.d_type = PFAT_GEMM_INT32;
+        spec.desc.b_layout = PFAT_GEMM_B_INT4;
+        assert_exact_by_every_route(on, spec);
+    }
+}
+
 static void every_route_of_many_groups(void **state) {
     const gemm_device *on = *state;
     if (on->work != WORK_GPU)
@@ -347,6 +364,7 @@ int main(int argc, char **argv) {
         gemm_test(groups),
         gemm_test(groups_are_counted_when_the_product_runs),
         gemm_test(every_route_of_a_deep_product),
+        gemm_test(every_route_of_common_products),
         gemm_test(every_route_of_many_groups),
         gemm_test(the_quantizer_by_itself),
         gemm_test(packing_keeps_a_grid_and_rounds_the_rest),

@@ -242,13 +242,15 @@ static void check_schedule(const pf_gemm_machine *machine, const pf_gemm_args *a
     require(rows % (8L * schedule->cluster_columns) == 0 && columns % (8L * schedule->cluster_rows) == 0);
     require(pf_hopper_cluster_size(schedule) <= 8);
     require(schedule->clusters >= 1 && schedule->clusters <= patches);
-    require(schedule->band >= 1 && schedule->store_interval >= 1);
+    require(schedule->band.value >= 1 && schedule->store_interval >= 1);
     require(schedule->row_sharers >= 1 && schedule->column_sharers >= 1);
     require(schedule->stages >= 3 && schedule->stages <= PF_HOPPER_MAX_STAGES);
     require(schedule->slots >= 1 && schedule->slots <= PF_HOPPER_MAX_SLOTS);
     require(launch.shared_bytes <= HOPPER_SHARED_BYTES);
-    require(!schedule->is_common ||
-            schedule->slots == (args->d_type == PF_GEMM_INT32 || route->choice.k_parts > 1 ? 2 : 4));
+    if (schedule->is_common && route->kernel->held_chunks)
+        require(schedule->slots == (args->d_type == PF_GEMM_INT32 || route->choice.k_parts > 1 ? 2 : 4));
+    else if (schedule->is_common)
+        require(schedule->slots >= columns / PF_HOPPER_CHUNK_COLUMNS);
     require(schedule->quantized % 1024 == 0 || !route->kernel->quantizes);
     check_stores(route->kernel, schedule);
     require(schedule->k_splits <= schedule->k_steps);
