@@ -15,6 +15,6 @@ target_sources(polyfat_pure PRIVATE
   nvcc/check.c nvcc/compile.c
   nvjitlink/compiler.c nvjitlink/link.c nvjitlink/ptxas.c
   nvrtc/compile.c
-  ptx/graph.c ptx/split.c ptx/text.c ptx/version.c
+  ptx/graph.c ptx/negation.c ptx/split.c ptx/text.c ptx/version.c
   spirv/screen.c spirv/validate.c
   toolkit.c)

@@ -14,7 +14,7 @@
 #include <string.h>
 
 /* Raise it whenever a recipe changes what it makes: it is part of the cache's keys. */
-static const char recipes_version[] = "recipes 2";
+static const char recipes_version[] = "recipes 3";
 
 static const struct {
     pfat_status (*compile)(pf_source_job *job);

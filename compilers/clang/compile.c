@@ -3,6 +3,7 @@
 #include "compilers/clang/dialect.h"
 #include "compilers/clang/host.h"
 #include "compilers/clang/relocatable.h"
+#include "compilers/ptx/negation.h"
 #include "compilers/ptx/version.h"
 #include "compilers/source.h"
 #include "compilers/spirv/validate.h"
@@ -200,7 +201,9 @@ pfat_status pf_clang_compile(pf_source_job *job) {
     else if (through_bitcode)
         PF_TRY(translate_to_spirv(job, bitcode.text, image.text));
     PF_TRY(pf_job_read_image(job, image.text));
-    if (class == PF_TARGET_COMPUTE)
+    if (class == PF_TARGET_COMPUTE) {
+        PF_TRY(pf_ptx_mend_negations(&job->image));
         return mark_managed_variables(&job->image);
+    }
     return class == PF_TARGET_SPIRV64 ? pf_spirv_validate(job, image.text) : PFAT_OK;
 }

@@ -25,6 +25,8 @@ K(to_byte, float, *(__nv_fp8_e4m3 *)x = __nv_fp8_e4m3(x[1]))
 K(plain, float, *x = sinf(x[1]) / x[2])
 K(twice, double, *x = x[1] / x[2])
 K(odd, double, *x = cyl_bessel_i1(x[1]))
+K(negated, short, *x = -x[1])
+K(magnitude, short, *x = abs(x[1]))
 K(copy, float4, *x = x[1])
 K(add_float, float, atomicAdd(x, 1))
 K(set_bits, int, atomicOr(x, 1))
@@ -104,6 +106,10 @@ for route in clang spirv64; do
     has copy 'ld.global.(v[24]|b64)'
     has add_float 'atom.*add.f32'
     has plain div.rn.f32
+    for kernel in negated magnitude; do # ptxas takes these two for instructions that cannot wrap
+        lacks $kernel '(neg|abs)\.s16'
+        has $kernel 'mul.lo.s16.* -1;'
+    done
 
     compile compute_90 --fast-math
     has plain sin.approx

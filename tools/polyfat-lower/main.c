@@ -2,6 +2,7 @@
 #include "codegen.h"
 #include "common/file.h"
 #include "compilers/lower/protocol.h"
+#include "compilers/ptx/negation.h"
 #include "compilers/spirv/screen.h"
 #include "fail.h"
 #include "host/image.h"
@@ -182,7 +183,11 @@ int main(int argc, char **argv) {
         write_result(&wanted, linked.data, linked.size);
         pf_buffer_free(&linked);
     } else {
-        write_result(&wanted, LLVMGetBufferStart(code), LLVMGetBufferSize(code));
+        pf_buffer ptx = {0};
+        pf_buffer_append(&ptx, LLVMGetBufferStart(code), LLVMGetBufferSize(code));
+        require_success(pf_ptx_mend_negations(&ptx));
+        write_result(&wanted, ptx.data, ptx.size);
+        pf_buffer_free(&ptx);
     }
     /* Taking LLVM's objects apart would only cost time. */
     _Exit(EXIT_SUCCESS);
