@@ -4,6 +4,9 @@
 #define POLYFAT_BACKENDS_CPU_POCL_H
 
 #include "backends/cpu/kernel.h"
+#include "compilers/compiler.h"
+
+extern const pf_compiler pf_cpu_pocl_compiler;
 
 typedef struct pf_cpu_pocl_module {
     pfat_module *module; /* which keeps PoCL's device open */

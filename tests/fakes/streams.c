@@ -138,7 +138,7 @@ API(cuStreamWaitEvent, hipStreamWaitEvent)(void *stream, void *event, unsigned f
     if (!waiter || !awaited || flags)
         return INVALID_HANDLE;
     const object *recorder = recorder_of(awaited);
-    if (BY_VENDOR(false, true) && recorder && recorder->capturing && !awaited->captured)
+    if (recorder && recorder->capturing && !awaited->captured && BY_VENDOR(false, true))
         return failure(CAPTURE_ISOLATION);
     waiter->streams |= awaited->streams;
     return SUCCESS;
