@@ -1,13 +1,9 @@
 /* The libFuzzer target for the expressions of --where and of a launch's shape. */
 #include "tools/polyfat/harness/expression.h"
+#include "tests/fuzz/require.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

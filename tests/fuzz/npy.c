@@ -1,13 +1,9 @@
 /* The libFuzzer target for .npy files. What is read must be the same after it is written and read again. */
 #include "tools/polyfat/harness/npy.h"
+#include "tests/fuzz/require.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 static void require_round_trip(const array *first) {
     array again = {0};

@@ -1,13 +1,9 @@
 /* The libFuzzer target for cutting PTX into parts. */
 #include "compilers/ptx/split.h"
+#include "tests/fuzz/require.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 /* A part is no longer than the whole, and has the first name that is listed for it. */
 static void check_part(const void *split, size_t number, const char *names, size_t whole_size) {

@@ -1,15 +1,11 @@
 /* The libFuzzer target for an image's tunings, as a .pfat stores them. */
 #include "fatbin/tuning.h"
+#include "tests/fuzz/require.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() {}\n";
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 static bool same_tuning(const pfat_tuning *a, const pfat_tuning *b) {
     return strcmp(a->model, b->model) == 0 && strcmp(a->kernel, b->kernel) == 0 &&
