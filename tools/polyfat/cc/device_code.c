@@ -59,7 +59,9 @@ static pfat_status gather_options(const cc_flags *flags, const pf_words *fixed_t
         for (const char *const *target = pf_words_list(fixed_targets ? fixed_targets : &targets); *target;
              target++)
             PF_WORDS_ADD(options, "for", *target);
-    if (!fixed_targets && !flags->names_targets)
+    if (fixed_targets)
+        PF_WORDS_ADD(options, "nvcc", "OFF");
+    else if (!flags->names_targets)
         PF_WORDS_ADD(options, "skip-unavailable", "");
     PF_WORDS_ADD(options, "define", "PFAT_CUDA_PROGRAM", "output", "", "quiet", "");
     if (!defines_level(flags)) {
@@ -103,7 +105,6 @@ pfat_status replan_without_nvcc(const invocation *call, const cc_flags *flags, c
         free_device_code(code);
         *code = (device_code){0};
         status = plan_device_code(call, flags, source, &targets, code);
-        code->plan.tools.nvcc[0] = 0;
     }
     pf_words_free(&targets);
     return status;

@@ -14,7 +14,7 @@ typedef struct device_code {
 } device_code;
 
 /* Finds the compilers, and reads the options, which the host's compile shares. With no source, that is all.
- * `targets` may be NULL, for those of the flags. */
+ * `targets` are all for clang to compile; NULL stands for those of the flags, and any compiler. */
 pfat_status plan_device_code(const invocation *call, const cc_flags *flags, const char *source,
                              const pf_words *targets, device_code *code);
 

@@ -162,7 +162,6 @@ static pfat_status link_found(const invocation *call, const cc_flags *flags, con
     pfat_status status = common_targets(call, found, &targets);
     if (status == PFAT_OK)
         status = plan_device_code(call, flags, source, &targets, &code);
-    code.plan.tools.nvcc[0] = 0; /* the objects are clang's */
     if (status == PFAT_OK)
         status = link_objects(found, flags, &code, &fatbin);
     if (status == PFAT_OK)
