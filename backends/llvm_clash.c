@@ -1,7 +1,8 @@
 #include "backends/llvm_clash.h"
 
-#include "common/identity.h"
+#include "common/elf_query.h"
 #include "common/library.h"
+#include "common/search.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
 #include "common/file.h"
 
+#include "common/environment.h"
 #include "common/util.h"
 
 #include <errno.h>
@@ -84,8 +85,8 @@ pfat_status pf_write_all(int fd, const void *bytes, size_t size) {
 }
 
 pfat_status pf_scratch_create(char out_folder[PATH_MAX]) {
-    const char *parent = secure_getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
+    const char *parent = pf_environment("TMPDIR");
+    parent = parent ? parent : "/tmp";
     (void)snprintf(out_folder, PATH_MAX, "%s/polyfat-XXXXXX", parent);
     return mkdtemp(out_folder) ? PFAT_OK
                                : pf_fail_errno("cannot create a folder in %s (TMPDIR names another)", parent);

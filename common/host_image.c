@@ -8,10 +8,6 @@
 
 #define MAX_SPAN (UINT64_C(1) << 40)
 
-static bool within(uint64_t offset, uint64_t size, uint64_t total) {
-    return offset <= total && size <= total - offset;
-}
-
 bool pf_host_image_is(const void *bytes, size_t size) {
     Elf64_Ehdr header;
     if (size < sizeof header)
@@ -26,7 +22,8 @@ static const Elf64_Phdr *segment_of(const pf_host_image *image, uint64_t address
                                     uint32_t flags) {
     for (const Elf64_Phdr *segment = image->segments; segment < image->segments + image->segment_count;
          segment++)
-        if ((segment->p_flags & flags) == flags && within(address - segment->p_vaddr, size, segment->p_memsz))
+        if ((segment->p_flags & flags) == flags &&
+            pf_within(address - segment->p_vaddr, size, segment->p_memsz))
             return segment;
     return NULL;
 }
@@ -34,7 +31,7 @@ static const Elf64_Phdr *segment_of(const pf_host_image *image, uint64_t address
 /* The file's bytes for a range of addresses, or NULL. */
 static const uint8_t *bytes_at(const pf_host_image *image, uint64_t address, uint64_t size) {
     const Elf64_Phdr *segment = segment_of(image, address, size, PF_R);
-    if (!segment || !within(address - segment->p_vaddr, size, segment->p_filesz))
+    if (!segment || !pf_within(address - segment->p_vaddr, size, segment->p_filesz))
         return NULL;
     return image->bytes + segment->p_offset + (address - segment->p_vaddr);
 }
@@ -47,10 +44,10 @@ static bool read_at(const pf_host_image *image, uint64_t address, void *out, siz
 }
 
 static pfat_status add_segment(pf_host_image *image, const Elf64_Phdr *segment, size_t file_size) {
-    const uint64_t first_free = (image->span + PF_HOST_PAGE_SIZE - 1) / PF_HOST_PAGE_SIZE * PF_HOST_PAGE_SIZE;
+    const uint64_t first_free = pf_round_up(image->span, PF_HOST_PAGE_SIZE);
     if (image->segment_count == PF_HOST_MAX_SEGMENTS ||
-        !within(segment->p_offset, segment->p_filesz, file_size) || segment->p_filesz > segment->p_memsz ||
-        !within(segment->p_vaddr, segment->p_memsz, MAX_SPAN) || segment->p_vaddr < first_free ||
+        !pf_within(segment->p_offset, segment->p_filesz, file_size) || segment->p_filesz > segment->p_memsz ||
+        !pf_within(segment->p_vaddr, segment->p_memsz, MAX_SPAN) || segment->p_vaddr < first_free ||
         (segment->p_flags & (PF_W | PF_X)) == (PF_W | PF_X))
         return damaged("a segment is out of place");
     image->segments[image->segment_count++] = *segment;
@@ -74,8 +71,8 @@ static pfat_status read_segments(pf_host_image *image, const Elf64_Ehdr *header,
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
         header->e_type != ET_DYN || header->e_phentsize != sizeof(Elf64_Phdr))
         return damaged("its header is malformed");
-    if (!within(header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr), size) ||
-        !within(header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr), size))
+    if (!pf_within(header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr), size) ||
+        !pf_within(header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr), size))
         return damaged("it is cut short");
     uint64_t dynamic = UINT64_MAX;
     for (size_t i = 0; i < header->e_phnum; i++) {
@@ -125,13 +122,14 @@ static bool is_kernel(const pf_host_image *image, const pf_host_kernel *kernel) 
     if (!is_name(image, kernel->name) || !is_code(image, kernel->loops) ||
         !is_code(image, kernel->resumable) ||
         (!kernel->resumable && (!kernel->loops || kernel->flags & PF_HOST_KERNEL_WHOLE_WARPS)) ||
-        !within((uint64_t)kernel->params, kernel->param_count * sizeof(pf_host_param), image->table.size) ||
+        !pf_within((uint64_t)kernel->params, kernel->param_count * sizeof(pf_host_param),
+                   image->table.size) ||
         kernel->param_bytes > PF_HOST_MAX_PARAM_BYTES || kernel->shared_bytes > PF_HOST_MAX_SHARED_BYTES ||
         kernel->max_threads > PF_HOST_MAX_THREADS)
         return false;
     for (size_t i = 0; i < kernel->param_count; i++) {
         const pf_host_param param = pf_host_image_param(image, kernel, i);
-        if (!within(param.offset, param.size, kernel->param_bytes))
+        if (!pf_within(param.offset, param.size, kernel->param_bytes))
             return false;
     }
     return true;

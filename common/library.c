@@ -1,11 +1,15 @@
 #include "common/library.h"
 
+#include "common/prefix.h"
+#include "common/util.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -27,7 +31,7 @@ void *pf_library_loaded(const char *name) {
 
 bool pf_library_is_named(const char *path, const char *prefix) {
     const char *slash = strrchr(path, '/');
-    return strncmp(slash ? slash + 1 : path, prefix, strlen(prefix)) == 0;
+    return pf_starts_with(slash ? slash + 1 : path, prefix);
 }
 
 typedef struct name_search {
@@ -83,6 +87,56 @@ static int match_text(struct dl_phdr_info *object, size_t size, void *context) {
 
 bool pf_library_has_text(void *library, const char *text) {
     return dl_iterate_phdr(match_text, &(text_search){pf_library_path(library), text});
+}
+
+typedef struct build_search {
+    const char *path;
+    char *build;
+} build_search;
+
+static bool read_build_id(const uint8_t *notes, size_t size, size_t alignment, char *build) {
+    ElfW(Nhdr) note;
+    for (size_t at = 0; at + sizeof note <= size;) {
+        memcpy(&note, notes + at, sizeof note);
+        const uint8_t *name = notes + at + sizeof note;
+        const size_t value = pf_round_up(at + sizeof note + note.n_namesz, alignment);
+        if (value + note.n_descsz > size)
+            return false;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+            memcmp(name, "GNU", sizeof "GNU") == 0) {
+            for (size_t i = 0; i < note.n_descsz && 2 * i + 2 < PF_BUILD_ID_SIZE; i++)
+                (void)snprintf(build + 2 * i, 3, "%02x", notes[value + i]);
+            return true;
+        }
+        at = pf_round_up(value + note.n_descsz, alignment);
+    }
+    return false;
+}
+
+static int match_build(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    const build_search *search = context;
+    if (strcmp(object->dlpi_name, search->path) != 0)
+        return 0;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        const uint8_t *notes = (const uint8_t *)(object->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_NOTE &&
+            read_build_id(notes, segment->p_memsz, segment->p_align == 8 ? 8 : 4, search->build))
+            return 1;
+    }
+    return 0;
+}
+
+void pf_library_build(void *library, char out_build[PF_BUILD_ID_SIZE]) {
+    build_search search = {pf_library_path(library), out_build};
+    out_build[0] = 0;
+    if (dl_iterate_phdr(match_build, &search))
+        return;
+    /* With no build ID the size must do: a time of change would differ from machine to machine. */
+    struct stat file = {0};
+    (void)stat(search.path, &file);
+    (void)snprintf(out_build, PF_BUILD_ID_SIZE, "%lld bytes", (long long)file.st_size);
 }
 
 /* The guard holds the process's number in its upper half, and the count in the lower. */

@@ -25,6 +25,12 @@ const char *pf_library_path(void *library);
 /* Whether a read-only segment of the library has this text. Segments over 64 MiB are passed over. */
 bool pf_library_has_text(void *library, const char *text);
 
+/* Text that names the build of a loaded library, and is the same for every copy of it. */
+enum {
+    PF_BUILD_ID_SIZE = 96
+};
+void pf_library_build(void *library, char out_build[PF_BUILD_ID_SIZE]);
+
 /* Counts the threads inside a library that keeps locks of its own. A child that was forked while one was
  * inside would wait for those locks for ever, so it is refused. Declare it static. */
 typedef _Atomic uint64_t pf_library_guard;

@@ -1,5 +1,7 @@
 #include "common/parallel.h"
 
+#include "common/util.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -68,9 +70,7 @@ pfat_status pf_parallel_for(size_t count, size_t threads, pf_parallel_task *task
                           .next_thread = 1,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .failed_task = SIZE_MAX};
-    threads = threads ? threads : pf_core_count();
-    threads = threads < count ? threads : count;
-    threads = threads < PF_MAX_THREADS ? threads : PF_MAX_THREADS;
+    threads = pf_min(threads ? threads : pf_core_count(), pf_min(count, PF_MAX_THREADS));
     pthread_t others[PF_MAX_THREADS];
     const size_t started = threads > 1 ? start_threads(&loop, others, threads - 1) : 0;
     take_tasks(&loop, 0);

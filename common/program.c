@@ -5,11 +5,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -190,32 +187,4 @@ pfat_status pf_program_run(const pf_program_job *job, pf_buffer *output, pf_buff
         if (files[i] >= 0)
             close(files[i]);
     return status;
-}
-
-bool pf_is_program(const char *path) {
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
-}
-
-bool pf_find_on_path(const char *name, char out_path[PATH_MAX]) {
-    for (const char *folder = secure_getenv("PATH"); folder && *folder;) {
-        const size_t length = strcspn(folder, ":");
-        if (folder[0] == '/' &&
-            snprintf(out_path, PATH_MAX, "%.*s/%s", (int)length, folder, name) < PATH_MAX &&
-            pf_is_program(out_path))
-            return true;
-        folder += length + (folder[length] == ':');
-    }
-    return false;
-}
-
-bool pf_find_in(const char *folder, const char *name, char out_path[PATH_MAX]) {
-    return folder && *folder && snprintf(out_path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX &&
-           access(out_path, F_OK) == 0;
-}
-
-bool pf_find_beside(const char *file, const char *name, char out_path[PATH_MAX]) {
-    char real[PATH_MAX];
-    char path[PATH_MAX];
-    return realpath(file, real) && pf_find_in(dirname(real), name, path) && realpath(path, out_path);
 }

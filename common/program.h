@@ -6,8 +6,6 @@
 
 #include "common/buffer.h"
 
-#include <limits.h>
-
 typedef struct pf_program_job {
     const char *const *argv; /* argv[0] is the program's path; ends with NULL */
     const void *input;       /* its standard input, a seekable file */
@@ -36,16 +34,5 @@ pfat_status pf_program_run(const pf_program_job *job, pf_buffer *output, pf_buff
 
 /* Stops every program that runs now or later. For a command's signal handler. */
 void pf_programs_cancel(void);
-
-bool pf_is_program(const char *path);
-
-/* Looks in PATH's absolute folders; a set-uid program finds nothing. */
-bool pf_find_on_path(const char *name, char out_path[PATH_MAX]);
-
-/* Writes "folder/name", and says whether there is such a file or folder. `folder` may be NULL. */
-bool pf_find_in(const char *folder, const char *name, char out_path[PATH_MAX]);
-
-/* The same in the folder that holds `file`, once links are followed. The result has no "..". */
-bool pf_find_beside(const char *file, const char *name, char out_path[PATH_MAX]);
 
 #endif

@@ -1,6 +1,7 @@
 #include "common/sized.h"
 
 #include "common/error.h"
+#include "common/util.h"
 
 #include <string.h>
 
@@ -27,7 +28,7 @@ pfat_status pf_read_sized(void *ours, size_t size, const void *theirs, const cha
                 return pf_fail(PFAT_ERROR_UNSUPPORTED,
                                "%s: an option at byte %zu is newer than this polyfat; upgrade the library",
                                function, i);
-        memcpy(ours, theirs, their_size < size ? their_size : size);
+        memcpy(ours, theirs, pf_min(their_size, size));
     }
     memcpy(ours, &size, sizeof size);
     return PFAT_OK;
@@ -39,7 +40,7 @@ pfat_status pf_write_sized(void *theirs, const void *ours, size_t size, const ch
     size_t their_size = 0;
     PF_TRY(read_size(theirs, function, &their_size));
     memset(theirs, 0, their_size);
-    memcpy(theirs, ours, their_size < size ? their_size : size);
+    memcpy(theirs, ours, pf_min(their_size, size));
     memcpy(theirs, &their_size, sizeof their_size);
     return PFAT_OK;
 }

@@ -1,3 +1,5 @@
+#include "common/util.h"
+
 #include <polyfat/base.h>
 
 uint32_t pfat_version(void) {
@@ -32,5 +34,5 @@ const char *pfat_status_name(pfat_status status) {
         [PFAT_ERROR_SHUT_DOWN] = "driver shut down",
     };
     const size_t index = (size_t)status;
-    return index < sizeof names / sizeof names[0] && names[index] ? names[index] : "unknown status";
+    return index < PF_COUNT(names) && names[index] ? names[index] : "unknown status";
 }

@@ -1,8 +1,8 @@
-/* Filling a table of function pointers from a vendor's library, and telling its builds apart. */
+/* Filling a table of function pointers from a vendor's library. */
 #ifndef POLYFAT_COMMON_SYMBOLS_H
 #define POLYFAT_COMMON_SYMBOLS_H
 
-#include "common/buffer.h"
+#include "common/library.h"
 
 typedef enum pf_symbol_need {
     PF_SYMBOL_REQUIRED,
@@ -26,11 +26,5 @@ const char *pf_symbols_bind(void *library, const pf_symbol *symbols, void *table
 
 /* The symbol that fills a slot of the table. Never NULL. */
 const char *pf_symbol_name(const pf_symbol *symbols, const void *table, const void *slot);
-
-/* Text that names the build of a loaded library, and is the same for every copy of it. */
-enum {
-    PF_BUILD_ID_SIZE = 96
-};
-void pf_library_build(void *library, char out_build[PF_BUILD_ID_SIZE]);
 
 #endif

@@ -9,6 +9,23 @@
 
 #define PF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Whether `size` bytes at `offset` lie within `total`, without overflow. */
+static inline bool pf_within(uint64_t offset, uint64_t size, uint64_t total) {
+    return offset <= total && size <= total - offset;
+}
+
+static inline uint64_t pf_round_up(uint64_t value, uint64_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+static inline uint64_t pf_min(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint64_t pf_max(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
 static inline uint64_t pf_now_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

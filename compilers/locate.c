@@ -1,5 +1,6 @@
 #include "compilers/locate.h"
 
+#include "common/search.h"
 #include "common/util.h"
 
 #include <dlfcn.h>

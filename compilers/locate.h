@@ -4,6 +4,7 @@
 #define POLYFAT_COMPILERS_LOCATE_H
 
 #include "common/program.h"
+#include "common/search.h"
 
 /* In CUDA_PATH, CUDA_HOME, PATH, /usr/local/cuda and /opt/cuda, then among what scripts/setup installed. */
 bool pf_locate_nvcc(char out_path[PATH_MAX]);

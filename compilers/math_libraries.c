@@ -1,6 +1,7 @@
 #include "compilers/math_libraries.h"
 
 #include "common/environment.h"
+#include "common/search.h"
 #include "compilers/locate.h"
 
 #include <stdlib.h>

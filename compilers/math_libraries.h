@@ -4,6 +4,7 @@
 #define POLYFAT_COMPILERS_MATH_LIBRARIES_H
 
 #include "common/program.h"
+#include "common/search.h"
 
 #define PF_ROCM_LIBRARIES_REMEDY                                                                             \
     "Run scripts/setup, or set POLYFAT_ROCM_BITCODE_DIR to the folder of ocml.bc and ockl.bc"

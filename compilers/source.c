@@ -2,6 +2,7 @@
 
 #include "common/file.h"
 #include "common/identity.h"
+#include "common/search.h"
 #include "common/util.h"
 #include "compilers/depfile.h"
 #include "compilers/lower/tools.h"

@@ -1,6 +1,7 @@
 #include "compilers/toolchain.h"
 
 #include "common/host_target.h"
+#include "common/search.h"
 #include "common/util.h"
 #include "compilers/locate.h"
 

@@ -4,6 +4,7 @@
 #define POLYFAT_COMPILERS_TOOLCHAIN_H
 
 #include "common/program.h"
+#include "common/search.h"
 #include "common/words.h"
 #include "fatbin/target.h"
 

@@ -1,6 +1,7 @@
 #include "compilers/toolkit.h"
 
 #include "common/library.h"
+#include "common/search.h"
 #include "common/util.h"
 #include "compilers/locate.h"
 

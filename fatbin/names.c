@@ -1,5 +1,6 @@
 #include "fatbin/names.h"
 
+#include "common/prefix.h"
 #include "common/util.h"
 
 #include <stdlib.h>
@@ -11,12 +12,6 @@ char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *stat
 
 static const char word_characters[] = "0123456789_$abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 static const char blanks[] = " \t\r\n";
-
-static bool skip(const char **text, const char *prefix) {
-    const bool found = strncmp(*text, prefix, strlen(prefix)) == 0;
-    *text += found ? strlen(prefix) : 0;
-    return found;
-}
 
 /* The length before the parentheses that end the text; all of it if none do. */
 static size_t length_before_parameters(const char *text, size_t length) {
@@ -34,7 +29,7 @@ static size_t length_before_parameters(const char *text, size_t length) {
 static const char *without_file_prefix(const char *symbol) {
     const char *at = symbol;
     char *end = NULL;
-    const size_t length = skip(&at, "__nv_static_") ? strtoul(at, &end, 10) : 0;
+    const size_t length = pf_skip_prefix(&at, "__nv_static_") ? strtoul(at, &end, 10) : 0;
     return length && length < strlen(end) && strlen(end) - length > 2 ? end + length + 2 : symbol;
 }
 
@@ -50,8 +45,8 @@ static size_t length_of_group(const char *text) {
 static void append_without_file(pf_buffer *out, const char *at, const char *end) {
     while (at < end) {
         const size_t word = strspn(at, word_characters);
-        const size_t group = strncmp(at, "&(", 2) == 0 ? length_of_group(at + 1) : 0;
-        if (strncmp(at, "_INTERNAL_", strlen("_INTERNAL_")) == 0 && strncmp(at + word, "::", 2) == 0) {
+        const size_t group = pf_starts_with(at, "&(") ? length_of_group(at + 1) : 0;
+        if (pf_starts_with(at, "_INTERNAL_") && pf_starts_with(at + word, "::")) {
             at += word + 2; /* nvcc's namespace for what is static */
         } else if (group > 2 && at[group - 1] == ')') {
             pf_buffer_append(out, "&", 1);
@@ -78,7 +73,7 @@ static const char *find_file_suffix(const char *symbol, const char **out_hash) {
 
 static void append_demangled(pf_buffer *out, const char *symbol) {
     int status = 0;
-    char *demangled = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+    char *demangled = pf_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
     out->failed |= status == -1;
     const char *name = demangled ? demangled : symbol;
     append_without_file(out, name, name + strlen(name));
@@ -106,16 +101,16 @@ size_t pf_written_name(const char *symbol, pf_buffer *out) {
     out->failed |= name.failed;
     const size_t start = out->size;
     const char *at = pf_buffer_text(&name);
-    skip(&at, "void "); /* only a template's name has its return type */
+    pf_skip_prefix(&at, "void "); /* only a template's name has its return type */
     while (*at)
-        if (!skip(&at, "(anonymous namespace)::"))
+        if (!pf_skip_prefix(&at, "(anonymous namespace)::"))
             pf_buffer_append(out, at++, 1);
     pf_buffer_free(&name);
     return length_before_parameters(pf_buffer_text(out) + start, out->size - start);
 }
 
 bool pf_is_mangled(const char *name) {
-    return strncmp(name, "_Z", 2) == 0 || without_file_prefix(name) != name;
+    return pf_starts_with(name, "_Z") || without_file_prefix(name) != name;
 }
 
 static pfat_status match_symbols(const char *wanted, const char *symbol, pf_name_match *out_match) {
@@ -131,7 +126,7 @@ static pfat_status match_symbols(const char *wanted, const char *symbol, pf_name
 }
 
 pf_slice pf_base_name(const char *written) {
-    skip(&written, "(anonymous namespace)::");
+    pf_skip_prefix(&written, "(anonymous namespace)::");
     pf_slice last = {0};
     size_t depth = 0;
     for (const char *at = written; *at && (depth || *at != '(');) {
@@ -197,9 +192,9 @@ static void append_loosely(pf_buffer *out, pf_slice word) {
 /* A form in which equal names are equal text. */
 static void normalise(const char *text, bool loosely, pf_buffer *out) {
     text += strspn(text, blanks);
-    skip(&text, "::");
+    pf_skip_prefix(&text, "::");
     while (*(text += strspn(text, blanks))) {
-        if (skip(&text, "(anonymous namespace)::") || (loosely && skip(&text, "std::")))
+        if (pf_skip_prefix(&text, "(anonymous namespace)::") || (loosely && pf_skip_prefix(&text, "std::")))
             continue;
         if (loosely)
             skip_cast(&text);
@@ -251,7 +246,7 @@ pfat_status pf_match_name(const char *written, const char *symbol, pf_name_match
 }
 
 void pf_variable_symbol(const char *written, pf_buffer *out) {
-    skip(&written, "::");
+    pf_skip_prefix(&written, "::");
     const bool nested = strstr(written, "::") != NULL;
     pf_buffer_printf(out, "%s", nested ? "_ZN" : written);
     for (const char *at = written; nested && *at; at += strspn(at, ":")) {

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/host_target.h"
+#include "common/prefix.h"
 #include "common/util.h"
 #include "fatbin/models.h"
 
@@ -69,14 +70,6 @@ const pf_amd_processor *pf_amd_processor_numbered(uint32_t number) {
 
 static const char digits[] = "0123456789";
 
-static bool skip(const char **text, const char *prefix) {
-    const size_t length = strlen(prefix);
-    if (strncmp(*text, prefix, length) != 0)
-        return false;
-    *text += length;
-    return true;
-}
-
 static uint32_t take_number(const char **text, size_t length) {
     uint32_t number = 0;
     for (; length; length--)
@@ -88,41 +81,41 @@ static uint32_t take_number(const char **text, size_t length) {
 static bool parse_nvidia(const char *text, pf_target *target) {
     const char *start = text;
     target->class = PF_TARGET_SM;
-    if (skip(&text, "compute"))
+    if (pf_skip_prefix(&text, "compute"))
         target->class = PF_TARGET_COMPUTE;
-    else if (skip(&text, "lto"))
+    else if (pf_skip_prefix(&text, "lto"))
         target->class = PF_TARGET_LTO;
     else
-        skip(&text, "sm");
+        pf_skip_prefix(&text, "sm");
     const bool named = text != start;
-    if (named && !skip(&text, "_"))
-        skip(&text, "-");
+    if (named && !pf_skip_prefix(&text, "_"))
+        pf_skip_prefix(&text, "-");
 
     const size_t length = strspn(text, digits);
     if (length == 0 || length > 3)
         return false;
     target->sm = take_number(&text, length);
-    if (skip(&text, ".")) {
+    if (pf_skip_prefix(&text, ".")) {
         if (strspn(text, digits) != 1)
             return false;
         target->sm = 10 * target->sm + take_number(&text, 1);
     }
     if (*text == 'a' || *text == 'f')
         target->suffix = *text++;
-    if (!named && skip(&text, "-virtual"))
+    if (!named && pf_skip_prefix(&text, "-virtual"))
         target->class = PF_TARGET_COMPUTE;
     else
-        skip(&text, "-real");
+        pf_skip_prefix(&text, "-real");
     /* A bare "942" or "906" is more likely AMD's. */
     return !*text && target->sm >= 10 && target->sm <= (named ? 999U : 299U);
 }
 
 static bool parse_feature(const char **text, const char *name, pf_feature *feature) {
-    if (*feature != PF_FEATURE_ANY || !skip(text, name))
+    if (*feature != PF_FEATURE_ANY || !pf_skip_prefix(text, name))
         return false;
-    if (skip(text, "+"))
+    if (pf_skip_prefix(text, "+"))
         *feature = PF_FEATURE_ON;
-    else if (skip(text, "-"))
+    else if (pf_skip_prefix(text, "-"))
         *feature = PF_FEATURE_OFF;
     else
         *text = "?";
@@ -131,7 +124,7 @@ static bool parse_feature(const char **text, const char *name, pf_feature *featu
 
 /* Any name of the right shape is taken, so that a GPU newer than this release works too. */
 static bool is_processor_name(const char *name) {
-    if (!skip(&name, "gfx") || strspn(name, digits) == 0)
+    if (!pf_skip_prefix(&name, "gfx") || strspn(name, digits) == 0)
         return false;
     const size_t length = strspn(name, "0123456789abcdef");
     if (length == 3 || length == 4) { /* a variant may follow, as in gfx1250-strict */
@@ -158,8 +151,9 @@ static bool parse_amd(const char *text, pf_target *target) {
 
 /* Compilers write x86-64-v3, Debian amd64 and arm64. */
 static bool parse_host(const char *text, pf_target *target) {
-    const bool is_x86 = skip(&text, "x86_64") || skip(&text, "x86-64") || skip(&text, "amd64");
-    if (!is_x86 && !skip(&text, "aarch64") && !skip(&text, "arm64"))
+    const bool is_x86 =
+        pf_skip_prefix(&text, "x86_64") || pf_skip_prefix(&text, "x86-64") || pf_skip_prefix(&text, "amd64");
+    if (!is_x86 && !pf_skip_prefix(&text, "aarch64") && !pf_skip_prefix(&text, "arm64"))
         return false;
     (void)snprintf(target->processor, sizeof target->processor, "%s%.20s", is_x86 ? "x86_64" : "aarch64",
                    text);
@@ -170,10 +164,10 @@ static bool parse_host(const char *text, pf_target *target) {
 /* "amdgcn-amd-amdhsa--", or "amdgpu12.50-amd-amdhsa-unknown-" from newer releases of LLVM. */
 static const char *after_amd_triple(const char *text) {
     const char *rest = text + strcspn(text, "-");
-    if (!skip(&rest, "-amd-amdhsa-"))
+    if (!pf_skip_prefix(&rest, "-amd-amdhsa-"))
         return text;
-    skip(&rest, "unknown");
-    return skip(&rest, "-") ? rest : text;
+    pf_skip_prefix(&rest, "unknown");
+    return pf_skip_prefix(&rest, "-") ? rest : text;
 }
 
 static bool parse_lower_case(const char *text, pf_target *target) {
@@ -185,7 +179,7 @@ static bool parse_lower_case(const char *text, pf_target *target) {
     else if (strcmp(text, "spirv64") == 0)
         target->class = PF_TARGET_SPIRV64;
     else
-        return strncmp(text, "gfx", 3) == 0 ? parse_amd(text, target) : parse_nvidia(text, target);
+        return pf_starts_with(text, "gfx") ? parse_amd(text, target) : parse_nvidia(text, target);
     return true;
 }
 

@@ -4,9 +4,9 @@
  * than what loading the PTX gives. But its compiler is a library that also exports the documented
  * nvPTXCompiler calls, and those compile a whole program. */
 #include "backends/cuda/cuda.h"
+#include "common/search.h"
 
 #include "common/library.h"
-#include "common/program.h"
 #include "compilers/ptx/split.h"
 #include "compilers/ptx/text.h"
 

@@ -1,3 +1,4 @@
+#include "common/search.h"
 #include "compilers/toolchain.h"
 
 #include <stdio.h>

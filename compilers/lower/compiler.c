@@ -1,6 +1,7 @@
 #include "compilers/lower/compiler.h"
 
 #include "common/program.h"
+#include "common/search.h"
 #include "compilers/locate.h"
 #include "compilers/lower/protocol.h"
 #include "compilers/lower/tools.h"

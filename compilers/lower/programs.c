@@ -1,4 +1,5 @@
 /* The part of tools.h that polyfat-lower uses too. */
+#include "common/search.h"
 #include "compilers/lower/tools.h"
 
 #include "common/environment.h"

@@ -1,5 +1,6 @@
 #include "compilers/lower/tools.h"
 
+#include "common/elf_query.h"
 #include "common/environment.h"
 #include "common/identity.h"
 #include "compilers/math_libraries.h"

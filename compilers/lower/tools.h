@@ -6,6 +6,7 @@
 
 #include "common/digest.h"
 #include "common/program.h"
+#include "common/search.h"
 
 #define PF_LOWER_TOOLS_SECTION ".polyfat_tools"
 

@@ -1,6 +1,6 @@
 #include "common/identity.h"
 #include "common/library.h"
-#include "common/program.h"
+#include "common/search.h"
 #include "common/util.h"
 #include "compilers/nvjitlink/nvjitlink.h"
 #include "compilers/ptx/split.h"

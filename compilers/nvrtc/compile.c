@@ -1,3 +1,4 @@
+#include "common/search.h"
 #include "compilers/nvrtc/nvrtc.h"
 
 #include "common/environment.h"

@@ -1,5 +1,7 @@
 #include "compilers/spirv/validate.h"
 
+#include "common/search.h"
+
 #include <string.h>
 
 /* clang passes printf a pointer to its whole format string, not to the first character. Every consumer takes

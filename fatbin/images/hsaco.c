@@ -1,4 +1,5 @@
 /* AMD code objects: ELF with the kernels' signatures in a MessagePack note. */
+#include "common/prefix.h"
 #include "fatbin/images/elf_file.h"
 #include "fatbin/images/images.h"
 #include "fatbin/util/damage.h"
@@ -179,7 +180,7 @@ static pfat_status read_metadata(const pf_elf *elf, const msgpack_object *metada
     if (metadata->type != MSGPACK_OBJECT_MAP)
         return pf_damaged("the code object's metadata is not a map");
     /* From gfx10 on a wave has 32 lanes, unless the code was built for 64. */
-    const uint32_t usual_wave = strncmp(facts->target, "gfx1", 4) == 0 ? 32 : 64;
+    const uint32_t usual_wave = pf_starts_with(facts->target, "gfx1") ? 32 : 64;
     pf_map descriptors = {0};
     pfat_status status = find_descriptors(elf, &descriptors);
     const msgpack_object_array list = array_of(member(metadata, "amdhsa.kernels"));

@@ -1,4 +1,5 @@
 /* Which code objects and SPIR-V run on an AMD GPU. */
+#include "common/prefix.h"
 #include "fatbin/select/select.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@ enum {
  * taken to have the settings that GPUs ship with. gfx125x cannot turn xnack off, so it never mentions it. */
 static pf_target with_usual_features(pf_target device) {
     if (device.xnack == PF_FEATURE_ANY)
-        device.xnack = strncmp(device.processor, "gfx125", 6) == 0 ? PF_FEATURE_ON : PF_FEATURE_OFF;
+        device.xnack = pf_starts_with(device.processor, "gfx125") ? PF_FEATURE_ON : PF_FEATURE_OFF;
     if (device.sramecc == PF_FEATURE_ANY)
         device.sramecc = PF_FEATURE_ON;
     return device;

@@ -3,6 +3,7 @@
 #define POLYFAT_FATBIN_UTIL_CURSOR_H
 
 #include "common/buffer.h"
+#include "common/util.h"
 
 /* Bytes that belong to someone else. */
 typedef struct pf_slice {
@@ -25,23 +26,6 @@ static inline pf_slice pf_slice_of_buffer(const pf_buffer *buffer) {
 
 static inline pf_slice pf_slice_of_bytes(pfat_bytes bytes) {
     return (pf_slice){bytes.data, bytes.size};
-}
-
-/* Whether `size` bytes at `offset` lie within `total`, without overflow. */
-static inline bool pf_within(uint64_t offset, uint64_t size, uint64_t total) {
-    return offset <= total && size <= total - offset;
-}
-
-static inline uint64_t pf_round_up(uint64_t value, uint64_t multiple) {
-    return (value + multiple - 1) / multiple * multiple;
-}
-
-static inline uint64_t pf_min(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
-static inline uint64_t pf_max(uint64_t a, uint64_t b) {
-    return a > b ? a : b;
 }
 
 static inline uint16_t pf_u16(const uint8_t *at) {

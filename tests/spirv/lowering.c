@@ -1,5 +1,6 @@
 /* Lowering with no GPU: what comes out, and what is refused. */
 #include "common/program.h"
+#include "common/search.h"
 #include "common/util.h"
 #include "tests/fakes/fake.h"
 #include "tests/spirv/harness.h"

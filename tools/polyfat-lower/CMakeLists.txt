@@ -41,7 +41,7 @@ enable_language(CXX)
 
 # It takes the few files that it shares with the library as sources, so that it does not change, and empty every
 # user's cache, whenever the library does.
-set(shared common/program.c compilers/lower/programs.c compilers/ptx/negation.c
+set(shared common/program.c common/search.c compilers/lower/programs.c compilers/ptx/negation.c
            compilers/spirv/screen.c fatbin/images/spirv_words.c common/buffer.c common/error.c
            common/file.c common/host_image.c common/host_target.c compilers/locate.c compilers/math_libraries.c)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/)

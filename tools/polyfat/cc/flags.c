@@ -1,5 +1,6 @@
 #include "tools/polyfat/cc/flags.h"
 
+#include "common/prefix.h"
 #include "common/util.h"
 
 #include <stddef.h>
@@ -27,10 +28,6 @@ struct flag {
     size_t field;
     cc_phase phase;
 };
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 static pfat_status ignore(const given_flag *given) {
     (void)given;
@@ -103,7 +100,7 @@ static pfat_status for_every_compiler(const given_flag *given) {
 static pfat_status set_standard(const given_flag *given) {
     static const char *const older[] = {"c++03", "c++11"};
     const char *version = given->value;
-    if (!starts_with(version, "c++"))
+    if (!pf_starts_with(version, "c++"))
         return usage_error(given->call, "-std takes a version of C++, such as c++17, not '%s'", version);
     for (size_t i = 0; i < PF_COUNT(older); i++)
         version = strcmp(version, older[i]) == 0 ? "c++14" : version;
@@ -147,13 +144,13 @@ static pfat_status add_host_options(const given_flag *given) {
     pf_words words = {0};
     pf_words_split(&words, given->value, " \t");
     for (const char *const *word = pf_words_list(&words); *word; word++) {
-        if ((starts_with(*word, "-D") || starts_with(*word, "-I")) && (*word)[2])
+        if ((pf_starts_with(*word, "-D") || pf_starts_with(*word, "-I")) && (*word)[2])
             PF_WORDS_ADD(&to->build, (*word)[1] == 'D' ? "define" : "include", *word + 2);
-        else if (starts_with(*word, "-U") && (*word)[2])
+        else if (pf_starts_with(*word, "-U") && (*word)[2])
             add_everywhere(to, *word);
         else
-            PF_WORDS_ADD(starts_with(*word, "-std=") && strchr(*word, '+') ? &to->host_language : &to->host,
-                         *word);
+            PF_WORDS_ADD(
+                pf_starts_with(*word, "-std=") && strchr(*word, '+') ? &to->host_language : &to->host, *word);
     }
     to->host.pointers.failed |= words.pointers.failed;
     pf_words_free(&words);
@@ -193,7 +190,7 @@ static pfat_status add_library(const given_flag *given) {
 }
 
 static pfat_status add_architecture(const given_flag *given) {
-    if (!starts_with(given->value, "lto_"))
+    if (!pf_starts_with(given->value, "lto_"))
         PF_WORDS_ADD(&given->to->architectures, given->value);
     return PFAT_OK;
 }
@@ -207,9 +204,9 @@ static pfat_status add_generated_code(const given_flag *given) {
     pf_words names = {0};
     pf_words_split(&names, code + strlen("code="), ",[]\"'\\ ");
     for (const char *const *name = pf_words_list(&names); *name; name++)
-        if (!starts_with(*name, "arch="))
-            pf_words_add(&given->to->architectures, "%s%s", starts_with(*name, "lto_") ? "sm_" : "",
-                         *name + (starts_with(*name, "lto_") ? strlen("lto_") : 0));
+        if (!pf_starts_with(*name, "arch="))
+            pf_words_add(&given->to->architectures, "%s%s", pf_starts_with(*name, "lto_") ? "sm_" : "",
+                         *name + (pf_starts_with(*name, "lto_") ? strlen("lto_") : 0));
     given->to->architectures.pointers.failed |= names.pointers.failed;
     pf_words_free(&names);
     return PFAT_OK;
@@ -230,7 +227,7 @@ static const flag *find_flag(const char *word, const char **out_value) {
     const flag *by_letter = NULL;
     for (const flag *known = known_flags; known < known_flags + PF_COUNT(known_flags); known++) {
         const char *spelling = is_long ? known->long_name : known->short_name;
-        if (strlen(spelling) == length && starts_with(name, spelling)) {
+        if (strlen(spelling) == length && pf_starts_with(name, spelling)) {
             *out_value = name[length] ? name + length + 1 : NULL;
             return known;
         }
@@ -281,7 +278,7 @@ static pfat_status read_flag(invocation *call, cc_flags *flags, size_t *at) {
     const char *value = NULL;
     const flag *found = find_flag(word, &value);
     if (!found && flags->forwards_unknown) {
-        PF_WORDS_ADD(starts_with(word, "-Wl,") ? &flags->inputs : &flags->host, word);
+        PF_WORDS_ADD(pf_starts_with(word, "-Wl,") ? &flags->inputs : &flags->host, word);
         return PFAT_OK;
     }
     if (!found)

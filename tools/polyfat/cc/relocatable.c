@@ -1,6 +1,7 @@
 #include "tools/polyfat/cc/relocatable.h"
 
 #include "common/file.h"
+#include "common/search.h"
 #include "tools/polyfat/cc/device_code.h"
 #include "tools/polyfat/embed.h"
 #include "tools/polyfat/images.h"

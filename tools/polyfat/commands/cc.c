@@ -1,4 +1,5 @@
 #include "common/file.h"
+#include "common/search.h"
 #include "common/util.h"
 #include "compilers/depfile.h"
 #include "tools/polyfat/cc/device_code.h"
