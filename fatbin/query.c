@@ -64,6 +64,27 @@ pfat_status pfat_fatbin_read_image(pfat_fatbin *fatbin, size_t image, pfat_bytes
     return about_image(status, fatbin, image);
 }
 
+pfat_status pf_read_link_input(pfat_fatbin *fatbin, size_t image, pfat_bytes *out_bytes,
+                               pfat_image_kind *out_kind) {
+    pf_record *record = *pf_record_slot(fatbin, image);
+    const bool opaque = record->facts.flags & PFAT_IMAGE_OPAQUE;
+    *out_kind = opaque ? PFAT_IMAGE_OTHER : pf_facts_kind(&record->facts);
+    if (!opaque)
+        return pfat_fatbin_read_image(fatbin, image, out_bytes);
+    pfat_fatbin *alone = NULL;
+    PF_TRY(pfat_fatbin_create(&alone));
+    pfat_status status = pf_unit_create(alone, pf_slice_of_text(PF_DEFAULT_UNIT));
+    if (status == PFAT_OK) {
+        pf_retain(&record->refs);
+        status = pf_fatbin_append(alone, record);
+    }
+    const pfat_write_options options = {.struct_size = sizeof options, .format = PFAT_FORMAT_NVFATBIN};
+    if (status == PFAT_OK)
+        status = pfat_fatbin_write(alone, &options, out_bytes);
+    pfat_fatbin_release(alone);
+    return status;
+}
+
 pfat_status pfat_fatbin_image_digest(pfat_fatbin *fatbin, size_t image, uint8_t out_digest[16]) {
     PF_REQUIRE(fatbin);
     PF_REQUIRE(out_digest);

@@ -8,96 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct decoded_tables {
-    pfat_bytes bytes;
-    size_t count;
-    pf_slice tables[];
-} decoded_tables;
-
-struct pf_tables {
-    pf_refs refs;
-    pf_block block;
-    _Atomic(decoded_tables *) decoded;
-};
-
-pfat_status pf_tables_create(const pf_block *block, pf_tables **out_tables) {
-    pf_tables *tables = malloc(sizeof *tables);
-    if (!tables)
-        return pf_out_of_memory();
-    *tables = (pf_tables){.refs = 1, .block = *block};
-    pf_source_retain(block->stored.source);
-    *out_tables = tables;
-    return PFAT_OK;
-}
-
-pf_tables *pf_tables_retain(pf_tables *tables) {
-    pf_retain(&tables->refs);
-    return tables;
-}
-
-static void free_decoded(decoded_tables *decoded) {
-    if (decoded)
-        pfat_bytes_free(&decoded->bytes);
-    free(decoded);
-}
-
-void pf_tables_release(pf_tables *tables) {
-    if (!tables || !pf_release(&tables->refs))
-        return;
-    free_decoded(tables->decoded);
-    pf_source_release(tables->block.stored.source);
-    free(tables);
-}
-
-static pfat_status split_tables(pfat_bytes bytes, decoded_tables **out_decoded) {
-    size_t count = 0;
-    pf_cursor cursor = {.rest = pf_slice_of_bytes(bytes)};
-    for (; pf_cursor_has_more(&cursor); count++)
-        pf_take_counted(&cursor);
-    if (cursor.failed || count > PFAT_MAX_IMAGES)
-        return pf_damaged("a unit's kernel tables are malformed");
-    decoded_tables *decoded = malloc(sizeof *decoded + count * sizeof(pf_slice));
-    if (!decoded)
-        return pf_out_of_memory();
-    *decoded = (decoded_tables){bytes, count};
-    cursor.rest = pf_slice_of_bytes(bytes);
-    for (size_t i = 0; i < count; i++)
-        decoded->tables[i] = pf_take_counted(&cursor);
-    *out_decoded = decoded;
-    return PFAT_OK;
-}
-
-/* Threads that race here each decode, and all use the first result. */
-static pfat_status decode_tables(pf_tables *tables, const decoded_tables **out_decoded) {
-    decoded_tables *first = atomic_load(&tables->decoded);
-    if (!first) {
-        pfat_bytes bytes;
-        decoded_tables *ours = NULL;
-        PF_TRY(pf_block_decode(&tables->block, (pf_slice){0}, &bytes));
-        const pfat_status status = split_tables(bytes, &ours);
-        if (status != PFAT_OK) {
-            pfat_bytes_free(&bytes);
-            return status;
-        }
-        if (atomic_compare_exchange_strong(&tables->decoded, &first, ours))
-            first = ours;
-        else
-            free_decoded(ours);
-    }
-    *out_decoded = first;
-    return PFAT_OK;
-}
-
 pfat_status pf_record_table(const pf_record *record, pf_slice *out_table) {
     *out_table = (pf_slice){0};
-    if (!record->tables)
-        return PFAT_OK;
-    const decoded_tables *decoded = NULL;
-    PF_TRY(decode_tables(record->tables, &decoded));
-    if (record->table >= decoded->count)
-        return pf_damaged("the image's kernel table does not exist");
-    *out_table = decoded->tables[record->table];
-    return PFAT_OK;
+    return record->tables ? pf_tables_get(record->tables, record->table, out_table) : PFAT_OK;
 }
 
 static void copy_slice(pf_slice *slice, uint8_t **room) {
@@ -276,20 +189,6 @@ pfat_status pf_record_kernels(pf_record *record, const pf_kernels **out_kernels)
     return PFAT_OK;
 }
 
-static pfat_status tables_of_one(pf_slice table, pf_tables **out_tables) {
-    pf_buffer bytes = {0};
-    pf_put_counted(&bytes, table);
-    if (bytes.failed) {
-        pf_buffer_free(&bytes);
-        return pf_out_of_memory();
-    }
-    pf_block block = {.size = bytes.size};
-    PF_TRY(pf_source_adopt(pf_buffer_take(&bytes), &block.stored));
-    const pfat_status status = pf_tables_create(&block, out_tables);
-    pf_source_release(block.stored.source);
-    return status;
-}
-
 pfat_status pf_record_state_types(pf_record *record, const char *declarations, pf_record *draft) {
     if (!record->checked)
         return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
@@ -301,7 +200,7 @@ pfat_status pf_record_state_types(pf_record *record, const char *declarations, p
     draft->table = 0;
     pfat_status status = pf_table_with_types(kernels, declarations, &table);
     if (status == PFAT_OK && table.size)
-        status = tables_of_one(pf_slice_of_buffer(&table), &draft->tables);
+        status = pf_tables_of_one(pf_slice_of_buffer(&table), &draft->tables);
     pf_buffer_free(&table);
     return status;
 }
@@ -341,7 +240,7 @@ pfat_status pf_record_of_image(pf_span image, pfat_image_kind kind, pf_record **
     pf_source_retain(image.source);
     pfat_status status = kind == PFAT_IMAGE_OTHER ? PFAT_OK : inspect_bare(&draft, kind, &table);
     if (status == PFAT_OK && table.size)
-        status = tables_of_one(pf_slice_of_buffer(&table), &draft.tables);
+        status = pf_tables_of_one(pf_slice_of_buffer(&table), &draft.tables);
     draft.payload.size = draft.listed_size = draft.listed_stored_size = draft.payload.stored.size;
     if (status == PFAT_OK)
         status = pf_record_create(&draft, out_record);

@@ -5,14 +5,7 @@
 
 #include "common/digest.h"
 #include "fatbin/image.h"
-#include "fatbin/util/codec.h"
-
-/* The distinct kernel tables of a unit, stored as one block and decoded on first use. */
-typedef struct pf_tables pf_tables;
-
-pfat_status pf_tables_create(const pf_block *block, pf_tables **out_tables);
-pf_tables *pf_tables_retain(pf_tables *tables);
-void pf_tables_release(pf_tables *tables);
+#include "fatbin/unit_tables.h"
 
 /* The kinds of entry in an NVIDIA fatbin that polyfat understands. */
 enum {

@@ -49,16 +49,4 @@ static inline bool pf_target_is_nvidia(const pf_target *target) {
 
 bool pf_target_is_generic(const pf_target *target);
 
-typedef struct pf_amd_processor {
-    const char *name;
-    const char *generic; /* the generic target that it runs, or NULL */
-    uint8_t number;      /* in a code object's e_flags */
-    bool has_xnack;
-    bool has_sramecc;
-} pf_amd_processor;
-
-/* NULL for a processor newer than this release. */
-const pf_amd_processor *pf_amd_processor_named(const char *name);
-const pf_amd_processor *pf_amd_processor_numbered(uint32_t number);
-
 #endif

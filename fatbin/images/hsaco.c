@@ -1,5 +1,6 @@
 /* AMD code objects: ELF with the kernels' signatures in a MessagePack note. */
 #include "common/prefix.h"
+#include "fatbin/amd_processors.h"
 #include "fatbin/images/elf_file.h"
 #include "fatbin/images/images.h"
 #include "fatbin/util/damage.h"

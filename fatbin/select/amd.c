@@ -1,5 +1,6 @@
 /* Which code objects and SPIR-V run on an AMD GPU. */
 #include "common/prefix.h"
+#include "fatbin/amd_processors.h"
 #include "fatbin/select/select.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 /* Which image each device gets, and why it does not get the others. */
+#include "fatbin/amd_processors.h"
 #include "fatbin/target.h"
 #include "tests/fatbin/helpers.h"
 
