@@ -26,7 +26,7 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The shared libraries, which run a fatbin's code on an NVIDIA or AMD GPU, an
 OpenCL device or the CPU.")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS polyfat-compilers)
-set(CPACK_DEBIAN_RUNTIME_PACKAGE_REPLACES polyfat) # which once held everything
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_REPLACES polyfat) # for upgrades from a single package of that name
 
 # Written here, since CPack's own list would also offer the private libraries of the compilers' package.
 list(TRANSFORM POLYFAT_SHARED_LIBRARIES REPLACE ".+" "lib\\0 ${PROJECT_VERSION_MAJOR} ${runtime} (>= ${PROJECT_VERSION})\n"

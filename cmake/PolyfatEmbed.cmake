@@ -64,7 +64,7 @@ function(_polyfat_compile out sources target stem flags depends)
     set(image "${stem}.${file_target}.${extension}")
     get_filename_component(folder "${stem}" DIRECTORY)
     get_filename_component(unit "${stem}" NAME)
-    if(_polyfat_images_from) # a sanitizer build of polyfat itself, whose device code would be no different
+    if(_polyfat_images_from) # POLYFAT_REUSE_BUILD: take the image from that build
         file(RELATIVE_PATH image "${CMAKE_BINARY_DIR}" "${image}")
         set(${out} "${_polyfat_images_from}/${image}" PARENT_SCOPE)
         file(MAKE_DIRECTORY "${folder}")

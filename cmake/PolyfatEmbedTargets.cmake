@@ -44,7 +44,7 @@ function(_polyfat_programs)
     endforeach()
 endfunction()
 
-# The command that answers: polyfat-pack where it is installed, and otherwise that small part of it, compiled now.
+# The command that lists targets and their compilers: an installed polyfat-pack, or else its probe.c, compiled now.
 function(_polyfat_probe_command out)
     if(TARGET polyfat::pack)
         get_target_property(imported polyfat::pack IMPORTED)

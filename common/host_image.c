@@ -135,7 +135,7 @@ static bool is_kernel(const pf_host_image *image, const pf_host_kernel *kernel) 
     return true;
 }
 
-/* Records that shared their names or parameters could describe the square of the table's size. */
+/* Records may not share names or parameters: if they could, reading them would take quadratic time. */
 static pfat_status check_records(const pf_host_image *image) {
     const pf_host_table *table = &image->table;
     uint64_t used = 0;

@@ -27,10 +27,10 @@ typedef struct pf_host_image {
     uint64_t dynamic[DT_JMPREL + 1]; /* the dynamic section's values, by tag */
 } pf_host_image;
 
-/* Whether a file that starts so is one, of any version. */
+/* Whether these bytes start a host image, of any version. */
 bool pf_host_image_is(const void *bytes, size_t size);
 
-/* Checks all that loading it follows. The rest is for an image that has passed. */
+/* Checks every offset and size that loading will use. The other functions take only an opened image. */
 pfat_status pf_host_image_open(const void *bytes, size_t size, pf_host_image *image);
 
 pf_host_kernel pf_host_image_kernel(const pf_host_image *image, size_t index);

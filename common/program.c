@@ -20,7 +20,8 @@ enum {
     POLL_NS = 1000000
 };
 
-/* The program's descriptors, then the end of the lifeline that only the host holds. */
+/* The program's descriptors: its standard streams, and the reading end of the pipe that ends it with the
+ * host. Then that pipe's writing end, which only the host holds. */
 enum {
     LIFELINE = STREAM_COUNT,
     HOST_END,

@@ -6,17 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct arrival {
+typedef struct incoming_record {
     size_t unit;
     pf_record *record;
     bool may_be_duplicate;
-} arrival;
+} incoming_record;
 
 typedef struct addition {
     pfat_fatbin *fatbin;
     pfat_add_options options;
     size_t old_unit_count;
-    arrival *arrivals; /* those of one unit are consecutive */
+    incoming_record *incoming; /* those of one unit are consecutive */
     size_t count;
 } addition;
 
@@ -107,7 +107,7 @@ static void name_unit(const addition *work, const pfat_fatbin *other, size_t uni
             pf_buffer_printf(name, ".%zu", unit);
     } else {
         pf_buffer_printf(name, "%s", other->units[unit].name);
-        pf_free_unit_name(work->fatbin, name);
+        pf_make_unit_name_unique(work->fatbin, name);
     }
 }
 
@@ -143,21 +143,21 @@ static pfat_status refuse_duplicate(const pf_unit *unit, const pf_record *record
 
 static pfat_status prepare(addition *work, const pfat_fatbin *other) {
     const size_t unit_count = other->unit_count;
-    size_t bound_for_unit = 0;
+    size_t incoming_for_unit = 0;
     for (size_t from = 0; from < unit_count; from++) {
         size_t to = 0;
         PF_TRY(find_or_create_unit(work, other, from, &to));
         const size_t count = other->units[from].count;
-        const bool same_unit = work->count && work->arrivals[work->count - 1].unit == to;
-        bound_for_unit = count + (same_unit ? bound_for_unit : 0);
+        const bool same_unit = work->count && work->incoming[work->count - 1].unit == to;
+        incoming_for_unit = count + (same_unit ? incoming_for_unit : 0);
         pf_unit *unit = &work->fatbin->units[to];
-        PF_TRY(pf_unit_reserve(unit, bound_for_unit));
+        PF_TRY(pf_unit_reserve(unit, incoming_for_unit));
         PF_TRY(update_keys(unit));
         for (size_t i = 0; i < count; i++) {
             pf_record *record = NULL;
             PF_TRY(adapt(other->units[from].records[i], &work->options, &record));
             const bool known = pf_map_get(&unit->duplicate_keys, duplicate_key(record)) != SIZE_MAX;
-            work->arrivals[work->count++] = (arrival){to, record, known};
+            work->incoming[work->count++] = (incoming_record){to, record, known};
             if (known && !(work->options.flags & (PFAT_ADD_REPLACE | PFAT_ADD_KEEP_DUPLICATE)))
                 PF_TRY(refuse_duplicate(unit, record));
         }
@@ -165,18 +165,19 @@ static pfat_status prepare(addition *work, const pfat_fatbin *other) {
     return PFAT_OK;
 }
 
-/* The record takes the place of its first duplicate among those that were there before. Once a place is
- * taken it is kept, so that the duplicates within a container all arrive. */
-static void replace(const arrival *first_of_unit, const arrival *next, pf_unit *unit, size_t old_count) {
+/* The record takes the place of its first duplicate among those that were there before. A record of this
+ * same addition is never replaced, so that a container's own duplicates are all added. */
+static void replace(const incoming_record *first_of_unit, const incoming_record *next, pf_unit *unit,
+                    size_t old_count) {
     pf_record **place = NULL;
     for (size_t i = 0; i < old_count; i++) {
         pf_record **slot = &unit->records[i];
         if (!*slot || !are_duplicates(*slot, next->record))
             continue;
-        bool arrived = false;
-        for (const arrival *earlier = first_of_unit; earlier < next; earlier++)
-            arrived |= earlier->record == *slot;
-        if (arrived)
+        bool is_new = false;
+        for (const incoming_record *earlier = first_of_unit; earlier < next; earlier++)
+            is_new |= earlier->record == *slot;
+        if (is_new)
             break;
         pf_record_release(*slot);
         *slot = NULL;
@@ -187,10 +188,10 @@ static void replace(const arrival *first_of_unit, const arrival *next, pf_unit *
 
 static void commit(addition *work) {
     size_t first_changed = work->old_unit_count;
-    const arrival *first_of_unit = NULL;
+    const incoming_record *first_of_unit = NULL;
     size_t old_count = 0;
     bool has_gaps = false;
-    for (const arrival *next = work->arrivals; next < work->arrivals + work->count; next++) {
+    for (const incoming_record *next = work->incoming; next < work->incoming + work->count; next++) {
         pf_unit *unit = &work->fatbin->units[next->unit];
         if (!first_of_unit || first_of_unit->unit != next->unit) {
             first_of_unit = next;
@@ -201,7 +202,7 @@ static void commit(addition *work) {
         has_gaps |= compared > 0;
         first_changed = pf_min(first_changed, next->unit);
     }
-    pf_fatbin_settle(work->fatbin, first_changed, has_gaps);
+    pf_fatbin_renumber(work->fatbin, first_changed, has_gaps);
 }
 
 static pfat_status keep_unknown_fields(pfat_fatbin *fatbin, const pfat_fatbin *other) {
@@ -217,8 +218,8 @@ static pfat_status keep_unknown_fields(pfat_fatbin *fatbin, const pfat_fatbin *o
 static pfat_status add_all(pfat_fatbin *fatbin, const pfat_fatbin *other, const pfat_add_options *options) {
     PF_TRY(pf_check_limit("the number of images", fatbin->image_count + other->image_count, PFAT_MAX_IMAGES));
     addition work = {.fatbin = fatbin, .options = *options, .old_unit_count = fatbin->unit_count};
-    work.arrivals = calloc(other->image_count + 1, sizeof *work.arrivals);
-    if (!work.arrivals)
+    work.incoming = calloc(other->image_count + 1, sizeof *work.incoming);
+    if (!work.incoming)
         return pf_out_of_memory();
     pfat_status status = prepare(&work, other);
     if (status == PFAT_OK)
@@ -227,10 +228,10 @@ static pfat_status add_all(pfat_fatbin *fatbin, const pfat_fatbin *other, const 
         commit(&work);
     } else {
         for (size_t i = 0; i < work.count; i++)
-            pf_record_release(work.arrivals[i].record);
+            pf_record_release(work.incoming[i].record);
         pf_fatbin_truncate(fatbin, work.old_unit_count);
     }
-    free(work.arrivals);
+    free(work.incoming);
     return status;
 }
 

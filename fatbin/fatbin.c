@@ -58,7 +58,7 @@ pfat_status pf_no_such_unit(const pfat_fatbin *fatbin, const char *name) {
 }
 
 /* A name that is a number becomes another number, and any other name gains one. */
-void pf_free_unit_name(const pfat_fatbin *fatbin, pf_buffer *name) {
+void pf_make_unit_name_unique(const pfat_fatbin *fatbin, pf_buffer *name) {
     const size_t stem = strspn(pf_buffer_text(name), "0123456789") == name->size ? 0 : name->size;
     for (size_t number = fatbin->unit_count;
          !name->failed && pf_unit_number(fatbin, pf_slice_of_buffer(name)) != PFAT_NO_INDEX; number++) {
@@ -129,7 +129,7 @@ static void close_gaps(pf_unit *unit) {
     unit->count = kept;
 }
 
-void pf_fatbin_settle(pfat_fatbin *fatbin, size_t first_changed, bool has_gaps) {
+void pf_fatbin_renumber(pfat_fatbin *fatbin, size_t first_changed, bool has_gaps) {
     forget_file(fatbin);
     if (first_changed >= fatbin->unit_count)
         return;

@@ -45,7 +45,7 @@ size_t pf_unit_number(const pfat_fatbin *fatbin, pf_slice name);
 pfat_status pf_no_such_unit(const pfat_fatbin *fatbin, const char *name);
 
 /* Changes `name`, if need be, to one that no unit has. */
-void pf_free_unit_name(const pfat_fatbin *fatbin, pf_buffer *name);
+void pf_make_unit_name_unique(const pfat_fatbin *fatbin, pf_buffer *name);
 
 /* Adds an empty unit at the end. No other may have the name. */
 pfat_status pf_unit_create(pfat_fatbin *fatbin, pf_slice name);
@@ -61,7 +61,7 @@ void pf_fatbin_truncate(pfat_fatbin *fatbin, size_t unit_count);
 
 /* After an edit that left the units before `first_changed` alone: drops units that are empty, and numbers the
  * images again. With `has_gaps`, it first drops the records that were set to NULL. */
-void pf_fatbin_settle(pfat_fatbin *fatbin, size_t first_changed, bool has_gaps);
+void pf_fatbin_renumber(pfat_fatbin *fatbin, size_t first_changed, bool has_gaps);
 
 /* `image` must exist. */
 size_t pf_unit_of_image(const pfat_fatbin *fatbin, size_t image);

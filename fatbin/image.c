@@ -17,14 +17,14 @@ pfat_image_kind pf_image_sniff(pf_slice head) {
     const size_t machine_at = offsetof(Elf64_Ehdr, e_machine);
     if (pf_slice_starts_with(head, ELFMAG)) {
         const unsigned machine = head.size >= machine_at + 2 ? pf_u16(head.data + machine_at) : 0;
-        if (machine == PF_MACHINE_CUDA)
+        if (machine == EM_CUDA)
             return PFAT_IMAGE_CUBIN;
-        if (machine == PF_MACHINE_AMDGPU)
+        if (machine == EM_AMDGPU)
             return PFAT_IMAGE_HSACO;
         return pf_host_image_is(head.data, head.size) ? PFAT_IMAGE_HOST : PFAT_IMAGE_OTHER;
     }
     const uint32_t magic = head.size >= 4 ? pf_u32(head.data) : 0;
-    if (magic == PF_SPIRV_MAGIC || magic == PF_SPIRV_MAGIC_SWAPPED)
+    if (magic == PF_SPIRV_MAGIC || magic == __builtin_bswap32(PF_SPIRV_MAGIC))
         return PFAT_IMAGE_SPIRV;
     if (magic == PF_LTOIR_MAGIC)
         return PFAT_IMAGE_LTOIR;

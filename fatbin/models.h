@@ -1,4 +1,4 @@
-/* The GPUs that people buy, by the names on the box. */
+/* GPUs' product names, and their targets. */
 #ifndef POLYFAT_FATBIN_MODELS_H
 #define POLYFAT_FATBIN_MODELS_H
 
@@ -9,8 +9,7 @@ typedef struct pf_model {
     const char *target;
     const char *title;     /* for people: "H100, H200" */
     const char *names;     /* in lower case, with spaces between: "h100 h200" */
-    uint32_t first_driver; /* the oldest CUDA or ROCm that polyfat works with on it; zero if there is no such
-                              thing */
+    uint32_t first_driver; /* the oldest CUDA or ROCm that polyfat works with on it; zero for others */
 } pf_model;
 
 /* Ends with a NULL target. */

@@ -36,8 +36,8 @@ static pfat_status read_unknown(pf_scan *scan, pf_span whole, pf_slice head) {
         PF_TRY(pf_scan_deep(scan, whole));
     if (scan->fatbin->image_count)
         return PFAT_OK;
-    return pf_is_cut_magic(head) ? pf_damaged("the input ends after %zu bytes", head.size)
-                                 : pf_unrecognised(head);
+    return pf_is_truncated_magic(head) ? pf_damaged("the input ends after %zu bytes", head.size)
+                                       : pf_unrecognised(head);
 }
 
 static pfat_status read_any(pfat_fatbin *fatbin, pf_span whole, uint64_t flags) {

@@ -19,7 +19,7 @@ pfat_status pfat_fatbin_remove_images(pfat_fatbin *fatbin, const size_t *images,
     }
     for (size_t i = 0; i < count; i++)
         drop(pf_record_slot(fatbin, images[i]));
-    pf_fatbin_settle(fatbin, pf_unit_of_image(fatbin, lowest), true);
+    pf_fatbin_renumber(fatbin, pf_unit_of_image(fatbin, lowest), true);
     return PFAT_OK;
 }
 
@@ -52,7 +52,7 @@ pfat_status pfat_fatbin_remove_target(pfat_fatbin *fatbin, const char *unit, con
         return pf_fail(PFAT_ERROR_NOT_FOUND, "no image has the target %s; `polyfat list` shows their targets",
                        usual);
     }
-    pf_fatbin_settle(fatbin, first, true);
+    pf_fatbin_renumber(fatbin, first, true);
     if (out_removed)
         *out_removed = removed;
     return PFAT_OK;

@@ -32,7 +32,7 @@ const pf_container *pf_container_of(pf_slice head) {
     return NULL;
 }
 
-bool pf_is_cut_magic(pf_slice bytes) {
+bool pf_is_truncated_magic(pf_slice bytes) {
     for (const pf_container *known = containers; known < containers + PF_COUNT(containers); known++)
         if (bytes.size && bytes.size < known->magic_size && memcmp(bytes.data, known->magic, bytes.size) == 0)
             return true;
@@ -151,7 +151,7 @@ static pfat_status open_unit(pf_scan *scan, const char *own_name) {
         pf_buffer_printf(&name, "%s", own_name);
     else
         pf_buffer_printf(&name, "%zu", scan->fatbin->unit_count - scan->member_start);
-    pf_free_unit_name(scan->fatbin, &name);
+    pf_make_unit_name_unique(scan->fatbin, &name);
     const pfat_status status =
         name.failed ? pf_out_of_memory() : pf_unit_create(scan->fatbin, pf_slice_of_buffer(&name));
     pf_buffer_free(&name);

@@ -31,8 +31,8 @@ typedef struct pf_container {
 /* The container that these bytes start, or NULL. A whole magic number fits in PF_HEAD_SIZE. */
 const pf_container *pf_container_of(pf_slice head);
 
-/* Whether the bytes are all of a magic number's start, as those of a file that was cut very short are. */
-bool pf_is_cut_magic(pf_slice bytes);
+/* Whether the bytes are only the start of a magic number, as in a file that was cut very short. */
+bool pf_is_truncated_magic(pf_slice bytes);
 
 /* The first PF_HEAD_SIZE bytes, or all if there are fewer. `room` is zero past them. */
 pfat_status pf_read_head(pf_span span, uint8_t room[PF_HEAD_SIZE], pf_slice *out_head);

@@ -1,5 +1,6 @@
 #include "fatbin/stated_types.h"
 
+#include "common/prefix.h"
 #include "fatbin/images/ptx_lexer.h"
 #include "fatbin/types.h"
 #include "fatbin/util/damage.h"
@@ -44,8 +45,7 @@ static pfat_status add_declared(pf_table_builder *builder, const pf_kernels *ker
 
 pfat_status pf_table_with_types(const pf_kernels *kernels, const char *declarations, pf_buffer *out_table) {
     PF_TRY(pf_check_limit("the length of the stated types", strlen(declarations), PF_MAX_TABLE_SIZE));
-    if (pf_slice_starts_with(pf_slice_of_text(declarations), PF_BYTE_ORDER_MARK))
-        declarations += strlen(PF_BYTE_ORDER_MARK);
+    pf_skip_prefix(&declarations, PF_BYTE_ORDER_MARK);
     pf_table_builder builder = {0};
     pfat_status status = add_declared(&builder, kernels, declarations);
     for (size_t i = 0; i < kernels->count && status == PFAT_OK; i++) /* the first of a name stays */

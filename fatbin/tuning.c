@@ -95,7 +95,8 @@ pfat_status pfat_fatbin_image_tuning(const pfat_fatbin *fatbin, size_t image, si
                    count, index);
 }
 
-/* They are copied as bytes, which keeps what a later release has added to them. */
+/* Keeps all but the tuning for the same model and kernel. They are copied as bytes, which keeps what a later
+ * release has added to them. */
 static void keep_others(pf_slice tunings, const pfat_tuning *replaced, pf_buffer *kept) {
     pf_cursor cursor = {.rest = tunings};
     const uint8_t *start = tunings.data;
@@ -124,7 +125,7 @@ pfat_status pfat_fatbin_add_tuning(pfat_fatbin *fatbin, size_t image, const pfat
     PF_TRY(status);
     pf_record_release(*slot);
     *slot = record;
-    pf_fatbin_settle(fatbin, pf_unit_of_image(fatbin, image), false);
+    pf_fatbin_renumber(fatbin, pf_unit_of_image(fatbin, image), false);
     return PFAT_OK;
 }
 

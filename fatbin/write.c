@@ -31,7 +31,9 @@ size_t pf_count_held(const pf_unit *unit, pfat_format format, uint64_t *bytes) {
 }
 
 static pfat_status check_options(const pfat_write_options *options) {
-    const uint64_t for_nvidia = 2 * PFAT_WRITE_NVIDIA_MAC - PFAT_WRITE_NVIDIA_RAW_CUBINS;
+    const uint64_t for_nvidia = PFAT_WRITE_NVIDIA_RAW_CUBINS | PFAT_WRITE_NVIDIA_DEBUG |
+                                PFAT_WRITE_NVIDIA_32_BIT | PFAT_WRITE_NVIDIA_CUDA | PFAT_WRITE_NVIDIA_OPENCL |
+                                PFAT_WRITE_NVIDIA_WINDOWS | PFAT_WRITE_NVIDIA_MAC;
     PF_TRY(pf_check_flags(options->flags, PFAT_WRITE_KEEP_ENCODING | for_nvidia));
     if ((size_t)options->format > PFAT_FORMAT_BUNDLE)
         return pf_fail(PFAT_ERROR_UNSUPPORTED,

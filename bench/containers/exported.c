@@ -4,10 +4,8 @@
 #include "common/file.h"
 #include "common/util.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     COUNT = 100,
@@ -81,17 +79,12 @@ pfat_status run_exported(int count, char **words) {
     (void)count;
     vendor api = {0};
     PF_TRY(start(strcmp(words[0], "cuda") == 0, words[1], &api));
-    const int fd = open(words[2], O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return pf_fail_errno("%s", words[2]);
     pf_buffer file = {0};
-    pfat_status status = pf_read_rest(fd, INT32_MAX, &file);
-    close(fd);
+    pfat_status status = pf_read_file(words[2], INT32_MAX, &file);
     if (status == PFAT_OK)
         status = check_scale(&api, file.data);
     pf_buffer_free(&file);
-    if (status != PFAT_OK)
-        return pf_fail_within(status, "%s", words[2]);
+    PF_TRY(status);
     printf("%s: loaded by %s, and exact\n", words[2], words[1]);
     return PFAT_OK;
 }

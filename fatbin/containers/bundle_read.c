@@ -1,12 +1,11 @@
-/* Clang offload bundles, plain and compressed. */
+/* Reading clang offload bundles, plain and compressed. */
 #include "fatbin/containers/containers.h"
 #include "fatbin/util/damage.h"
 
 #include <string.h>
 
 enum {
-    LONGEST_ID = 1024,
-    ENTRY_FIELDS_SIZE = 24 /* the offset, the size and the length of the ID */
+    LONGEST_ID = 1024
 };
 
 /* An ID is kind-arch-vendor-os-environment-target, but old bundlers left the environment out, and a target
@@ -37,7 +36,7 @@ typedef struct walk {
 } walk;
 
 static pfat_status read_next(pf_scan *scan, pf_span bundle, walk *at) {
-    uint8_t fields[ENTRY_FIELDS_SIZE];
+    uint8_t fields[PF_BUNDLE_ENTRY_SIZE];
     uint8_t id[LONGEST_ID];
     PF_TRY(pf_span_read(bundle, at->next, fields, sizeof fields, "the bundle's table"));
     const uint64_t id_size = pf_u64(fields + 16);

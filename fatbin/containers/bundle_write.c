@@ -1,3 +1,4 @@
+/* Writing clang offload bundles, plain and compressed. */
 #include "fatbin/containers/containers.h"
 #include "fatbin/containers/md5.h"
 #include "fatbin/util/damage.h"
@@ -7,8 +8,7 @@
 #include <string.h>
 
 enum {
-    ALIGNMENT = 4096, /* of payloads, and of bundles in a row, as HIP has them */
-    ENTRY_FIELDS_SIZE = 24
+    ALIGNMENT = 4096 /* of payloads, and of bundles in a row, as HIP has them */
 };
 
 typedef struct entry {
@@ -79,7 +79,7 @@ static void put_table(const bundle *work, pf_buffer *table) {
     pf_put_integer(table, work->count, 8);
     uint64_t end = table->size;
     for (size_t i = 0; i < work->count; i++)
-        end += ENTRY_FIELDS_SIZE + work->entries[i].id.size;
+        end += PF_BUNDLE_ENTRY_SIZE + work->entries[i].id.size;
     for (const entry *next = work->entries; next < work->entries + work->count; next++) {
         const uint64_t offset = pf_round_up(end, ALIGNMENT);
         end = offset + next->image.bytes.size;

@@ -22,8 +22,10 @@ pfat_status pf_bundle_read_entry(pf_scan *scan, pf_span payload, pf_slice id);
 /* Reads an entry whose ID starts with "sycl-", which may hold many modules. */
 pfat_status pf_sycl_read_entry(pf_scan *scan, pf_span payload, pf_slice id, pf_slice target);
 
-/* How a compressed bundle names its codec. */
 enum {
+    PF_BUNDLE_ENTRY_SIZE = 24, /* before its ID: the offset, the size and the length of the ID */
+
+    /* How a compressed bundle names its codec. */
     PF_BUNDLE_ZLIB = 0,
     PF_BUNDLE_ZSTD = 1
 };

@@ -1,4 +1,5 @@
 /* The device code in executables, shared libraries and object files. */
+#include "common/prefix.h"
 #include "fatbin/containers/containers.h"
 #include "fatbin/images/elf_file.h"
 #include "fatbin/util/damage.h"
@@ -13,14 +14,15 @@ static bool holds_containers(const char *name) {
     for (size_t i = 0; i < PF_COUNT(names); i++)
         if (strcmp(name, names[i]) == 0)
             return true;
-    return pf_slice_starts_with(pf_slice_of_text(name), ".polyfat.");
+    return pf_starts_with(name, ".polyfat.");
 }
 
 /* A linked file also keeps the code that went into its device link. Like cuobjdump, a plain search shows that
  * only if there is nothing else. */
 static pfat_status read_section(pf_scan *scan, const char *name, pf_span contents, bool is_linked) {
-    if (pf_slice_starts_with(pf_slice_of_text(name), PF_BUNDLE_MAGIC))
-        return pf_bundle_read_entry(scan, contents, pf_slice_of_text(name + strlen(PF_BUNDLE_MAGIC)));
+    const char *bundle_id = name;
+    if (pf_skip_prefix(&bundle_id, PF_BUNDLE_MAGIC))
+        return pf_bundle_read_entry(scan, contents, pf_slice_of_text(bundle_id));
     if (holds_containers(name))
         return pf_scan_run(scan, contents);
     if (strcmp(name, relocatable_section) != 0)
@@ -33,7 +35,7 @@ static pfat_status read_section(pf_scan *scan, const char *name, pf_span content
     return status;
 }
 
-static pfat_status survey(const pf_elf *elf, bool *out_is_linked) {
+static pfat_status check_sections(const pf_elf *elf, bool *out_is_linked) {
     uint64_t bytes = 0;
     for (size_t i = 1; i < elf->section_count; i++) {
         const char *name = NULL;
@@ -52,7 +54,7 @@ static pfat_status read_sections(pf_scan *scan, const pf_elf *elf, pf_span file)
     if (!elf->section_count)
         return scan->deep ? pf_scan_deep(scan, file) : PFAT_OK;
     bool is_linked = false;
-    PF_TRY(survey(elf, &is_linked));
+    PF_TRY(check_sections(elf, &is_linked));
     for (size_t i = 1; i < elf->section_count; i++) {
         const GElf_Shdr *section = &elf->sections[i];
         if (!pf_elf_has_contents(&elf->header, section))

@@ -174,7 +174,8 @@ static pfat_status write_container(container *work) {
     const pfat_compression level = work->writer->options.compression;
     if (level == PFAT_COMPRESS_NONE)
         PF_TRY(check_size(bytes));
-    PF_TRY(pf_workers_run(&work->writer->workers, unit->count, pf_weighed(bytes, level), build_entry, work));
+    PF_TRY(pf_workers_run(&work->writer->workers, unit->count, pf_compression_cost(bytes, level), build_entry,
+                          work));
     pf_nv_header header = {.version = 1, .header_size = sizeof header, .entries_size = work->size};
     memcpy(header.magic, PF_NVFATBIN_MAGIC, sizeof header.magic);
     PF_TRY(pf_sink_write(&work->writer->sink, (pf_slice){(const uint8_t *)&header, sizeof header}));

@@ -1,4 +1,5 @@
 /* Cubins: NVIDIA's ELF, ABI 7 and 8. */
+#include "common/prefix.h"
 #include "fatbin/images/elf_file.h"
 #include "fatbin/images/images.h"
 #include "fatbin/util/damage.h"
@@ -78,7 +79,6 @@ static bool suits_its_name(const pf_elf *elf, const GElf_Shdr *section, pf_slice
 
 /* Also maps the hash of each kernel's name to the section with its attributes. */
 static pfat_status check_sections(const pf_elf *elf, size_t symbols, pf_map *info_sections) {
-    static const char info_prefix[] = ".nv.info.";
     if (!symbols)
         return pf_damaged("the cubin has no symbol table");
     const size_t compat = pf_elf_find_section(elf, SECTION_COMPAT);
@@ -90,8 +90,8 @@ static pfat_status check_sections(const pf_elf *elf, size_t symbols, pf_map *inf
             return pf_damaged("the header of the cubin's section %zu (%.60s) is malformed", i, name);
         if (section->sh_type == SECTION_INFO || i == compat)
             PF_TRY(check_attributes(elf, i, pf_elf_symbol_count(elf, symbols)));
-        if (pf_slice_starts_with(pf_slice_of_text(name), info_prefix))
-            PF_TRY(pf_map_put(info_sections, pf_hash(pf_slice_of_text(name + strlen(info_prefix))), i));
+        if (pf_skip_prefix(&name, ".nv.info."))
+            PF_TRY(pf_map_put(info_sections, pf_hash(pf_slice_of_text(name)), i));
     }
     return PFAT_OK;
 }

@@ -1,10 +1,8 @@
 #include "fatbin/images/elf_file.h"
 
-#include "fatbin/images/images.h"
 #include "fatbin/util/damage.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,7 +85,7 @@ bool pf_elf_has_contents(const GElf_Ehdr *header, const GElf_Shdr *section) {
     const uint32_t type = section->sh_type;
     const bool cuda_memory = type == SHT_LOPROC + 7 || type == SHT_LOPROC + 9 || type == SHT_LOPROC + 10 ||
                              type == SHT_LOPROC + 21;
-    return type != SHT_NULL && type != SHT_NOBITS && !(header->e_machine == PF_MACHINE_CUDA && cuda_memory);
+    return type != SHT_NULL && type != SHT_NOBITS && !(header->e_machine == EM_CUDA && cuda_memory);
 }
 
 pf_slice pf_elf_contents(const pf_elf *elf, size_t section) {

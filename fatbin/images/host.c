@@ -1,8 +1,8 @@
+/* Host images: the facts and the kernels of one that common/host_image.h has checked. */
 #include "common/host_image.h"
 #include "fatbin/images/images.h"
 
 #include <stdio.h>
-#include <string.h>
 
 pfat_status pf_host_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *kernels) {
     pf_host_image image;
@@ -19,7 +19,7 @@ pfat_status pf_host_inspect(pf_slice bytes, pf_facts *facts, pf_table_builder *k
                                       .kind = param.is_pointer ? PFAT_PARAM_POINTER : PFAT_PARAM_VALUE});
         }
         const char *name = pf_host_image_name(&image, kernel.name);
-        PF_TRY(pf_table_add_kernel(kernels, (pf_slice){(const uint8_t *)name, strlen(name)},
+        PF_TRY(pf_table_add_kernel(kernels, pf_slice_of_text(name),
                                    &(pfat_signature){.max_block_threads = kernel.max_threads}));
     }
     return PFAT_OK;

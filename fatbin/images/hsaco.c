@@ -166,7 +166,7 @@ static pfat_status find_descriptors(const pf_elf *elf, pf_map *descriptors) {
     return PFAT_OK;
 }
 
-/* The metadata names a processor that is newer than this release. */
+/* For a processor whose number is newer than this release: the metadata has its name. */
 static void take_target_from(const msgpack_object *metadata, pf_facts *facts) {
     const pf_slice id = text_of(member(metadata, "amdhsa.target"));
     char text[2 * PFAT_TARGET_SIZE] = "";
@@ -200,7 +200,7 @@ static pfat_status unpack(pf_slice note, msgpack_zone *zone, msgpack_object *met
     return errno == ENOMEM ? pf_out_of_memory() : pf_damaged("the code object's metadata is malformed");
 }
 
-/* The runtime copies each loadable section to where its segment says, and follows the dynamic relocations. */
+/* ROCm's loader maps segments but finds things by section, so each loadable section must lie in a segment. */
 static pfat_status check_loading(const pf_elf *elf) {
     for (size_t i = 1; elf->header.e_type == ET_DYN && i < elf->section_count; i++) {
         const GElf_Shdr *section = &elf->sections[i];

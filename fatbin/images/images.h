@@ -6,9 +6,6 @@
 #include "fatbin/util/source.h"
 
 enum {
-    PF_MACHINE_CUDA = 190,
-    PF_MACHINE_AMDGPU = 224,
-    PF_SPIRV_MAGIC_SWAPPED = 0x03022307,
     PF_LTOIR_MAGIC = 0x7F4E43ED
 };
 

@@ -1,3 +1,4 @@
+/* Finding where an image ends within its padded entry of an NVIDIA fatbin. */
 #include "fatbin/images/elf_file.h"
 #include "fatbin/images/images.h"
 #include "fatbin/util/damage.h"

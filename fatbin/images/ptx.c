@@ -69,7 +69,7 @@ typedef struct declaration {
     uint32_t lanes;
     uint32_t alignment;
     pfat_param_kind kind;
-    pfat_type type; /* only floats tell: a pointer or a signed integer is .u64 too */
+    pfat_type type; /* known only for floats: a pointer and a signed integer are .u64 too */
 } declaration;
 
 /* ".u32", ".f16x2", ".b128"; a texture, sampler or surface is a 64-bit handle. Zero for any other word. */

@@ -36,7 +36,6 @@ typedef struct module {
     node spare;             /* stands in after a failure, which `status` remembers */
     pfat_status status;
     bool in_function;
-
 } module;
 
 /* Zero past the end of the instruction, and for none. */
@@ -212,13 +211,13 @@ static pfat_status visit(module *spirv, instruction op) {
 
 static pfat_status read_instructions(module *spirv) {
     bool has_memory_model = false;
-    bool goes_on = false; /* past the memory model, which ends the preamble */
+    bool has_body = false; /* anything after the memory model, which ends the preamble */
     for (instruction op = pf_spirv_next(&spirv->code, NULL); op; op = pf_spirv_next(&spirv->code, op)) {
         PF_TRY(visit(spirv, op));
-        goes_on = has_memory_model;
+        has_body = has_memory_model;
         has_memory_model |= pf_spirv_opcode(op) == PF_OP_MEMORY_MODEL;
     }
-    if (spirv->in_function || !goes_on)
+    if (spirv->in_function || !has_body)
         return pf_damaged("the SPIR-V ends too soon");
     const node *nodes = (const node *)spirv->nodes.data;
     for (size_t i = 0; i < spirv->nodes.size / sizeof *nodes; i++)

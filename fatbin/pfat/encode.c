@@ -173,7 +173,8 @@ pfat_status pf_run_jobs(pf_workers *workers, pf_job *jobs, size_t count) {
         status = pf_choose_prefixes(workers, work.waiting, waiting);
     qsort((void *)work.waiting, waiting, sizeof(pf_job *), largest_first);
     if (status == PFAT_OK)
-        status = pf_workers_run(workers, waiting, pf_weighed(bytes, PFAT_COMPRESS_BEST), finish_task, &work);
+        status = pf_workers_run(workers, waiting, pf_compression_cost(bytes, PFAT_COMPRESS_BEST), finish_task,
+                                &work);
     for (size_t i = 0; status == PFAT_OK && i < waiting; i++)
         drop_decoded(work.waiting[i]);
     free((void *)work.waiting);

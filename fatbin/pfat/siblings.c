@@ -75,7 +75,7 @@ static uint64_t total_cost(const group *siblings, uint32_t alone) {
 }
 
 /* Starts with every image alone, and takes the best change to one or two of them until none helps. */
-static uint32_t pick_those_alone(const group *siblings) {
+static uint32_t pick_standalone_images(const group *siblings) {
     uint32_t best = (UINT32_C(1) << siblings->count) - 1;
     uint64_t least = total_cost(siblings, best);
     for (uint32_t current = 0; current != best;) {
@@ -95,7 +95,7 @@ static uint32_t pick_those_alone(const group *siblings) {
 }
 
 static void assign_prefixes(const group *siblings) {
-    const uint32_t alone = pick_those_alone(siblings);
+    const uint32_t alone = pick_standalone_images(siblings);
     for (size_t image = 0; image < siblings->count; image++) {
         const size_t prefix = best_prefix(siblings, alone, image);
         siblings->jobs[image]->prefix = prefix == image ? NULL : siblings->jobs[prefix];

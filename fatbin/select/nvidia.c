@@ -36,13 +36,13 @@ static bool knows_gpu(uint32_t cuda, uint32_t sm) {
     static const struct {
         uint32_t sm;
         uint32_t since;
-    } arrivals[] = {{88, 13000},  {100, 12080}, {101, 12080}, {103, 12090},
-                    {107, 13040}, {110, 13000}, {120, 12080}, {121, 12090}};
+    } first_releases[] = {{88, 13000},  {100, 12080}, {101, 12080}, {103, 12090},
+                          {107, 13040}, {110, 13000}, {120, 12080}, {121, 12090}};
     if (cuda >= 13000 && (sm < 75 || sm == 101))
         return false;
-    for (size_t i = 0; cuda && i < PF_COUNT(arrivals); i++)
-        if (arrivals[i].sm == sm)
-            return cuda >= arrivals[i].since;
+    for (size_t i = 0; cuda && i < PF_COUNT(first_releases); i++)
+        if (first_releases[i].sm == sm)
+            return cuda >= first_releases[i].since;
     return true;
 }
 

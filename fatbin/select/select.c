@@ -122,8 +122,8 @@ static pfat_status read_head(const pf_record *record, uint8_t head[PF_CUBIN_HEAD
     return PFAT_OK;
 }
 
-/* An NVIDIA fatbin does not say which cubins are relocatable, and neither it nor an older .pfat says which
- * toolkit built them. So a cubin that fits is judged again, by its own header. Damage is left for the reader
+/* An NVIDIA fatbin does not say which cubins are relocatable or which toolkit built them, and a .pfat need
+ * not say the latter. So a cubin that fits is judged again, by its own header. Damage is left for the reader
  * to report. */
 static pfat_status judge_by_header(pf_case judged, const pf_record *record) {
     enum {

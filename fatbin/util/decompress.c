@@ -73,7 +73,8 @@ pfat_status pf_stream_length(pf_codec codec, pf_slice bytes, uint64_t decoded_si
     return ZSTD_isError(result) ? zstd_failure(result) : PFAT_OK;
 }
 
-/* A declared size may be false, so it is doubted before any memory is spent on it. */
+/* A declared size may be false, so it is checked against what the codec can reach before any memory is spent
+ * on it. */
 static bool size_is_possible(pf_codec codec, pf_slice stored, uint64_t size) {
     static const uint64_t highest_ratio[] = {
         [PF_CODEC_ZSTD] = 32768, [PF_CODEC_LZMA2] = 16384, [PF_CODEC_LZ4] = 255, [PF_CODEC_ZLIB] = 1032};

@@ -1,12 +1,13 @@
 #include "fatbin/util/sink.h"
 
+#include "common/environment.h"
 #include "common/file.h"
+#include "common/prefix.h"
 
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -18,14 +19,15 @@ static int open_nameless(const char *folder) {
     return folder ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
 }
 
-/* The output's folder has room for it, where /tmp may be memory. If no folder will do, it stays in memory. */
+/* The output's folder comes first: it must have the room anyway, and /tmp may be in memory. If no folder will
+ * do, the spool stays in memory. */
 static void move_to_file(pf_sink *spool) {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s", spool->path);
     const char *beside = dirname(path);
-    const char *folders[] = {pf_slice_starts_with(pf_slice_of_text(beside), "/dev") ? NULL : beside,
-                             secure_getenv("TMPDIR"), "/var/tmp", "/tmp"};
-    for (size_t i = 0; i < sizeof folders / sizeof *folders && spool->fd < 0; i++)
+    const char *folders[] = {pf_starts_with(beside, "/dev") ? NULL : beside, pf_environment("TMPDIR"),
+                             "/var/tmp", "/tmp"};
+    for (size_t i = 0; i < PF_COUNT(folders) && spool->fd < 0; i++)
         spool->fd = open_nameless(folders[i]);
     spool->path = NULL;
 }

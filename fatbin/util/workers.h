@@ -23,8 +23,8 @@ typedef pfat_status pf_task(void *context, size_t index, pf_compressor *compress
  * and the message of the first task that fails, whatever the timing. */
 pfat_status pf_workers_run(pf_workers *workers, size_t count, uint64_t bytes, pf_task *task, void *context);
 
-/* What to give as `bytes` for tasks that compress at this level. */
-static inline uint64_t pf_weighed(uint64_t bytes, pfat_compression level) {
+/* What to give as `bytes` for tasks that compress: the best level is far slower for each byte. */
+static inline uint64_t pf_compression_cost(uint64_t bytes, pfat_compression level) {
     return level == PFAT_COMPRESS_BEST ? 64 * bytes : bytes;
 }
 

@@ -44,7 +44,7 @@ typedef struct kept_text {
 } kept_text;
 
 const char *text_of(const char *format, ...) {
-    static kept_text *_Atomic all; /* keeps them reachable for the leak checker */
+    static kept_text *all; /* keeps them reachable for the leak checker */
     kept_text *kept = calloc(1, sizeof *kept);
     require(kept);
     va_list args;
