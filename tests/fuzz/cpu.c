@@ -3,9 +3,7 @@
 #include "backends/cpu/device.h"
 #include "common/host_image.h"
 #include "tests/fuzz/exercise.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+#include "tests/fuzz/fuzzer.h"
 
 enum {
     LARGEST_SPAN = 64 << 20 /* an image may honestly have more */
@@ -23,8 +21,6 @@ static const char *load(const pf_host_image *image, size_t size) {
     return NULL;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pf_host_image image;
     if (pf_host_image_open(data, size, &image) != PFAT_OK)
@@ -32,9 +28,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *problem = load(&image, size);
     if (!problem)
         problem = exercise_fatbin(data, size);
-    if (problem) {
-        (void)fprintf(stderr, "%s: %s\n", problem, pfat_last_error());
-        abort();
-    }
+    require_no_problem(problem);
     return 0;
 }

@@ -1,11 +1,9 @@
 /* The libFuzzer target for the expressions of --where and of a launch's shape. */
 #include "tools/polyfat/harness/expression.h"
-#include "tests/fuzz/require.h"
+#include "tests/fuzz/fuzzer.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = strndup(size ? (const char *)data : "", size);

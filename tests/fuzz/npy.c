@@ -1,8 +1,7 @@
 /* The libFuzzer target for .npy files. What is read must be the same after it is written and read again. */
 #include "tools/polyfat/harness/npy.h"
-#include "tests/fuzz/require.h"
+#include "tests/fuzz/fuzzer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static void require_round_trip(const array *first) {
@@ -15,8 +14,6 @@ static void require_round_trip(const array *first) {
     require(memcmp(again.bytes.data, first->bytes.data, first->bytes.size) == 0);
     pf_buffer_free(&again.bytes);
 }
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     array file = {0};

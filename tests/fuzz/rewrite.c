@@ -2,19 +2,14 @@
 #include "backends/opencl/pocl_workarounds.h"
 #include "backends/spirv/divergence.h"
 #include "compilers/spirv/screen.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+#include "tests/fuzz/fuzzer.h"
 
 enum {
     LARGEST_BOUND = 1 << 16 /* each pass clears a table of this many ids, which would take all the time */
 };
 
 static void require_success(pfat_status status) {
-    if (status == PFAT_OK)
-        return;
-    (void)fprintf(stderr, "%s\n", pfat_last_error());
-    abort();
+    require_no_problem(status == PFAT_OK ? NULL : pfat_status_name(status));
 }
 
 /* The next pass walks a rewritten module without checking it again. */
@@ -23,8 +18,6 @@ static void require_whole_instructions(const pf_spirv *module) {
     require_success(pf_spirv_read(module->words, module->count * sizeof *module->words, &again));
     pf_spirv_free(&again);
 }
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const pf_spirv_support support = {

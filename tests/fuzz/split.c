@@ -1,8 +1,7 @@
 /* The libFuzzer target for cutting PTX into parts. */
 #include "compilers/ptx/split.h"
-#include "tests/fuzz/require.h"
+#include "tests/fuzz/fuzzer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* A part is no longer than the whole, and has the first name that is listed for it. */
@@ -13,8 +12,6 @@ static void check_part(const void *split, size_t number, const char *names, size
     require(memmem(part.data, part.size, names, strcspn(names, " \n")));
     pf_buffer_free(&part);
 }
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     void *split = NULL;

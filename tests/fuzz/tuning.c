@@ -1,8 +1,7 @@
 /* The libFuzzer target for an image's tunings, as a .pfat stores them. */
 #include "fatbin/tuning.h"
-#include "tests/fuzz/require.h"
+#include "tests/fuzz/fuzzer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() {}\n";
@@ -34,8 +33,6 @@ static void require_round_trip(const pfat_tuning *tuning) {
     pfat_fatbin_release(fatbin);
     pfat_bytes_free(&file);
 }
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const pf_slice tunings = {data, size};

@@ -1,6 +1,6 @@
 /* The libFuzzer target for lists of types, and for declarations made of them. */
 #include "fatbin/types.h"
-#include "tests/fuzz/require.h"
+#include "tests/fuzz/fuzzer.h"
 
 #include <polyfat/fatbin.h>
 
@@ -10,8 +10,6 @@
 static const char ptx[] =
     ".version 7.0\n.target sm_75\n.address_size 64\n"
     ".entry k(.param .u64 a, .param .f32 b, .param .b8 c[24], .param .u64 .ptr .shared d) {}\n";
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = strndup(size ? (const char *)data : "", size);

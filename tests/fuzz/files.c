@@ -1,9 +1,9 @@
-/* The libFuzzer target for the parser that PARSER names. Input keeps that parser's magic number, so that the
- * time goes to it. */
+/* The libFuzzer target for the file format that PARSER names, or for the spelling of targets. Input keeps
+ * that parser's magic number, so that the time goes to it. */
 #include "tests/fuzz/exercise.h"
+#include "tests/fuzz/fuzzer.h"
 #include "tests/fuzz/reseal.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,8 +20,6 @@ static const struct {
     {"spirv", 0, BYTES("\x03\x02\x23\x07")}, {"offload", 0, BYTES("\x10\xFF\x10\xAD")},
 };
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool is_text = strcmp(PARSER, "target") == 0;
     uint8_t *input = size ? calloc(size + is_text, 1) : NULL; /* exact, so that ASan sees any overrun */
@@ -37,9 +35,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     const char *problem = is_text ? exercise_target((const char *)input) : exercise_fatbin(input, size);
     free(input);
-    if (problem) {
-        (void)fprintf(stderr, "%s: %s\n", problem, pfat_last_error());
-        abort();
-    }
+    require_no_problem(problem);
     return 0;
 }
