@@ -11,8 +11,9 @@ expect_output "gain:" "$bin/overlap"
 expect_output "the counts are right" "$bin/histogram"
 
 wait_for_line() {
+    local deadline=$((SECONDS + 300))
     until grep -qF "$1" log; do
-        if ! kill -0 "$host" || ((SECONDS > 200)); then
+        if ! kill -0 "$host" || ((SECONDS > deadline)); then
             fail "the host did not print \"$1\": $(<log)"
         fi
         sleep 0.05

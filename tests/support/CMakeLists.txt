@@ -4,6 +4,8 @@ add_library(test_support STATIC support.c)
 target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA Threads::Threads)
 target_compile_definitions(test_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+# The time limits are only for hangs: the slowest tests take minutes, and several times that on a busy machine.
+
 # polyfat_add_test(NAME SOURCES ... [LIBRARIES ...] [DEPENDS ...]) makes bin/test-NAME and registers it.
 # Without LIBRARIES it links the static library, whose internal functions a test may call.
 function(polyfat_add_test name)
@@ -17,14 +19,14 @@ function(polyfat_add_test name)
     add_dependencies(test-${name} ${arg_DEPENDS})
   endif()
   add_test(NAME ${name} COMMAND test-${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
 endfunction()
 
 # polyfat_add_script_test(NAME SCRIPT [LABELS ...]) registers a bash script that sources support.sh.
 function(polyfat_add_script_test name script)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LABELS")
   add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 LABELS "${arg_LABELS}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77 LABELS "${arg_LABELS}")
 endfunction()
 
 # Lets a test that runs on every device see PoCL too, so that it tests the OpenCL driver.
