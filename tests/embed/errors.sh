@@ -36,6 +36,14 @@ printf '#!/bin/sh\necho 14.0.6\n' >"$scratch/old-clang"
 chmod +x "$scratch/old-clang"
 refused 'polyfat_add_fatbin(f SOURCES k.cu TARGETS spirv64)' "not clang 22 or later" -DPOLYFAT_CLANG="$scratch/old-clang"
 
+# Like any other setting, LINK before the first UNIT holds for the later units.
+echo 'extern "C" __global__ void other(int *x) { *x = 2; }' >"$project/other.cu"
+refused 'polyfat_add_fatbin(f TARGETS gfx942 UNIT u SOURCES k.cu other.cu)' "unit 'u' twice for gfx942"
+write_project NONE 'polyfat_add_fatbin(f TARGETS gfx942 LINK UNIT u SOURCES k.cu other.cu)'
+configure || fail_log "LINK before the first UNIT"
+run_build || fail_log "linking a unit's sources"
+expect_output other "$build_dir/bin/polyfat" kernels "$build/f.pfat"
+
 # Without nvcc the default targets still cover NVIDIA, through clang's PTX.
 write_project NONE 'polyfat_add_fatbin(f SOURCES k.cu)'
 configure -DPOLYFAT_NVCC=OFF || fail_log "the default targets without nvcc"
