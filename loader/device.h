@@ -1,4 +1,5 @@
-/* An open device, its streams and its events. */
+/* An open device, its streams and its events. Streams, events, graphs and modules hold references to their
+ * device, so releasing the last of them closes it, which closes its own stream and unloads its modules. */
 #ifndef POLYFAT_LOADER_DEVICE_H
 #define POLYFAT_LOADER_DEVICE_H
 
@@ -13,7 +14,7 @@ struct pfat_stream {
     void *native;
     bool borrowed;
     uint64_t capture; /* the serial number of its capture, or zero. Under the device's capture_lock */
-    void *proxy;      /* see proxy_record. Under the same lock */
+    void *proxy;      /* see proxy_record in driver.h. Under the same lock */
     _Atomic(void *) before_capture; /* the proxy's event, while the capture lasts */
     LIST_ENTRY(pfat_stream) link;
 };
@@ -82,12 +83,11 @@ pfat_status pf_check_stream(const pfat_device *device, const pfat_stream *stream
 /* Ends the stream's capture if it has one, waits for it if it is ours, and drops its users' hold. */
 void pf_stream_close(pfat_stream *stream);
 
-/* The last one destroys the stream. */
+/* Dropping the last of `holds` destroys the stream. */
 void pf_stream_drop_hold(pfat_stream *stream);
-void pf_capture_abandon(pfat_stream *stream);
 
-/* Gives the driver's event to wait for in place of this one, or NULL if it was never recorded. */
-pfat_status pf_event_to_await(const pfat_event *event, void **out_native);
+/* Ends the stream's capture if it has one, and drops what was recorded. */
+void pf_capture_abandon(pfat_stream *stream);
 
 /* Asks the driver, since the owner of a native stream can begin a capture without us. */
 bool pf_stream_is_capturing(const pfat_stream *stream);

@@ -48,7 +48,8 @@ pfat_status pfat_event_record(pfat_event *event, pfat_stream *stream) {
     return PFAT_OK;
 }
 
-pfat_status pf_event_to_await(const pfat_event *event, void **out_native) {
+/* Gives the driver's event to wait for in place of this one, or NULL if it was never recorded. */
+static pfat_status event_to_await(const pfat_event *event, void **out_native) {
     const pfat_stream *recorder = atomic_load(&event->recorder);
     *out_native = recorder ? event->native : NULL;
     if (!recorder || !recorder->native || !event->device->ops->proxy_record || atomic_load(&event->captured))
@@ -69,7 +70,7 @@ pfat_status pfat_event_sync(pfat_event *event) {
     PF_REQUIRE(event);
     PF_TRY(pf_device_enter(event->device, 0));
     void *native = NULL;
-    PF_TRY(pf_event_to_await(event, &native));
+    PF_TRY(event_to_await(event, &native));
     return native ? PF_DRIVE(event->device, event_sync, native) : PFAT_OK;
 }
 
@@ -77,8 +78,22 @@ pfat_status pfat_event_query(pfat_event *event) {
     PF_REQUIRE(event);
     PF_TRY(pf_device_enter(event->device, 0));
     void *native = NULL;
-    PF_TRY(pf_event_to_await(event, &native));
+    PF_TRY(event_to_await(event, &native));
     return native ? PF_DRIVE(event->device, event_query, native) : PFAT_OK;
+}
+
+pfat_status pfat_stream_wait(pfat_stream *stream, pfat_event *event) {
+    PF_REQUIRE(stream);
+    PF_REQUIRE(event);
+    PF_TRY(pf_device_enter(stream->device, 0));
+    if (stream->device->entry->backend != event->device->entry->backend)
+        return pf_fail(PFAT_ERROR_UNSUPPORTED,
+                       "a stream of %s cannot wait for an event of %s, which is of another backend or "
+                       "runtime; use pfat_event_sync",
+                       stream->device->info->id, event->device->info->id);
+    void *native = NULL;
+    PF_TRY(event_to_await(event, &native));
+    return native ? PF_DRIVE(stream->device, stream_wait, stream->native, native) : PFAT_OK;
 }
 
 pfat_status pfat_event_elapsed(pfat_event *start, pfat_event *end, double *out_ms) {

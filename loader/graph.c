@@ -11,20 +11,10 @@ struct pfat_graph {
     pfat_module *modules[];
 };
 
-bool pf_stream_is_capturing(const pfat_stream *stream) {
-    const pfat_device *device = stream->device;
-    return (device->info->capabilities & PFAT_CAN_GRAPHS) &&
-           device->ops->is_capturing(device->native, stream->native);
-}
-
 static void forget_capture(pfat_stream *stream) {
     stream->capture = 0;
     atomic_store(&stream->before_capture, NULL);
     atomic_fetch_sub(&stream->device->captures, 1);
-}
-
-bool pfat_stream_is_capturing(const pfat_stream *stream) {
-    return stream && !pf_device_forked(stream->device) && pf_stream_is_capturing(stream);
 }
 
 static pfat_status begin_locked(pfat_stream *stream) {

@@ -28,7 +28,7 @@ static pfat_status open_kernel(pfat_module *module, size_t unit, const pf_part *
     pfat_kernel draft = {.module = module,
                          .device = module->device,
                          .info = PFAT_SIZED(pfat_kernel_info),
-                         .image = self->shares_part ? self->report.image : part->image,
+                         .image = pf_unit_image(self, part),
                          .next = self->kernels};
     PF_TRY(check_launchable(pf_image_info(module->fatbin, part->image).kind, signature,
                             &draft.has_local_params));

@@ -52,7 +52,7 @@ typedef struct pf_module_unit {
     pf_partition *partition;
     size_t position;       /* of the choice that was split */
     pf_buffer passed_over; /* the reasons of those before it */
-    pf_part stand_in;      /* a worse choice, whole, if the split one failed before any part was loaded */
+    pf_part fallback;      /* a worse choice, whole, if the split one failed before any part was loaded */
 
     pfat_kernel *kernels;
     pf_map kernel_of; /* by the address of its signature */
@@ -85,11 +85,19 @@ struct pfat_module {
     pf_module_unit units[];
 };
 
+/* Unloads and frees it. None of its work may be running. */
+void pf_module_destroy(pfat_module *module);
+
 pfat_status pf_unit_init(pfat_module *module, size_t unit);
 void pf_unit_destroy(pfat_module *module, size_t unit);
 
 static inline bool pf_unit_fits(const pfat_module *module, size_t unit) {
     return pf_fitting_choice(module->units[unit].selection, 0) != NULL;
+}
+
+/* The unit's own image for a loaded part. Linked units share one part, which names only its owner's. */
+static inline size_t pf_unit_image(const pf_module_unit *unit, const pf_part *part) {
+    return unit->shares_part ? unit->report.image : part->image;
 }
 
 /* Loads the unit unless it is loaded, or divides it into parts that are still to be. */
@@ -111,6 +119,9 @@ pfat_status pf_unit_kernel(pfat_module *module, size_t unit, const char *name, p
 /* Adds what a build did to the unit's report. Call it with the unit's lock, or before any other thread has
  * the module. */
 void pf_unit_add_costs(pf_module_unit *unit, const pfat_unit_report *costs, const char *log);
+
+/* The same, and also sets the state, the image and the reasons. */
+void pf_unit_record_build(pf_module_unit *self, const pf_build *build, pfat_status status);
 
 /* Loads every unit that fits, on all cores. */
 pfat_status pf_load_eagerly(pfat_module *module);

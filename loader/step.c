@@ -1,3 +1,4 @@
+/* The timed steps that build.c, jit.c and partition.c share. */
 #include "fatbin/fatbin.h"
 #include "loader/build.h"
 #include "loader/device.h"

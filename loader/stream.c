@@ -106,6 +106,16 @@ pfat_status pf_check_stream(const pfat_device *device, const pfat_stream *stream
                    stream->device->runtime == device->runtime ? "" : " in another runtime");
 }
 
+bool pf_stream_is_capturing(const pfat_stream *stream) {
+    const pfat_device *device = stream->device;
+    return (device->info->capabilities & PFAT_CAN_GRAPHS) &&
+           device->ops->is_capturing(device->native, stream->native);
+}
+
+bool pfat_stream_is_capturing(const pfat_stream *stream) {
+    return stream && !pf_device_forked(stream->device) && pf_stream_is_capturing(stream);
+}
+
 /* A GPU's driver would refuse too, but would spoil the capture in doing so. */
 static pfat_status enter_to_wait(const pfat_stream *stream) {
     PF_TRY(pf_device_enter(stream->device, 0));
@@ -125,20 +135,6 @@ pfat_status pfat_stream_query(pfat_stream *stream) {
     PF_REQUIRE(stream);
     PF_TRY(enter_to_wait(stream));
     return PF_DRIVE(stream->device, stream_query, stream->native);
-}
-
-pfat_status pfat_stream_wait(pfat_stream *stream, pfat_event *event) {
-    PF_REQUIRE(stream);
-    PF_REQUIRE(event);
-    PF_TRY(pf_device_enter(stream->device, 0));
-    if (stream->device->entry->backend != event->device->entry->backend)
-        return pf_fail(PFAT_ERROR_UNSUPPORTED,
-                       "a stream of %s cannot wait for an event of %s, which is of another backend or "
-                       "runtime; use pfat_event_sync",
-                       stream->device->info->id, event->device->info->id);
-    void *native = NULL;
-    PF_TRY(pf_event_to_await(event, &native));
-    return native ? PF_DRIVE(stream->device, stream_wait, stream->native, native) : PFAT_OK;
 }
 
 pfat_status pfat_stream_callback(pfat_stream *stream, void (*function)(void *user), void *user) {

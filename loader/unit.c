@@ -1,16 +1,14 @@
-/* Loading one unit into the driver, whole or part by part, and reporting on it. */
-#include "common/sized.h"
+/* Loading one unit into the driver, whole or part by part. */
 #include "loader/module.h"
 #include "loader/partition.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 pfat_status pf_unit_init(pfat_module *module, size_t unit) {
     pf_module_unit *self = &module->units[unit];
     PF_TRY(pf_plan_select(&module->plan, unit, &self->selection));
     pthread_mutex_init(&self->lock, NULL);
-    pthread_mutex_init(&self->stand_in.lock, NULL);
+    pthread_mutex_init(&self->fallback.lock, NULL);
     const pfat_choice *best = pf_fitting_choice(self->selection, 0);
     self->report = (pfat_unit_report){
         .unit = pf_unit_name(module->fatbin, unit),
@@ -56,7 +54,7 @@ void pf_unit_destroy(pfat_module *module, size_t unit) {
     }
     pf_map_free(&self->kernel_of);
     free_parts(module, self);
-    unload(device, &self->stand_in);
+    unload(device, &self->fallback);
     pf_partition_close(self->partition);
     pf_buffer_free(&self->passed_over);
     pf_buffer_free(&self->log);
@@ -66,23 +64,6 @@ void pf_unit_destroy(pfat_module *module, size_t unit) {
     }
     pfat_selection_release(self->selection);
     pthread_mutex_destroy(&self->lock);
-}
-
-/* A copy that lasts as long as the module, or NULL. Equal texts are shared, so retries do not add up. */
-static const char *keep_text(pf_module_unit *self, const pf_buffer *buffer) {
-    const char *text = pf_buffer_text(buffer);
-    if (buffer->failed || !*text)
-        return buffer->failed ? NULL : "";
-    for (const pf_kept_text *kept = self->texts; kept; kept = kept->next)
-        if (strcmp(kept->text, text) == 0)
-            return kept->text;
-    pf_kept_text *kept = malloc(sizeof *kept + buffer->size + 1);
-    if (!kept)
-        return NULL;
-    memcpy(kept->text, text, buffer->size + 1);
-    kept->next = self->texts;
-    self->texts = kept;
-    return kept->text;
 }
 
 typedef struct destination {
@@ -128,33 +109,6 @@ static pf_build start_build(destination *to, size_t unit) {
                       .unit = unit,
                       .accept = give_to_driver,
                       .context = to};
-}
-
-void pf_unit_add_costs(pf_module_unit *unit, const pfat_unit_report *costs, const char *log) {
-    pfat_unit_report *report = &unit->report;
-    report->decode_ms += costs->decode_ms;
-    report->cache_ms += costs->cache_ms;
-    report->compile_ms += costs->compile_ms;
-    report->driver_ms += costs->driver_ms;
-    unit->compiled |= costs->compilers && !costs->cache_hit;
-    report->cache_hit = !unit->compiled && (report->cache_hit || costs->cache_hit);
-    if (!strstr(pf_buffer_text(&unit->log), log))
-        pf_buffer_printf(&unit->log, "%s", log);
-}
-
-/* With the unit's lock. A unit counts as loaded once any part is. */
-static void record(pf_module_unit *self, const pf_build *build, pfat_status status) {
-    pfat_unit_report *report = &self->report;
-    pf_unit_add_costs(self, &build->report, pf_buffer_text(&build->log));
-    if (report->state == PFAT_UNIT_NO_IMAGE || (report->state == PFAT_UNIT_LOADED && status != PFAT_OK))
-        return;
-    report->state = status == PFAT_OK ? PFAT_UNIT_LOADED : PFAT_UNIT_FAILED;
-    report->image = build->report.image;
-    report->kind = build->report.kind;
-    report->target = build->report.target;
-    report->compilers = build->report.compilers;
-    /* Lacking memory for this does not undo the load: the report falls back on selection's reasons. */
-    report->reasons = build->reasons.size ? keep_text(self, &build->reasons) : NULL;
 }
 
 static pfat_status create_parts(pf_module_unit *self, size_t count) {
@@ -216,7 +170,7 @@ static pfat_status open_locked(pfat_module *module, size_t unit) {
     if (build.partition)
         status = keep_partition(module, self, &build);
     else
-        record(self, &build, status);
+        pf_unit_record_build(self, &build, status);
     if (status != PFAT_OK)
         free_parts(module, self);
     pf_build_free(&build);
@@ -230,9 +184,9 @@ pfat_status pf_unit_open(pfat_module *module, size_t unit) {
     return status;
 }
 
-static bool has_stand_in(pf_module_unit *self) {
+static bool has_fallback(pf_module_unit *self) {
     pthread_mutex_lock(&self->lock);
-    const bool loaded = self->stand_in.native != NULL;
+    const bool loaded = self->fallback.native != NULL;
     pthread_mutex_unlock(&self->lock);
     return loaded;
 }
@@ -240,16 +194,16 @@ static bool has_stand_in(pf_module_unit *self) {
 /* With the unit's lock. All of a unit must come from one image, since another may divide its variables among
  * its kernels in another way. So once a part is in use, there is no falling back. */
 static pfat_status settle_part(pf_module_unit *self, pf_build *build, destination *to, pfat_status status) {
-    if (self->stand_in.native)
+    if (self->fallback.native)
         return PFAT_OK;
     if (pf_blames_the_image(status) && !self->parts_loaded) {
         pf_unit_add_costs(self, &build->report, "");
-        to->part = &self->stand_in;
+        to->part = &self->fallback;
         status = pf_build_unit(build, self->selection);
     } else if (status == PFAT_OK && ++self->parts_loaded == self->part_count) {
         pf_partition_drop_source(self->partition);
     }
-    record(self, build, status);
+    pf_unit_record_build(self, build, status);
     return status;
 }
 
@@ -271,7 +225,7 @@ static pfat_status load_part_locked(pfat_module *module, size_t unit, size_t par
 
 pfat_status pf_unit_load_part(pfat_module *module, size_t unit, size_t part) {
     pf_part *wanted = &module->units[unit].parts[part];
-    if (!module->units[unit].partition || has_stand_in(&module->units[unit]))
+    if (!module->units[unit].partition || has_fallback(&module->units[unit]))
         return PFAT_OK;
     pthread_mutex_lock(&wanted->lock);
     const pfat_status status = wanted->native ? PFAT_OK : load_part_locked(module, unit, part);
@@ -286,8 +240,8 @@ pfat_status pf_unit_load_name(pfat_module *module, size_t unit, const char *name
     const size_t part = self->partition ? pf_partition_find(self->partition, name) : 0;
     if (part != PFAT_NO_INDEX)
         PF_TRY(pf_unit_load_part(module, unit, part));
-    if (has_stand_in(self))
-        *out_part = &self->stand_in;
+    if (has_fallback(self))
+        *out_part = &self->fallback;
     else if (part != PFAT_NO_INDEX)
         *out_part = &self->parts[part];
     return PFAT_OK;
@@ -297,29 +251,6 @@ pfat_status pf_part_kernels(pfat_module *module, size_t unit, const pf_part *par
                             const pfat_signature *const **out_kernels, size_t *out_count) {
     if (part->linked)
         return pfat_fatbin_image_kernels(part->linked, 0, out_kernels, out_count);
-    const pf_module_unit *self = &module->units[unit];
-    const size_t image = self->shares_part ? self->report.image : part->image;
+    const size_t image = pf_unit_image(&module->units[unit], part);
     return pfat_fatbin_image_kernels(module->fatbin, image, out_kernels, out_count);
-}
-
-pfat_status pfat_module_report(pfat_module *module, size_t unit, pfat_unit_report *report) {
-    PF_REQUIRE(module);
-    PF_TRY(pf_device_enter(module->device, 0));
-    if (unit >= module->unit_count)
-        return pf_fail(PFAT_ERROR_INVALID_ARGUMENT, "there is no unit %zu, only %zu", unit,
-                       module->unit_count);
-    pf_module_unit *self = &module->units[unit];
-    pthread_mutex_lock(&self->lock);
-    if (!self->report.reasons) {
-        pf_buffer reasons = {0};
-        pf_plan_explain(&module->plan, self->selection, 0, &reasons);
-        self->report.reasons = keep_text(self, &reasons);
-        pf_buffer_free(&reasons);
-    }
-    pfat_unit_report ours = self->report;
-    const char *log = keep_text(self, &self->log);
-    ours.log = log ? log : "";
-    ours.compilers |= self->source_compiler;
-    pthread_mutex_unlock(&self->lock);
-    return ours.reasons ? PF_WRITE_SIZED(report, &ours) : pf_out_of_memory();
 }
