@@ -16,7 +16,7 @@ typedef struct jit {
     uint32_t compilers;
     const pf_tool *chain[PF_COMPILER_COUNT];
     size_t length;
-    const pf_tool *absent; /* a link of the chain that this machine lacks */
+    const pf_tool *absent; /* a compiler of the chain that this machine lacks */
     pf_cache_key key;
     bool is_part; /* the key is that of the build's part */
 
@@ -97,7 +97,7 @@ static pfat_status make_key(jit *job) {
 
 static bool offer_entry(void *context, pf_buffer *code) {
     jit *job = context;
-    /* With no driver to judge it: a read-only folder may hold what only a driver can load. */
+    /* With no device, no driver will check the entry, and a read-only folder may hold a driver's own form. */
     const pfat_image_kind kind = job->chain[job->length - 1]->info->output;
     if (!job->build->plan->device && pf_image_check(code->data, code->size, kind) != PFAT_OK)
         return false;
@@ -109,19 +109,14 @@ static bool offer_entry(void *context, pf_buffer *code) {
     return true;
 }
 
-/* Whether the cache settled the matter. If not, and `out_lock` is given, that gets the key's lock, or -1. */
+/* Whether an entry ended the search, with its result in `outcome`. `out_lock` is as for pf_cache_search. */
 static bool search_cache(jit *job, int *out_lock) {
     pf_build *build = job->build;
     pf_cache *cache = build->plan->runtime->cache;
     const uint64_t start = pf_now_ns();
     const double driver_ms = build->report.driver_ms;
-    bool settled = pf_cache_find_read_only(cache, &job->key, offer_entry, job) ||
-                   (!job->absent && pf_cache_find(cache, &job->key, offer_entry, job));
-    if (!settled && !job->absent && out_lock) {
-        *out_lock = pf_cache_lock(cache, &job->key);
-        settled =
-            pf_cache_find(cache, &job->key, offer_entry, job); /* the lock's last holder may have stored it */
-    }
+    const bool settled = job->absent ? pf_cache_find_read_only(cache, &job->key, offer_entry, job)
+                                     : pf_cache_search(cache, &job->key, offer_entry, job, out_lock);
     build->report.cache_ms += pf_build_trace(build, "cache", start) - (build->report.driver_ms - driver_ms);
     build->report.cache_hit = settled && job->outcome == PFAT_OK;
     if (settled && job->outcome != PFAT_OK)
@@ -133,7 +128,7 @@ static pfat_status run_compiler(jit *job, const pf_tool *tool, const pf_compile_
                                 pf_buffer *code) {
     PF_TRY(tool->compiler->compile(tool->state, request, code, &job->build->log));
     PF_TRY(pf_buffer_status(code));
-    /* What a driver makes for itself is its own business, and need not be in a form that we read. */
+    /* The output of a driver's compiler is only for that driver, and need not be in a form that we read. */
     const pfat_status status =
         tool->info->driver ? PFAT_OK : pf_image_check(code->data, code->size, tool->info->output);
     if (status == PFAT_OK || status == PFAT_ERROR_OUT_OF_MEMORY)
@@ -206,7 +201,7 @@ static pfat_status offer(jit *job) {
     return status;
 }
 
-/* If the part fails, the whole image stands in for it: the cut may have been at fault. */
+/* If the part fails, the whole image is compiled instead: the splitter may have been at fault. */
 static pfat_status offer_part(jit *job) {
     const size_t log_size = job->build->log.size;
     job->is_part = true;

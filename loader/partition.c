@@ -41,8 +41,7 @@ static pfat_status find_list(pf_build *build, pf_partition *self, pf_buffer *lis
     pf_cache *cache = build->plan->runtime->cache;
     const pf_cache_key key = {.work = pf_digest_chain_text(self->whole.work, self->splitter->version)};
     const uint64_t start = pf_now_ns();
-    const bool found =
-        pf_cache_find_read_only(cache, &key, take_list, list) || pf_cache_find(cache, &key, take_list, list);
+    const bool found = pf_cache_search(cache, &key, take_list, list, NULL);
     build->report.cache_ms += pf_build_trace(build, "cache", start);
     if (found)
         return PFAT_OK;

@@ -37,8 +37,7 @@ void pfat_runtime_release(pfat_runtime *runtime) {
     pf_toolset_close(&runtime->tools);
     for (size_t i = 0; i < PF_MAX_DRIVERS; i++)
         pf_backend_close(&runtime->backends[i]);
-    if (runtime->cache)
-        pf_cache_close(runtime->cache);
+    pf_cache_close(runtime->cache);
     pf_settings_free(&runtime->settings);
     pf_fork_guard_destroy(&runtime->fork_guard);
     pthread_mutex_destroy(&runtime->lock);
@@ -61,8 +60,7 @@ double pf_trace(const pfat_runtime *runtime, const char *step, const char *subje
 
 pfat_status pfat_cache_get_info(pfat_runtime *runtime, pfat_cache_info *info) {
     PF_REQUIRE(runtime);
-    pfat_cache_info ours = PFAT_SIZED(pfat_cache_info);
-    PF_TRY(pf_cache_describe(runtime->cache, &ours));
+    const pfat_cache_info ours = pf_cache_describe(runtime->cache);
     return PF_WRITE_SIZED(info, &ours);
 }
 

@@ -56,7 +56,7 @@ static pf_digest chain_search(pf_digest so_far, const pf_device_source *source, 
 }
 
 /* A new file in a folder that is searched earlier would take a header's place, so its absence counts too. */
-static pf_digest chain_namesakes(pf_digest so_far, const pf_device_source *source, const char *file) {
+static pf_digest chain_shadowing_files(pf_digest so_far, const pf_device_source *source, const char *file) {
     const char *name = file + strlen(file);
     for (int depth = 0; depth < NAME_DEPTH && name > file; depth++) {
         do
@@ -67,7 +67,8 @@ static pf_digest chain_namesakes(pf_digest so_far, const pf_device_source *sourc
     return so_far;
 }
 
-/* So does that of a file beside one that includes it in quotes, and of one that __has_include asks for. */
+/* Whether a file exists also counts for each name in #include "...", beside the including file, and for each
+ * name in __has_include. */
 static pf_digest chain_mentions(pf_digest so_far, const pf_device_source *source, const char *file,
                                 const char *text) {
     static const char word[] = "include";
@@ -93,7 +94,7 @@ static pf_digest chain_dependency(pf_digest so_far, const pf_device_source *sour
                       : pf_identify_file(so_far, file);
     so_far = chain_mentions(so_far, source, file, pf_buffer_text(&contents));
     pf_buffer_free(&contents);
-    return chain_namesakes(so_far, source, file);
+    return chain_shadowing_files(so_far, source, file);
 }
 
 /* `files` has a NUL after each path. */
@@ -159,12 +160,7 @@ pfat_status pf_compile_through_cache(pfat_runtime *runtime, const char *device_i
     uint64_t start = pf_now_ns();
     const pf_cache_key key = make_key(source);
     int lock = -1;
-    costs->cache_hit = pf_cache_find_read_only(runtime->cache, &key, take_entry, source) ||
-                       pf_cache_find(runtime->cache, &key, take_entry, source);
-    if (!costs->cache_hit) {
-        lock = pf_cache_lock(runtime->cache, &key);
-        costs->cache_hit = pf_cache_find(runtime->cache, &key, take_entry, source);
-    }
+    costs->cache_hit = pf_cache_search(runtime->cache, &key, take_entry, source, &lock);
     costs->cache_ms = pf_trace(runtime, "cache", name, device_id, start);
     source->job.image.failed |= source->job.types.failed;
     pfat_status status = pf_buffer_status(&source->job.image);

@@ -22,7 +22,7 @@ struct pf_cache {
     const char *disabled; /* why no folder at all is used, or NULL */
 };
 
-static bool runs_with_borrowed_rights(void) {
+static bool is_set_uid_or_gid(void) {
     return getauxval(AT_SECURE) || getuid() != geteuid() || getgid() != getegid();
 }
 
@@ -32,7 +32,7 @@ pfat_status pf_cache_open(const pfat_runtime_options *settings, pf_cache **out_c
     if (!cache)
         return pf_out_of_memory();
     cache->settings = settings;
-    if (runs_with_borrowed_rights())
+    if (is_set_uid_or_gid())
         cache->no_dir = cache->disabled = "the cache is not used in set-uid or set-gid programs";
     else
         cache->no_dir = pf_folder_locate(settings->cache_dir, &cache->dir);
@@ -155,6 +155,18 @@ void pf_cache_unlock(int lock) {
         pf_lock_file_close(lock);
 }
 
+bool pf_cache_search(pf_cache *cache, const pf_cache_key *key, pf_cache_accept *accept, void *context,
+                     int *out_lock) {
+    if (out_lock)
+        *out_lock = -1;
+    if (pf_cache_find_read_only(cache, key, accept, context) || pf_cache_find(cache, key, accept, context))
+        return true;
+    if (!out_lock)
+        return false;
+    *out_lock = pf_cache_lock(cache, key);
+    return pf_cache_find(cache, key, accept, context);
+}
+
 void pf_cache_store(pf_cache *cache, const pf_cache_key *key, const void *code, size_t size) {
     if (cache->disabled)
         return;
@@ -183,23 +195,23 @@ static bool count_entry(void *context, const pf_cache_key *key, const struct sta
     return true;
 }
 
-pfat_status pf_cache_describe(pf_cache *cache, pfat_cache_info *info) {
+pfat_cache_info pf_cache_describe(pf_cache *cache) {
     const char *dir = pf_buffer_text(&cache->dir);
-    *info = (pfat_cache_info){
-        .struct_size = sizeof *info, .dir = dir, .max_size = cache->settings->cache_max_size};
+    pfat_cache_info info = {
+        .struct_size = sizeof info, .dir = dir, .max_size = cache->settings->cache_max_size};
     const char *problem = NULL;
     const int folder = open_own_folder(cache, PF_FOLDER_READ, &problem);
     if (folder >= 0) {
         for (unsigned shard = 0; shard < PF_CACHE_SHARDS; shard++)
-            pf_shard_visit(folder, shard, count_entry, info);
+            pf_shard_visit(folder, shard, count_entry, &info);
         (void)close(folder);
     }
     if (cache->disabled)
         problem = cache->disabled;
     else if (!problem)
         problem = pf_folder_problem(dir);
-    info->problem = problem ? problem : "";
-    return PFAT_OK;
+    info.problem = problem ? problem : "";
+    return info;
 }
 
 pfat_status pf_cache_clear(pf_cache *cache) {

@@ -33,11 +33,19 @@ bool pf_cache_find(pf_cache *cache, const pf_cache_key *key, pf_cache_accept *ac
 int pf_cache_lock(pf_cache *cache, const pf_cache_key *key);
 void pf_cache_unlock(int lock);
 
+/* Looks in the read-only folders and then the user's own. After a miss, if `out_lock` is given, it locks the
+ * key and looks again, since the lock's last holder may have stored the entry. Unlock `*out_lock` in any
+ * case. */
+bool pf_cache_search(pf_cache *cache, const pf_cache_key *key, pf_cache_accept *accept, void *context,
+                     int *out_lock);
+
 /* Publishes an entry, replacing any other of that key, and keeps the folder within its size. */
 void pf_cache_store(pf_cache *cache, const pf_cache_key *key, const void *code, size_t size);
 
-/* What pfat_cache_get_info and pfat_cache_clear do. These two do report failures. */
-pfat_status pf_cache_describe(pf_cache *cache, pfat_cache_info *info);
+/* For pfat_cache_get_info. */
+pfat_cache_info pf_cache_describe(pf_cache *cache);
+
+/* Unlike the calls above, it reports its failures. */
 pfat_status pf_cache_clear(pf_cache *cache);
 
 #endif

@@ -22,7 +22,7 @@ enum {
 
 typedef struct shard_record {
     uint64_t bytes;      /* on disk, with the shard's own folder */
-    uint64_t oldest_ns;  /* no entry was last used before this; hits only make that more true */
+    uint64_t oldest_ns;  /* a lower bound on its entries' last uses, so a hit need not update it */
     uint64_t changed_ns; /* of the shard's folder when it was measured; 0 if absent; or UNMEASURED */
 } shard_record;
 

@@ -1,7 +1,7 @@
 /* Adding and removing entries within the size limit.
  *
  * The ledger remembers each shard's size and oldest entry, so that a store need not look at every file. It is
- * only a memo: a shard is measured again when its folder has changed behind the ledger's back, when a writer
+ * only a hint: a shard is measured again when something else has changed its folder, when a writer
  * was killed in it, and now and then regardless. A missing or damaged ledger is rebuilt. */
 #ifndef POLYFAT_LOADER_CACHE_LEDGER_H
 #define POLYFAT_LOADER_CACHE_LEDGER_H

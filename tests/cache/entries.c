@@ -140,15 +140,13 @@ static void clearing_removes_entries_and_nothing_else(void **state) {
     const char *foreign[] = {text_of("%s/notes.txt", self->dir), text_of("%s.bak", entry_path(self, 3))};
     for (size_t i = 0; i < PF_COUNT(foreign); i++)
         write_file(foreign[i], "mine", 4);
-    pfat_cache_info info;
-    assert_ok(pf_cache_describe(self->cache, &info));
+    const pfat_cache_info info = pf_cache_describe(self->cache);
     assert_int_equal(info.entries, 20);
     assert_int_equal(info.bytes, 20 * (self->code_size + PF_ENTRY_HEADER_SIZE));
     assert_string_equal(info.problem, "");
 
     assert_ok(pf_cache_clear(self->cache));
-    assert_ok(pf_cache_describe(self->cache, &info));
-    assert_int_equal(info.entries, 0);
+    assert_int_equal(pf_cache_describe(self->cache).entries, 0);
     for (size_t i = 0; i < PF_COUNT(foreign); i++)
         assert_int_equal(access(foreign[i], F_OK), 0);
     assert_int_equal(load(self, 3), COMPILED);

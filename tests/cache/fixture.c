@@ -82,17 +82,13 @@ outcome load(fixture *self, unsigned number) {
     const pf_cache_key key = key_of(number);
     pf_buffer right = code_of(number, self->code_size);
     pf_buffer found = {0};
-    bool hit = pf_cache_find_read_only(self->cache, &key, take, &found) ||
-               pf_cache_find(self->cache, &key, take, &found);
-    if (!hit) {
-        const int lock = pf_cache_lock(self->cache, &key);
-        hit = pf_cache_find(self->cache, &key, take, &found);
-        if (!hit && self->while_compiling)
-            self->while_compiling(self);
-        if (!hit)
-            pf_cache_store(self->cache, &key, right.data, right.size);
-        pf_cache_unlock(lock);
-    }
+    int lock = -1;
+    const bool hit = pf_cache_search(self->cache, &key, take, &found, &lock);
+    if (!hit && self->while_compiling)
+        self->while_compiling(self);
+    if (!hit)
+        pf_cache_store(self->cache, &key, right.data, right.size);
+    pf_cache_unlock(lock);
     const bool same =
         found.size == right.size && memcmp(pf_buffer_text(&found), pf_buffer_text(&right), right.size) == 0;
     pf_buffer_free(&found);

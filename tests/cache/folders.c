@@ -7,15 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static pfat_cache_info describe(fixture *self) {
-    pfat_cache_info info;
-    assert_ok(pf_cache_describe(self->cache, &info));
-    return info;
-}
-
 static void expect_cached_in(fixture *self, const char *dir) {
-    assert_string_equal(describe(self).dir, dir);
-    assert_string_equal(describe(self).problem, "");
+    assert_string_equal(pf_cache_describe(self->cache).dir, dir);
+    assert_string_equal(pf_cache_describe(self->cache).problem, "");
     assert_int_equal(load(self, 1), COMPILED);
     assert_int_equal(load(self, 1), HIT);
     struct stat status;
@@ -27,7 +21,7 @@ static void expect_cached_in(fixture *self, const char *dir) {
 static void expect_uncached(fixture *self, const char *why) {
     assert_int_equal(load(self, 1), COMPILED);
     assert_int_equal(load(self, 1), COMPILED);
-    assert_contains(describe(self).problem, why);
+    assert_contains(pf_cache_describe(self->cache).problem, why);
 }
 
 static void set_home(fixture *self, const char *home, const char *xdg) {
@@ -54,7 +48,7 @@ static void without_a_home_nothing_is_cached(void **state) {
     for (size_t i = 0; i < PF_COUNT(homes); i++) {
         set_home(self, homes[i], NULL);
         expect_uncached(self, "set POLYFAT_CACHE_DIR");
-        assert_string_equal(describe(self).dir, "");
+        assert_string_equal(pf_cache_describe(self->cache).dir, "");
         assert_error(pf_cache_clear(self->cache), PFAT_ERROR_IO, "HOME");
     }
     set_home(self, "/dev/null", NULL);
@@ -73,7 +67,7 @@ static void use_read_only_home(void *context) {
     /* A cache that became read-only still gives what it has. */
     require(chmod(home, 0700) == 0);
     assert_int_equal(load(self, 1), COMPILED);
-    const char *dir = describe(self).dir;
+    const char *dir = pf_cache_describe(self->cache).dir;
     require(chmod(dir, 0500) == 0 && chmod(text_of("%s/polyfat-ledger", dir), 0400) == 0);
     assert_int_equal(load(self, 1), HIT);
     assert_int_equal(load(self, 2), COMPILED);
@@ -141,7 +135,7 @@ static void another_users_folder_is_ignored(void **state) {
     assert_int_not_equal(access(text_of("%s/.cache", home), F_OK), 0);
 }
 
-static void use_borrowed_rights(void *context) {
+static void load_as_set_uid(void *context) {
     fixture *self = context;
     require(setresuid(12345, 0, 0) == 0);
     move_fixture(self, self->dir);
@@ -154,7 +148,7 @@ static void set_uid_programs_use_no_folder(void **state) {
         skip_because("only root can take on two user ids");
     assert_int_equal(load(self, 1), COMPILED);
     self->settings.cache_read_only_dirs = self->dir;
-    assert_int_equal(wait_for_child(start_child(use_borrowed_rights, self)), 0);
+    assert_int_equal(wait_for_child(start_child(load_as_set_uid, self)), 0);
 }
 
 static void a_cache_that_is_off_is_neither_read_nor_written(void **state) {
@@ -165,7 +159,7 @@ static void a_cache_that_is_off_is_neither_read_nor_written(void **state) {
     move_fixture(self, self->dir);
     expect_uncached(self, "POLYFAT_CACHE_DISABLE");
     assert_int_equal(load(self, 2), COMPILED);
-    assert_int_equal(describe(self).entries, 1);
+    assert_int_equal(pf_cache_describe(self->cache).entries, 1);
 }
 
 static void a_relative_folder_stays_put_and_may_vanish(void **state) {
@@ -173,7 +167,7 @@ static void a_relative_folder_stays_put_and_may_vanish(void **state) {
     require(chdir(scratch_dir()) == 0);
     move_fixture(self, "here");
     require(chdir("/") == 0);
-    const char *dir = describe(self).dir;
+    const char *dir = pf_cache_describe(self->cache).dir;
     assert_contains(dir, "/polyfat-test-");
     expect_cached_in(self, dir);
     require(rename(dir, text_of("%s-moved", dir)) == 0);

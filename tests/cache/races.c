@@ -132,11 +132,11 @@ static void a_lock_is_per_key_and_its_holders_alone(void **state) {
     assert_int_equal(load(self, 1), COMPILED);
     assert_int_equal(load(self, 1), HIT);
 
-    const pid_t heir = start_child(wait_for_ever, NULL);
+    const pid_t forked = start_child(wait_for_ever, NULL);
     pf_cache_unlock(lock);
     const int again = pf_cache_lock(self->cache, &key);
     pf_cache_unlock(again);
-    require(kill(heir, SIGKILL) == 0 && wait_for_child(heir) == 128 + SIGKILL);
+    require(kill(forked, SIGKILL) == 0 && wait_for_child(forked) == 128 + SIGKILL);
     assert_true(again >= 0);
 }
 
