@@ -1,10 +1,10 @@
 /* The table that each backend fills. The loader knows vendors only through it.
  *
- * The loader has already checked arguments, capabilities and fork, and has dropped work of size zero. A
- * failing entry sets the message (common/error.h) and returns the nearest status. Entries that return nothing
- * are silent and leave the message alone, even after the driver has shut down. Every entry may be called from
- * any thread, and restores whatever current context or device it changes. An entry that belongs to a
- * capability which no device of the backend has may be NULL.
+ * The loader has already checked arguments, capabilities and fork, has dropped work of size zero, and has
+ * refused ranges whose size overflows. A failing entry sets the message (common/error.h) and returns the
+ * nearest status. Entries that return nothing are silent and leave the message alone, even after the driver
+ * has shut down. Every entry may be called from any thread, and restores whatever current context or device
+ * it changes. An entry that belongs to a capability which no device of the backend has may be NULL.
  */
 #ifndef POLYFAT_LOADER_DRIVER_H
 #define POLYFAT_LOADER_DRIVER_H
@@ -135,8 +135,8 @@ typedef struct pf_driver {
     bool reopens_after_fork; /* it keeps nothing outside its own state, so a new runtime can open it */
 
     /* Loads and initialises the vendor's library, and creates no context. `settings` are the runtime's
-     * options with the environment and the defaults applied; they outlive the driver. Fails with
-     * PFAT_ERROR_NO_DRIVER or PFAT_ERROR_NO_DEVICE, saying what was tried. */
+     * options with the environment and the defaults applied, so no string is empty; they outlive the driver.
+     * Fails with PFAT_ERROR_NO_DRIVER or PFAT_ERROR_NO_DEVICE, saying what was tried. */
     pfat_status (*open)(const pfat_runtime_options *settings, pf_driver_facts *facts, void **out_driver);
     void (*close)(void *driver);
 

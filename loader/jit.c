@@ -74,6 +74,11 @@ static pfat_status find_chain(jit *job) {
                        : pf_fail(PFAT_ERROR_COMPILE, "this build of polyfat has no compiler for it");
 }
 
+static const char *identity_of(const pf_tool *tool) {
+    return tool->available && tool->compiler->identify ? tool->compiler->identify(tool->state)
+                                                       : tool->facts.identity;
+}
+
 static pfat_status make_key(jit *job) {
     pf_cache_key *key = &job->key;
     pfat_fatbin *fatbin = job->build->fatbin;
@@ -88,7 +93,7 @@ static pfat_status make_key(jit *job) {
     key->work = pf_digest_chain_text(key->work, job->target);
     key->work = pf_digest_chain_text(key->work, pf_buffer_text(&job->options));
     for (size_t i = 0; i < job->length; i++)
-        key->compiler = pf_digest_chain_text(key->compiler, pf_tool_identity(job->chain[i]));
+        key->compiler = pf_digest_chain_text(key->compiler, identity_of(job->chain[i]));
     /* A driver's private binary means nothing to another driver, even from a read-only folder. */
     if (job->chain[job->length - 1]->info->output == PFAT_IMAGE_OTHER)
         key->work = pf_digest_chain(key->work, &key->compiler, sizeof key->compiler);

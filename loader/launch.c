@@ -9,7 +9,7 @@
 #define SHAPE "%ux%ux%u"
 #define DIMENSIONS(shape) (shape)[0], (shape)[1], (shape)[2]
 
-/* Fills in the dimensions left out at the end, and gives their product, or just over 32 bits if it is more.
+/* Fills in the dimensions left out at the end, and gives their product: 2^32 if x times y is more than that.
  */
 static uint64_t complete(const uint32_t given[3], uint32_t shape[3]) {
     shape[0] = given[0];
@@ -134,8 +134,8 @@ static pfat_status enqueue(pfat_kernel *kernel, const pfat_stream *stream, const
 static pfat_status enqueue_with_locals(pfat_kernel *kernel, const pfat_stream *stream, const pfat_arg *args,
                                        size_t count, const pf_launch *checked) {
     enum {
-        ALIGNMENT = 128
-    }; /* of OpenCL's widest vector */
+        ALIGNMENT = 128 /* of OpenCL's widest vector */
+    };
     const pfat_signature *signature = kernel->info.signature;
     uint64_t values[PF_MAX_PARAMS];
     uint64_t end = 0;
@@ -145,8 +145,7 @@ static pfat_status enqueue_with_locals(pfat_kernel *kernel, const pfat_stream *s
         const uint64_t size = i < count ? args[i].size : checked->shared_bytes;
         PF_TRY(check_shared(kernel, size));
         const uint64_t offset = (end + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-        const uint64_t nonzero_size = size ? size : 1; /* OpenCL refuses zero */
-        values[i] = kernel->device->ops->takes_local_params ? nonzero_size : offset;
+        values[i] = kernel->device->ops->takes_local_params ? size : offset;
         checked->params[i] = &values[i];
         end = offset + size;
     }

@@ -32,6 +32,10 @@ static pfat_status begin(pf_lookup *search, const char *unit_name) {
     return PFAT_OK;
 }
 
+static bool has_one_unit(const pf_lookup *search) {
+    return search->end_unit == search->first_unit + 1;
+}
+
 static void add_match(const pf_lookup *search, matches *found, size_t unit, const char *symbol,
                       pf_name_match quality) {
     if (quality < found->quality)
@@ -79,7 +83,7 @@ static pfat_status match_kernels(const pf_lookup *search, matches *found, size_t
     return PFAT_OK;
 }
 
-/* A load passes over a damaged image, so the next readable one speaks for the unit. */
+/* A load passes over a damaged image, so the unit's kernels are those of the next readable one. */
 static pfat_status search_unit(const pf_lookup *search, pf_name_form form, size_t unit, matches *found) {
     pfat_fatbin *fatbin = search->module->fatbin;
     const pfat_choice *choice = NULL;
@@ -103,11 +107,11 @@ static pfat_status search_unit(const pf_lookup *search, pf_name_form form, size_
 
 static pfat_status search_tables(const pf_lookup *search, pf_name_form form, matches *found) {
     pf_buffer candidates = {0};
-    pf_buffer_append(&candidates, &search->first_unit,
-                     search->end_unit == search->first_unit + 1 ? sizeof(size_t) : 0);
-    pfat_status status = pf_buffer_status(&candidates);
-    if (status == PFAT_OK && !candidates.size)
-        status = pf_find_candidate_units(search->module, form, search->name, &candidates);
+    if (has_one_unit(search))
+        pf_buffer_append(&candidates, &search->first_unit, sizeof search->first_unit);
+    pfat_status status = has_one_unit(search)
+                             ? pf_buffer_status(&candidates)
+                             : pf_find_candidate_units(search->module, form, search->name, &candidates);
     const size_t *units = (const size_t *)candidates.data;
     for (size_t i = 0; status == PFAT_OK && i < candidates.size / sizeof *units; i++)
         if (!pf_needs_link(search->module->units[units[i]].selection))
@@ -242,9 +246,8 @@ static pfat_status match_other_spellings(const pf_lookup *search, size_t unit, g
 
 static pfat_status search_units(const pf_lookup *search,
                                 pfat_status (*match)(const pf_lookup *, size_t, global *), global *wanted) {
-    const bool only_unit = search->end_unit == search->first_unit + 1;
     for (size_t unit = search->first_unit; unit < search->end_unit; unit++)
-        if ((only_unit || pf_unit_fits(search->module, unit)) &&
+        if ((has_one_unit(search) || pf_unit_fits(search->module, unit)) &&
             !pf_needs_link(search->module->units[unit].selection))
             PF_TRY(match(search, unit, wanted));
     return PFAT_OK;

@@ -16,11 +16,6 @@ typedef struct pf_tool {
     char *problem; /* why it is not available */
 } pf_tool;
 
-static inline const char *pf_tool_identity(const pf_tool *tool) {
-    return tool->available && tool->compiler->identify ? tool->compiler->identify(tool->state)
-                                                       : tool->facts.identity;
-}
-
 /* Slots are numbered as pf_compiler_list is. One does not change once its bit is in `tried`. */
 typedef struct pf_toolset {
     uint32_t members; /* PFAT_COMPILER_* */

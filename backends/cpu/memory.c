@@ -147,9 +147,7 @@ pfat_status pf_cpu_host_address(void *device, void *memory, pfat_ptr *out_addres
 /* A wrong address would crash the host. One that is not the driver's own must at least be mapped. */
 static pfat_status check_rows(pf_cpu_device *device, pfat_ptr address, size_t pitch, size_t row_bytes,
                               size_t rows) {
-    size_t size = 0;
-    if (__builtin_mul_overflow(pitch, rows - 1, &size) || __builtin_add_overflow(size, row_bytes, &size))
-        size = SIZE_MAX;
+    const size_t size = pitch * (rows - 1) + row_bytes;
     const allocation key = {(uintptr_t)address, 1};
     pthread_mutex_lock(&device->lock);
     allocation *const *found = (allocation *const *)tfind(&key, &device->allocations, compare);

@@ -187,7 +187,7 @@ pfat_status pf_cpu_kernel_open(void *device, void *handle, const pfat_signature 
          kernel++) {
         if (strcmp(kernel->name, signature->name) != 0 || !has_signature(kernel, signature))
             continue;
-        info->warp_size = signature->required_warp_size ? signature->required_warp_size : PF_HOST_WARP_SIZE;
+        info->warp_size = PF_HOST_WARP_SIZE;
         info->max_block_threads =
             kernel->record.max_threads ? kernel->record.max_threads : PF_HOST_MAX_THREADS;
         info->static_shared_bytes = kernel->record.shared_bytes;

@@ -136,7 +136,7 @@ static pfat_status start_driver(void *library, pf_driver_facts *facts, void **ou
 /* Never the name without a version, which is the toolkit's stub more often than not. */
 static pfat_status open_driver(const pfat_runtime_options *settings, pf_driver_facts *facts,
                                void **out_driver) {
-    const char *chosen = settings->cuda_library && *settings->cuda_library ? settings->cuda_library : NULL;
+    const char *chosen = settings->cuda_library;
     pf_buffer attempts = {0};
     void *library = pf_library_open(chosen ? chosen : "libcuda.so.1", &attempts);
     const pfat_status status =
@@ -199,7 +199,6 @@ static pfat_status check_stream(void *device, void *stream) {
 static const pf_device_ops ops = {
     PF_GPU_OPS,
     .sync = pf_gpu_sync,
-    .module_load = pf_gpu_module_load,
     .kernel_open = pf_cuda_kernel_open,
     .kernel_set_attribute = pf_cuda_kernel_set_attribute,
     .kernel_occupancy = pf_cuda_kernel_occupancy,

@@ -1,1 +1,2 @@
-target_sources(polyfat_runtime PRIVATE assertion.c device.c graph.c link.c memory.c module.c status.c stream.c)
+target_sources(polyfat_runtime PRIVATE assertion.c describe.c device.c graph.c link.c memory.c module.c status.c
+                                       stream.c)

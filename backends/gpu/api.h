@@ -23,7 +23,6 @@
     X(NO_BINARY, 209, CUDA_ERROR_NO_BINARY_FOR_GPU, hipErrorNoBinaryForGpu)                                  \
     X(ECC_UNCORRECTABLE, 214, CUDA_ERROR_ECC_UNCORRECTABLE, hipErrorECCNotCorrectable)                       \
     X(INVALID_HANDLE, 400, CUDA_ERROR_INVALID_HANDLE, hipErrorInvalidHandle)                                 \
-    X(ILLEGAL_STATE, 401, CUDA_ERROR_ILLEGAL_STATE, hipErrorIllegalState)                                    \
     X(NOT_FOUND, 500, CUDA_ERROR_NOT_FOUND, hipErrorNotFound)                                                \
     X(NOT_READY, 600, CUDA_ERROR_NOT_READY, hipErrorNotReady)                                                \
     X(ILLEGAL_ADDRESS, 700, CUDA_ERROR_ILLEGAL_ADDRESS, hipErrorIllegalAddress)                              \
@@ -44,7 +43,6 @@
     X(CAPTURE_ISOLATION, 905, CUDA_ERROR_STREAM_CAPTURE_ISOLATION, hipErrorStreamCaptureIsolation)           \
     X(CAPTURE_IMPLICIT, 906, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, hipErrorStreamCaptureImplicit)              \
     X(CAPTURED_EVENT, 907, CUDA_ERROR_CAPTURED_EVENT, hipErrorCapturedEvent)                                 \
-    X(UNKNOWN_ERROR, 999, CUDA_ERROR_UNKNOWN, hipErrorUnknown)                                               \
     X(FUNCTION_MAX_THREADS, 0, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,                                      \
       HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)                                                              \
     X(FUNCTION_SHARED_BYTES, 1, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)   \

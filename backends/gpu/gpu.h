@@ -152,8 +152,8 @@ pfat_status pf_gpu_code_status(const pf_gpu_driver *driver, const void *slot, in
 /* Tells a module that has just been loaded from `code` where to report, if it asserts. */
 pfat_status pf_gpu_watch_assertions(pf_gpu_device *device, void *module, const void *code, size_t size);
 
-/* The device is lost, with the assertion's text, once one has failed. On AMD the driver knows nothing of
- * that. */
+/* Gives `status`, unless a kernel's assertion has failed: then PFAT_ERROR_DEVICE_LOST, with its text. HIP
+ * itself reports no error after one. */
 pfat_status pf_gpu_unless_asserted(const void *device, pfat_status status);
 
 /* ---- Drivers and devices (device.c) ---- */
@@ -163,6 +163,10 @@ pfat_status pf_gpu_open(const pf_gpu_vendor *vendor, void *library, pf_driver_fa
                         void **out_driver);
 void pf_gpu_close(void *driver);
 
+pfat_status pf_gpu_device_open(void *driver, int ordinal, void **out_device);
+
+/* ---- Describing a device (describe.c) ---- */
+
 /* All but the target, the driver's version and the capabilities that only one vendor has. */
 pfat_status pf_gpu_describe(const pf_gpu_driver *driver, int ordinal, pfat_device_info *info,
                             int *out_handle);
@@ -171,7 +175,8 @@ pfat_status pf_gpu_describe(const pf_gpu_driver *driver, int ordinal, pfat_devic
 pfat_status pf_gpu_add_capability(const pf_gpu_driver *driver, int handle, int attribute, uint64_t capability,
                                   pfat_device_info *info);
 
-pfat_status pf_gpu_device_open(void *driver, int ordinal, void **out_device);
+/* Only the limits of blocks and grids, the warp size, the compute units and the L2. */
+pfat_status pf_gpu_read_limits(const pf_gpu_driver *driver, int handle, pfat_device_info *info);
 
 /* ---- The driver's compiler (link.c) ---- */
 
@@ -264,12 +269,13 @@ void pf_gpu_graph_destroy(void *device, void *graph);
 /* The entries that are the same for both vendors. */
 #define PF_GPU_OPS                                                                                           \
     .close = pf_gpu_device_close, .check = pf_gpu_check, .get_limit = pf_gpu_get_limit,                      \
-    .set_limit = pf_gpu_set_limit, .prefetch = pf_gpu_prefetch, .module_unload = pf_gpu_module_unload,       \
-    .module_global = pf_gpu_module_global, .alloc = pf_gpu_alloc, .free = pf_gpu_free,                       \
-    .stream_alloc = pf_gpu_stream_alloc, .stream_free = pf_gpu_stream_free, .memory = pf_gpu_memory,         \
-    .host_alloc = pf_gpu_host_alloc, .host_free = pf_gpu_host_free, .host_register = pf_gpu_host_register,   \
-    .host_unregister = pf_gpu_host_unregister, .host_address = pf_gpu_host_address, .copy = pf_gpu_copy,     \
-    .fill = pf_gpu_fill, .stream_create = pf_gpu_stream_create, .stream_destroy = pf_gpu_stream_destroy,     \
+    .set_limit = pf_gpu_set_limit, .prefetch = pf_gpu_prefetch, .module_load = pf_gpu_module_load,           \
+    .module_unload = pf_gpu_module_unload, .module_global = pf_gpu_module_global, .alloc = pf_gpu_alloc,     \
+    .free = pf_gpu_free, .stream_alloc = pf_gpu_stream_alloc, .stream_free = pf_gpu_stream_free,             \
+    .memory = pf_gpu_memory, .host_alloc = pf_gpu_host_alloc, .host_free = pf_gpu_host_free,                 \
+    .host_register = pf_gpu_host_register, .host_unregister = pf_gpu_host_unregister,                        \
+    .host_address = pf_gpu_host_address, .copy = pf_gpu_copy, .fill = pf_gpu_fill,                           \
+    .stream_create = pf_gpu_stream_create, .stream_destroy = pf_gpu_stream_destroy,                          \
     .stream_sync = pf_gpu_stream_sync, .stream_query = pf_gpu_stream_query,                                  \
     .stream_wait = pf_gpu_stream_wait, .stream_callback = pf_gpu_stream_callback,                            \
     .event_create = pf_gpu_event_create, .event_destroy = pf_gpu_event_destroy,                              \

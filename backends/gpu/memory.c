@@ -28,8 +28,8 @@ pfat_status pf_gpu_alloc(void *device, size_t size, bool managed, pfat_ptr *out_
 
 pfat_status pf_gpu_prefetch(void *device, void *stream, pfat_ptr address, size_t size, bool to_host) {
     enum {
-        HOST = -1
-    }; /* CU_DEVICE_CPU, and hipCpuDeviceId */
+        HOST = -1 /* CU_DEVICE_CPU, and hipCpuDeviceId */
+    };
     PF_GPU_RETURN(device, pf_gpu(device)->prefetch, address, size,
                   to_host ? HOST : ((const pf_gpu_device *)device)->handle, stream);
 }

@@ -224,7 +224,6 @@ static const pf_device_ops ops = {
     .sync = sync_device,
     .proxy_record = pf_gpu_proxy_record,
     .proxy_destroy = pf_gpu_proxy_destroy,
-    .module_load = pf_gpu_module_load,
     .kernel_open = pf_gpu_kernel_open,
     .kernel_occupancy = pf_gpu_kernel_occupancy,
     .launch = launch_kernel,

@@ -59,16 +59,15 @@ static void *search(pf_buffer *attempts) {
 }
 
 pfat_status pf_hip_find_library(const char *chosen, void **out_library) {
-    const bool is_chosen = chosen && *chosen;
     pf_buffer attempts = {0};
-    *out_library = is_chosen ? pf_library_open_unless_clash(chosen, &attempts) : search(&attempts);
+    *out_library = chosen ? pf_library_open_unless_clash(chosen, &attempts) : search(&attempts);
     const pfat_status status =
         *out_library
             ? PFAT_OK
             : pf_fail(PFAT_ERROR_NO_DRIVER, "no HIP runtime was found:%s\n%s", pf_buffer_text(&attempts),
-                      is_chosen ? "Correct or unset POLYFAT_HIP_LIBRARY"
-                                : "For an AMD GPU, install ROCm 5.7 or later, and if it is elsewhere "
-                                  "set ROCM_PATH or POLYFAT_HIP_LIBRARY");
+                      chosen ? "Correct or unset POLYFAT_HIP_LIBRARY"
+                             : "For an AMD GPU, install ROCm 5.7 or later, and if it is elsewhere "
+                               "set ROCM_PATH or POLYFAT_HIP_LIBRARY");
     pf_buffer_free(&attempts);
     return status;
 }

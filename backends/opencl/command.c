@@ -4,11 +4,7 @@
 
 static pfat_status check_rows(const pf_cl_device *device, pfat_ptr address, size_t pitch,
                               const pf_cl_copy *copy) {
-    size_t span = 0;
-    if (__builtin_mul_overflow(pitch, copy->rows - 1, &span) ||
-        __builtin_add_overflow(span, copy->row_bytes, &span))
-        span = SIZE_MAX;
-    return pf_cl_check_range(device, address, span);
+    return pf_cl_check_range(device, address, pitch * (copy->rows - 1) + copy->row_bytes);
 }
 
 /* OpenCL forbids this, but a driver may crash instead of saying so. */
@@ -48,9 +44,8 @@ static pfat_status enqueue_copy(pf_cl_device *device, pf_cl_stream *stream, pf_c
 
 static pfat_status enqueue_fill(const pf_cl_device *device, cl_command_queue queue, const pf_cl_fill *fill,
                                 cl_event *out_done) {
-    size_t size = 0;
-    PF_TRY(pf_cl_check_range(device, fill->to,
-                             __builtin_mul_overflow(fill->width, fill->count, &size) ? SIZE_MAX : size));
+    const size_t size = fill->width * fill->count;
+    PF_TRY(pf_cl_check_range(device, fill->to, size));
     const cl_int code =
         (device->traits.uses_usm ? device->api.clEnqueueMemFillINTEL : device->api.clEnqueueSVMMemFill)(
             queue, pf_cl_pointer(fill->to), &fill->value, fill->width, size, 0, NULL, out_done);

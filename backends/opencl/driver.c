@@ -83,11 +83,10 @@ static pfat_status open_driver(const pfat_runtime_options *settings, pf_driver_f
     cl_driver *driver = calloc(1, sizeof *driver);
     if (!driver)
         return pf_out_of_memory();
-    driver->named = settings->opencl_library && settings->opencl_library[0];
+    driver->named = settings->opencl_library != NULL;
     facts->library[0] = '\0';
     pf_cl_libraries libraries;
-    pf_cl_libraries_open(driver->named ? settings->opencl_library : NULL, settings->backends != NULL,
-                         &libraries);
+    pf_cl_libraries_open(settings->opencl_library, settings->backends != NULL, &libraries);
     const pfat_status status = list_devices(driver, &libraries, facts);
     pf_buffer_free(&libraries.attempts);
     if (status == PFAT_OK)

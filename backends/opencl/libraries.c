@@ -17,10 +17,9 @@ static void keep(pf_cl_libraries *found, void *library) {
         found->handles[found->count++] = library;
 }
 
-/* PoCL's device plugins bind to libpocl by soname, so a second copy would get the first one's insides. */
+/* PoCL's device plugins bind to libpocl by soname, so a second copy's plugins would call into the first. */
 static void open_library(pf_cl_libraries *found, const char *name) {
-    const char *slash = strrchr(name, '/');
-    const bool is_pocl = strncmp(slash ? slash + 1 : name, "libpocl.", 8) == 0;
+    const bool is_pocl = pf_library_is_named(name, "libpocl.");
     found->has_pocl |= found->only_looks && is_pocl;
     if (name[0] == '\0' || found->only_looks || (is_pocl && found->has_pocl))
         return;

@@ -126,13 +126,8 @@ static pfat_status open_compiler(const pfat_runtime_options *settings, void *han
     return PFAT_OK;
 }
 
-static void close_compiler(void *compiler) {
-    (void)compiler;
-}
-
 const pf_compiler pf_opencl_compiler = {
     .open = open_compiler,
-    .close = close_compiler,
     .compile = compile,
 };
 

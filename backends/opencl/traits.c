@@ -1,5 +1,6 @@
 #include "backends/opencl/traits.h"
 
+#include "backends/uuid.h"
 #include "common/identity.h"
 #include "common/library.h"
 #include "common/util.h"
@@ -97,13 +98,8 @@ static uint64_t memory_capabilities(const pf_cl_listing *device, bool uses_usm) 
 
 static void read_uuid(const pf_cl_listing *device, char *out) {
     uint8_t uuid[16];
-    if (device->api.clGetDeviceInfo(device->id, CL_DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) != CL_SUCCESS)
-        return;
-    for (size_t i = 0; i < sizeof uuid; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10)
-            *out++ = '-';
-        out += snprintf(out, 3, "%02x", uuid[i]);
-    }
+    if (device->api.clGetDeviceInfo(device->id, CL_DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) == CL_SUCCESS)
+        pf_uuid_text(uuid, out);
 }
 
 static void read_limits(const pf_cl_listing *device, pfat_device_info *info) {
