@@ -10,8 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* How long a worker whose blocks all wait leaves further blocks to workers that have yet to wake. */
-#define PATIENCE_NS UINT64_C(2000000)
+/* A worker whose blocks are all waiting lets this long pass before it takes more than its share, so that
+ * workers which are still waking get theirs. */
+#define WAKE_DELAY_NS UINT64_C(2000000)
 
 typedef struct grid_run {
     pf_cpu_device *device;
@@ -31,7 +32,7 @@ typedef struct grid_run {
 typedef struct resident {
     pf_cpu_scheduler *scheduler; /* it stays for the next block */
     const pf_host_block *block;
-    uint64_t held_until; /* barriers_passed must have reached it */
+    uint64_t awaited_barrier; /* barriers_passed must have reached it */
 } resident;
 
 typedef struct worker {
@@ -80,8 +81,9 @@ static void set_index(pf_host_block *block, uint64_t number) {
     }
 }
 
-/* Each share is a part of what is left, so workers seldom meet here and still end together. */
-static uint64_t take_share(grid_run *run, uint64_t *out_first) {
+/* Guided scheduling: a chunk is a fraction of the blocks left, so workers seldom contend and still end
+ * together. */
+static uint64_t take_chunk(grid_run *run, uint64_t *out_first) {
     const uint64_t parts = 4 * run->device->pool.core_count;
     uint64_t count = 0;
     *out_first = atomic_load(&run->next_block);
@@ -97,7 +99,7 @@ static void run_loop_form(worker *self) {
     pf_host_block block = run->grid->block;
     block.dynamic_shared = dynamic_shared;
     self->block = &block;
-    for (uint64_t first = 0, count; !is_lost(run) && (count = take_share(run, &first));)
+    for (uint64_t first = 0, count; !is_lost(run) && (count = take_chunk(run, &first));)
         for (set_index(&block, first); count-- && !is_lost(run);) {
             run->grid->kernel->loops(&block);
             for (size_t axis = 0; axis < 3 && ++block.index[axis] == block.grid_size[axis]; axis++)
@@ -123,7 +125,7 @@ static bool begin_block(worker *self) {
     pf_host_block *block = pf_cpu_scheduler_start(fresh->scheduler);
     set_index(block, number);
     fresh->block = block;
-    fresh->held_until = 0;
+    fresh->awaited_barrier = 0;
     return true;
 }
 
@@ -140,13 +142,13 @@ static uint64_t count_block(grid_run *run, uint64_t *count) {
     return barrier;
 }
 
-/* Gives each of the worker's blocks a turn, and says whether any got somewhere. */
+/* Gives each of the worker's blocks a turn, and says whether any made progress. */
 static bool run_residents(worker *self) {
     grid_run *run = self->run;
     bool advanced = false;
     for (size_t i = 0; i < self->resident_count; i++) {
         resident *turn = &self->residents[i];
-        if (atomic_load(&run->barriers_passed) < turn->held_until)
+        if (atomic_load(&run->barriers_passed) < turn->awaited_barrier)
             continue;
         self->block = turn->block;
         const pf_cpu_outcome outcome = pf_cpu_scheduler_run(turn->scheduler);
@@ -154,7 +156,7 @@ static bool run_residents(worker *self) {
         if (outcome == PF_CPU_AT_GRID_BARRIER) {
             if (!run->grid->cooperative)
                 pf_cpu_fault("a grid barrier needs a cooperative launch");
-            turn->held_until = count_block(run, &run->at_barrier);
+            turn->awaited_barrier = count_block(run, &run->at_barrier);
         } else if (outcome == PF_CPU_FINISHED) {
             if (run->grid->cooperative)
                 count_block(run, &run->finished);
@@ -185,7 +187,7 @@ static void run_resumable_form(worker *self) {
         }
         const uint64_t now = pf_now_ns();
         stuck_since = stuck_since ? stuck_since : now;
-        if ((self->resident_count >= fair_share && now - stuck_since < PATIENCE_NS) || !begin_block(self))
+        if ((self->resident_count >= fair_share && now - stuck_since < WAKE_DELAY_NS) || !begin_block(self))
             sched_yield();
     }
 }

@@ -1,4 +1,4 @@
-/* Not every C compiler's run-time library has these. */
+/* Converting half and bfloat16 numbers, which not every C compiler's run-time library does. */
 #include "backends/cpu/imports.h"
 
 #include <math.h>

@@ -11,7 +11,7 @@ enum {
     ALIGNMENT = 256 /* as CUDA's */
 };
 
-/* It starts the block that it describes. */
+/* The header at the start of each block of memory. */
 typedef struct allocation {
     uintptr_t address;
     size_t size;

@@ -82,7 +82,7 @@ static pfat_status relocate(const module *loaded) {
     return PFAT_OK;
 }
 
-/* Zero for no distance. */
+/* `distance` is from the image's table. Zero means that there is none, and gives zero. */
 static uintptr_t address_at(const module *loaded, int64_t distance) {
     return distance ? (uintptr_t)loaded->base + loaded->image.table_address + (uint64_t)distance : 0;
 }

@@ -41,7 +41,8 @@ void pf_cpu_pool_close(pf_cpu_pool *pool) {
 
 int pf_cpu_start_thread(const pf_cpu_pool *pool, pthread_t *thread, void *(*function)(void *),
                         void *argument) {
-    /* A kernel's own faults stay open, so that a debugger or the host's handler sees them. */
+    /* The signals of a kernel's own faults stay unblocked, so that a debugger or the host's handler sees
+     * them. */
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);

@@ -17,7 +17,7 @@ typedef struct nested_frame {
 } nested_frame;
 
 typedef struct thread {
-    pf_host_thread shared; /* with its code */
+    pf_host_thread shared; /* with the kernel's code */
     pf_host_frame *frame;  /* NULL until it starts */
     nested_frame *nested;
 } thread;
@@ -29,7 +29,7 @@ typedef struct warp {
 } warp;
 
 struct pf_cpu_scheduler {
-    pf_host_block block; /* first, so that a thread leads here */
+    pf_host_block block; /* first, so that a thread's `block` also points to its scheduler */
     pf_host_resumable_form *start;
     uint32_t thread_count;
     uint32_t warp_count;
@@ -99,8 +99,8 @@ void *pf_cpu_push_frame(pf_host_thread *shared, uint64_t size, uint64_t alignmen
     thread *self = (thread *)shared;
     size = round_up(size, alignment);
     if (self->frame) {
-        nested_frame *nested =
-            allocate_frames(alignment + size, alignment); /* a frame holds pointers, so there is room */
+        /* The link goes in the padding before the frame, which is at least a pointer's alignment. */
+        nested_frame *nested = allocate_frames(alignment + size, alignment);
         nested->outer = self->nested;
         self->nested = nested;
         return (uint8_t *)nested + alignment;
@@ -211,7 +211,7 @@ static void run_warp(pf_cpu_scheduler *scheduler, warp *lanes, thread *threads) 
     }
 }
 
-/* Whether every thread that has not returned waits so. */
+/* Whether every thread that has not returned is at this kind of wait. */
 static bool all_wait(const pf_cpu_scheduler *scheduler, pf_host_wait kind) {
     for (const warp *lanes = scheduler->warps; lanes < scheduler->warps + scheduler->warp_count; lanes++)
         if ((lanes->waiting[kind] | lanes->waiting[PF_HOST_RETURNED]) != UINT32_MAX)
@@ -240,13 +240,13 @@ static void finish_barrier(pf_cpu_scheduler *scheduler) {
 
 /* Names the first thread at each kind of wait. */
 static _Noreturn void report_deadlock(const pf_cpu_scheduler *scheduler) {
-    static const char *const doings[KINDS] = {[PF_HOST_BARRIER] = "waits at __syncthreads",
-                                              [PF_HOST_GRID_BARRIER] = "waits at a grid barrier",
-                                              [PF_HOST_WARP_BARRIER] = "waits at __syncwarp",
-                                              [PF_HOST_SHUFFLE] = "waits at a shuffle",
-                                              [PF_HOST_BALLOT] = "waits at a vote",
-                                              [PF_HOST_YIELD] =
-                                                  "polls shared memory that no thread can change"};
+    static const char *const descriptions[KINDS] = {[PF_HOST_BARRIER] = "waits at __syncthreads",
+                                                    [PF_HOST_GRID_BARRIER] = "waits at a grid barrier",
+                                                    [PF_HOST_WARP_BARRIER] = "waits at __syncwarp",
+                                                    [PF_HOST_SHUFFLE] = "waits at a shuffle",
+                                                    [PF_HOST_BALLOT] = "waits at a vote",
+                                                    [PF_HOST_YIELD] =
+                                                        "polls shared memory that no thread can change"};
     char text[512] = "";
     const pf_host_thread *named[KINDS] = {0};
     int masks = 0;
@@ -254,12 +254,13 @@ static _Noreturn void report_deadlock(const pf_cpu_scheduler *scheduler) {
         const pf_host_thread *each = &scheduler->threads[i].shared;
         const uint32_t wait = each->wait % KINDS;
         const bool has_mask = wait >= PF_HOST_WARP_BARRIER && wait <= PF_HOST_BALLOT;
-        if (!doings[wait] || (named[wait] && !(has_mask && named[wait]->mask != each->mask && masks++ == 0)))
+        if (!descriptions[wait] ||
+            (named[wait] && !(has_mask && named[wait]->mask != each->mask && masks++ == 0)))
             continue;
         named[wait] = each;
         size_t used = strlen(text);
         (void)snprintf(text + used, sizeof text - used, "%sthread (%u, %u, %u) %s", used ? ", while " : "",
-                       each->index[0], each->index[1], each->index[2], doings[wait]);
+                       each->index[0], each->index[1], each->index[2], descriptions[wait]);
         used = strlen(text);
         if (has_mask)
             (void)snprintf(text + used, sizeof text - used, " for the lanes 0x%08x", each->mask);

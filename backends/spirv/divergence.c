@@ -181,13 +181,13 @@ static pfat_status examine(const analysis *state, const uint32_t *function, bool
         block += pf_spirv_opcode(at) == PF_OP_LABEL;
         if (block == 0 || block >= count)
             continue;
-        blocks[block].watched |= uses_subgroup(state, at);
-        blocks[block].splits |= add_edges(state, at, block, count, &edges);
+        blocks[block].is_convergent |= uses_subgroup(state, at);
+        blocks[block].diverges |= add_edges(state, at, block, count, &edges);
     }
     const pf_flow flow = {blocks, count, (const void *)edges.data, edges.size / sizeof(pf_flow_edge)};
     pfat_status status = pf_buffer_status(&edges);
     if (status == PFAT_OK)
-        status = pf_flow_reaches_while_split(&flow, out_partial);
+        status = pf_flow_reaches_while_divergent(&flow, out_partial);
     pf_buffer_free(&edges);
     free(blocks);
     return status;

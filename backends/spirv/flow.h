@@ -1,4 +1,4 @@
-/* One function's control-flow graph, and which blocks a branch decides on. */
+/* One function's control-flow graph, and which of its blocks are control-dependent on a divergent branch. */
 #ifndef POLYFAT_BACKENDS_SPIRV_FLOW_H
 #define POLYFAT_BACKENDS_SPIRV_FLOW_H
 
@@ -9,8 +9,8 @@ typedef struct pf_flow_edge {
 } pf_flow_edge;
 
 typedef struct pf_flow_block {
-    bool splits;  /* the threads that reach its end may go different ways */
-    bool watched; /* the caller asks about it */
+    bool diverges;      /* the threads that reach its end may go different ways */
+    bool is_convergent; /* it has an operation that all threads must reach */
 } pf_flow_block;
 
 /* Block 0 is the function's exit. Edges in program order take the least time. */
@@ -21,7 +21,7 @@ typedef struct pf_flow {
     size_t edge_count;
 } pf_flow;
 
-/* Whether a watched block can be reached after a split and before its ways have all met again. */
-pfat_status pf_flow_reaches_while_split(const pf_flow *flow, bool *out_reaches);
+/* Whether a convergent block can be reached after a divergent branch, and before its paths reconverge. */
+pfat_status pf_flow_reaches_while_divergent(const pf_flow *flow, bool *out_reaches);
 
 #endif
