@@ -191,8 +191,7 @@ static void a_launch_switches_only_if_it_must(test_rig *rig) {
     rig_open_device(rig, 1);
     rig_open_kernel(rig);
     const pf_launch launch = one_block();
-    const bool is_cuda = strcmp(rig->fake->backend, "cuda") == 0;
-    for (int current = is_cuda ? -1 : 0; current < 2; current++) {
+    for (int current = rig->is_cuda ? -1 : 0; current < 2; current++) {
         const bool must = current == 0 || (current < 0 && rig->fake->version < 13000);
         rig->fake->set_current(current);
         memset(rig->fake->calls, 0, sizeof rig->fake->calls);

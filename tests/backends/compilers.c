@@ -1,4 +1,5 @@
 /* The drivers' own compilers, on the fakes. */
+#include "common/util.h"
 #include "tests/backends/rig.h"
 
 #include <elf.h>
@@ -88,7 +89,7 @@ static void ptxas_options_reach_the_driver(test_rig *rig) {
         "cg\n",
         "-maxrregcount 32 -O0 -O=2 -g -g -lineinfo -v -dlcm=ca -dlcm cg --maxrregcount=64",
     };
-    for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
+    for (size_t i = 0; i < PF_COUNT(spellings); i++) {
         assert_string_equal(compile(rig, "code", "sm_90a", spellings[i]).log, "");
         assert_option(rig, PF_CU_JIT_MAX_REGISTERS, 64);
         assert_option(rig, PF_CU_JIT_OPTIMIZATION_LEVEL, 2);
@@ -106,7 +107,7 @@ static void ptxas_options_reach_the_driver(test_rig *rig) {
 static void other_options_are_named_in_the_log(test_rig *rig) {
     static const char *const options[] = {
         "--fmad=false", "-maxrregcount", "-maxrregcount=x", "-dlcm=cs", "g", "-", "-O99999999999"};
-    for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+    for (size_t i = 0; i < PF_COUNT(options); i++) {
         const compilation result = compile(rig, "code", "sm_80", options[i]);
         assert_ok(result.status);
         assert_contains(result.log, text_of("no option \"%s\"", options[i]));
@@ -125,7 +126,7 @@ static void ptx_is_edited_for_the_linker(test_rig *rig) {
          ".shared .align 16 .b8 tile[4096]; .shared .align 4 .b8 few[12];"},
         {".shared .align 128 .b8 tile[4096];", ".shared .align 128 .b8 tile[4096];"},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < PF_COUNT(cases); i++) {
         const compilation result = compile(rig, cases[i][0], "sm_90a", "");
         assert_ok(result.status);
         assert_string_equal(result.code + sizeof(Elf64_Ehdr), cases[i][1]);

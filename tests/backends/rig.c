@@ -17,21 +17,21 @@ pfat_status rig_open_driver(test_rig *rig) {
 void rig_open_device(test_rig *rig, int ordinal) {
     if (!rig->driver)
         assert_ok(rig_open_driver(rig));
-    rig->ordinal = ordinal;
     assert_ok(rig->backend->device_open(rig->driver, ordinal, &rig->device));
     assert_ok(rig->ops->stream_create(rig->device, &rig->stream));
 }
 
-typedef struct least_module {
+typedef struct minimal_module {
     Elf64_Ehdr header;
     char names[16];
-} least_module;
+} minimal_module;
 
 void rig_open_kernel(test_rig *rig) {
     static const pfat_signature signature = {.struct_size = sizeof signature, .name = "scale"};
-    static const least_module nvidia = {{ELFMAG, .e_machine = EM_CUDA, .e_shoff = sizeof nvidia},
-                                        "scale table"};
-    static const least_module amd = {{ELFMAG, .e_machine = EM_AMDGPU, .e_shoff = sizeof amd}, "scale table"};
+    static const minimal_module nvidia = {{ELFMAG, .e_machine = EM_CUDA, .e_shoff = sizeof nvidia},
+                                          "scale table"};
+    static const minimal_module amd = {{ELFMAG, .e_machine = EM_AMDGPU, .e_shoff = sizeof amd},
+                                       "scale table"};
     assert_ok(rig->ops->module_load(rig->device, rig->is_cuda ? &nvidia : &amd, sizeof amd, &rig->module));
     assert_ok(rig->ops->kernel_open(rig->device, rig->module, &signature, &rig->kernel_info, &rig->kernel));
 }

@@ -18,7 +18,6 @@ typedef struct test_rig {
     void *driver;
 
     /* From rig_open_device. */
-    int ordinal;
     void *device;
     void *stream;
 

@@ -110,10 +110,9 @@ static void the_kernel_sees_the_warp_size_that_is_reported(void **state) {
     assert_ok(PFAT_LAUNCH(kernel, test_stream(), pfat_cover(BOUNDED_THREADS, BOUNDED_THREADS), word));
     assert_words(word, 1, 0, info_of(kernel).warp_size);
     pfat_module *module = load_suite_module(NULL);
-    const bool is_spirv =
-        report_of(module, 0).kind == PFAT_IMAGE_SPIRV; /* which cannot state launch bounds */
+    const bool is_spirv = report_of(module, 0).kind == PFAT_IMAGE_SPIRV;
     pfat_module_release(module);
-    if (!is_spirv)
+    if (!is_spirv) /* which cannot state launch bounds */
         assert_int_equal(info_of(kernel).max_block_threads, BOUNDED_THREADS);
     assert_ok(pfat_free(test_device(), word));
     pfat_kernel_release(kernel);

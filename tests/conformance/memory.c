@@ -173,7 +173,7 @@ static void copy_there_and_back(pfat_device *other) {
     assert_ok(pfat_free(test_device(), here));
 }
 
-/* The same device in a second runtime is a stranger, so even a lone device takes the route through the host.
+/* Copies between runtimes are staged through the host, so a second runtime tests that with only one device.
  */
 static void copies_reach_every_device(void **state) {
     (void)state;

@@ -140,8 +140,8 @@ static void many_load_cycles_leak_no_device_memory(void **state) {
         assert_ok(pfat_device_collect(test_device()));
     }
     assert_ok(pfat_device_memory(test_device(), &after, NULL));
-    const uint64_t driver_pool =
-        2U << 20; /* the driver takes memory in blocks of this size, and may keep one */
+    /* The driver takes memory in blocks of this size, and may keep one. */
+    const uint64_t driver_pool = 2U << 20;
     assert_true(after + driver_pool >= before);
     assert_int_equal(open_descriptor_count(), descriptors);
 }

@@ -175,12 +175,7 @@ int copy_rectangle(pfat_ptr to, size_t to_pitch, bool to_device, pfat_ptr from, 
                    bool from_device, size_t row_bytes, size_t rows, void *stream);
 
 kernel *find_kernel(const void *handle);
-int load_module(void **out_module, const void *code, size_t size);
 int launch_kernel(void *function, fake_launch launch);
-
-/* Gives the caller's buffer for errors, or NULL. */
-char *note_jit_options(unsigned count, const int *options, void *const *values);
-int check_source(const void *source, size_t size, char *error_log);
 
 int max_shared_bytes(int ordinal);
 

@@ -17,18 +17,16 @@ static size_t elf_size(const void *code) {
     return header.e_machine == MACHINE ? header.e_shoff + (size_t)header.e_shnum * header.e_shentsize : 0;
 }
 
-int load_module(void **out_module, const void *code, size_t size) {
+API(cuModuleLoadData, hipModuleLoadData)(void **out_module, const void *code) {
+    BEGIN(UNSAFE);
+    const size_t size = elf_size(code);
+    if (!size)
+        return failure(INVALID_IMAGE);
     object *module = create_object(FAKE_MODULE, FAKE_GLOBAL_BYTES);
     module->code = code;
     module->size = size;
     *out_module = module;
     return SUCCESS;
-}
-
-API(cuModuleLoadData, hipModuleLoadData)(void **out_module, const void *code) {
-    BEGIN(UNSAFE);
-    const size_t size = elf_size(code);
-    return size ? load_module(out_module, code, size) : failure(INVALID_IMAGE);
 }
 
 API(cuModuleUnload, hipModuleUnload)(void *module) {
@@ -150,7 +148,10 @@ API(cuLaunchCooperativeKernel, hipModuleLaunchCooperativeKernel)(void *function,
     return launch_kernel(function, (fake_launch){SHAPE_FIELDS, .cooperative = true});
 }
 
-char *note_jit_options(unsigned count, const int *options, void *const *values) {
+#if defined(FAKE_IS_CUDA) || FAKE_VERSION >= 60400000
+
+/* Gives the caller's buffer for errors, or NULL. */
+static char *note_jit_options(unsigned count, const int *options, void *const *values) {
     enum {
         ERROR_LOG_BUFFER = 5
     };
@@ -167,7 +168,7 @@ char *note_jit_options(unsigned count, const int *options, void *const *values) 
     return (char *)fake_state.jit_options[ERROR_LOG_BUFFER];
 }
 
-int check_source(const void *source, size_t size, char *error_log) {
+static int check_source(const void *source, size_t size, char *error_log) {
     static const char message[] = "fake compiler: refused as asked\n";
     if (!memmem(source, size, FAKE_REFUSE, strlen(FAKE_REFUSE)))
         return SUCCESS;
@@ -175,8 +176,6 @@ int check_source(const void *source, size_t size, char *error_log) {
         memcpy(error_log, message, sizeof message);
     return failure(BY_VENDOR(218, INVALID_VALUE));
 }
-
-#if defined(FAKE_IS_CUDA) || FAKE_VERSION >= 60400000
 
 API(cuLinkCreate_v2, hipLinkCreate)(unsigned count, int *options, void **values, void **out_link) {
     BEGIN(ON_DEVICE);

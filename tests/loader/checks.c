@@ -1,4 +1,5 @@
 /* What the loader refuses before the driver sees it. */
+#include "common/util.h"
 #include "tests/loader/fixture.h"
 
 #include <string.h>
@@ -40,7 +41,7 @@ static void impossible_shapes_are_refused(void **state) {
         {CONFIG(.grid = {2}, .block = {1}, .cluster = {0, 2}), "has no blocks"},
         {CONFIG(.grid = {1}, .block = {1}, .shared_bytes = 1U << 20), "shared memory"},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    for (size_t i = 0; i < PF_COUNT(cases); i++)
         assert_error(pfat_launch(kernel, self->stream, &cases[i].config, NULL, 0), PFAT_ERROR_LAUNCH,
                      cases[i].message);
     assert_status(PFAT_LAUNCH(kernel, self->stream, CONFIG(.grid = {1}, .block = {1}, .flags = 1U << 20)),
@@ -136,7 +137,7 @@ static void a_wrong_tensor_map_names_its_field(void **state) {
                                     "rank",    "element_bytes", "a row of the box"};
     pfat_tensor_map map;
     assert_ok(pfat_tensor_map_encode(self->device, &good, &map));
-    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+    for (size_t i = 0; i < PF_COUNT(bad); i++)
         assert_error(pfat_tensor_map_encode(self->device, &bad[i], &map), PFAT_ERROR_INVALID_ARGUMENT,
                      messages[i]);
 }
@@ -164,7 +165,7 @@ static void null_handles_are_errors_not_crashes(void **state) {
         pfat_capture_end(NULL, &graph),
         pfat_graph_launch(NULL, NULL),
     };
-    for (size_t i = 0; i < sizeof results / sizeof *results; i++)
+    for (size_t i = 0; i < PF_COUNT(results); i++)
         assert_status(results[i], PFAT_ERROR_INVALID_ARGUMENT);
     pfat_runtime_release(NULL);
     pfat_device_release(NULL);

@@ -78,3 +78,11 @@ pfat_kernel *fixture_ptx_kernel(const fixture *self, const char *name, const cha
     pfat_module_release(module);
     return kernel;
 }
+
+pfat_status look_up(pfat_module *module, const char *unit, const char *name) {
+    pfat_kernel *kernel = NULL;
+    const pfat_status status = pfat_module_unit_kernel(module, unit, name, &kernel);
+    require((kernel != NULL) == (status == PFAT_OK));
+    pfat_kernel_release(kernel);
+    return status;
+}

@@ -30,4 +30,7 @@ pfat_module *fixture_module(const fixture *self, const char *contents, const pfa
 /* A kernel of a module that holds this PTX, which follows the usual three directives. */
 pfat_kernel *fixture_ptx_kernel(const fixture *self, const char *name, const char *ptx);
 
+/* Finds a kernel, and releases it. */
+pfat_status look_up(pfat_module *module, const char *unit, const char *name);
+
 #endif

@@ -1,4 +1,5 @@
 /* Loading: bad input, lookups, falling back, and the cache. */
+#include "common/util.h"
 #include "tests/loader/fixture.h"
 
 #include <stdlib.h>
@@ -12,14 +13,6 @@ enum {
     CUDA_INVALID_IMAGE = 200,
     CUDA_CAPTURE_UNSUPPORTED = 900
 };
-
-static pfat_status look_up(pfat_module *module, const char *unit, const char *name) {
-    pfat_kernel *kernel = NULL;
-    const pfat_status status = pfat_module_unit_kernel(module, unit, name, &kernel);
-    assert_int_equal(kernel != NULL, status == PFAT_OK);
-    pfat_kernel_release(kernel);
-    return status;
-}
 
 static pfat_status load_and_look_up(const fixture *self, const void *bytes, size_t size) {
     pfat_module *module = NULL;
@@ -51,7 +44,7 @@ static void nothing_cut_short_reaches_the_driver(void **state) {
     pfat_bytes files[] = {pack_fixtures("a=sm_90a.cubin"),
                           read_file(source_path("tests/fixtures/sm_90a.cubin")),
                           read_file(source_path("tests/fixtures/size.fatbin"))};
-    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+    for (size_t i = 0; i < PF_COUNT(files); i++) {
         const long loads = fake_calls(self->cuda, LOADS);
         for (size_t size = 0; size < files[i].size; size++)
             assert_int_not_equal(load_and_look_up(self, files[i].data, size), PFAT_OK);
@@ -136,7 +129,7 @@ static void kernels_are_found_by_the_names_that_people_write(void **state) {
     };
     pfat_module *module = NULL;
     assert_ok(pfat_module_load(self->device, ptx, sizeof ptx, NULL, &module));
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; i < PF_COUNT(names); i++) {
         pfat_kernel *kernel = NULL;
         pfat_kernel_info info = PFAT_SIZED(pfat_kernel_info);
         assert_ok(pfat_module_kernel(module, names[i][0], &kernel));

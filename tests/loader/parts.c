@@ -19,22 +19,15 @@ static pfat_module *load(const fixture *self, const char *text, uint32_t flags) 
     return module;
 }
 
-static pfat_status look_up(pfat_module *module, const char *name) {
-    pfat_kernel *kernel = NULL;
-    const pfat_status status = pfat_module_kernel(module, name, &kernel);
-    pfat_kernel_release(kernel);
-    return status;
-}
-
 static void only_what_a_kernel_needs_is_compiled(void **state) {
     const fixture *self = *state;
     for (int pass = 0; pass < 2; pass++) {
         pfat_module *module = load(self, ptx, 0);
-        assert_ok(look_up(module, "writer"));
-        assert_ok(look_up(module, "reader"));
+        assert_ok(look_up(module, NULL, "writer"));
+        assert_ok(look_up(module, NULL, "reader"));
         assert_ok(pfat_module_global(module, NULL, "counter", NULL, NULL));
         assert_int_equal(self->cuda->live[FAKE_MODULE], 1);
-        assert_ok(look_up(module, "alone"));
+        assert_ok(look_up(module, NULL, "alone"));
         assert_int_equal(self->cuda->live[FAKE_MODULE], 2);
         assert_int_equal(fake_calls(self->cuda, COMPILES), 2);
         assert_int_equal(report_of(module, 0).cache_hit, pass);
@@ -45,9 +38,9 @@ static void only_what_a_kernel_needs_is_compiled(void **state) {
 
 static void a_kernel_that_does_not_compile_spares_the_others(void **state) {
     pfat_module *module = load(*state, ptx, 0);
-    assert_ok(look_up(module, "alone"));
-    assert_error(look_up(module, "broken"), PFAT_ERROR_COMPILE, "refused as asked");
-    assert_ok(look_up(module, "reader"));
+    assert_ok(look_up(module, NULL, "alone"));
+    assert_error(look_up(module, NULL, "broken"), PFAT_ERROR_COMPILE, "refused as asked");
+    assert_ok(look_up(module, NULL, "reader"));
     pfat_module_release(module);
 }
 
@@ -70,16 +63,16 @@ static pfat_module *load_with_fallback(const fixture *self) {
 static void all_of_a_unit_comes_from_one_image(void **state) {
     const fixture *self = *state;
     pfat_module *module = load_with_fallback(self);
-    assert_ok(look_up(module, "broken"));
-    assert_ok(look_up(module, "alone"));
+    assert_ok(look_up(module, NULL, "broken"));
+    assert_ok(look_up(module, NULL, "alone"));
     assert_int_equal(self->cuda->live[FAKE_MODULE], 1);
     assert_string_equal(report_of(module, 0).target, "compute_75");
     assert_contains(report_of(module, 0).reasons, "compute_80: failed");
     pfat_module_release(module);
 
     module = load_with_fallback(self);
-    assert_ok(look_up(module, "alone"));
-    assert_error(look_up(module, "broken"), PFAT_ERROR_COMPILE, "refused as asked");
+    assert_ok(look_up(module, NULL, "alone"));
+    assert_error(look_up(module, NULL, "broken"), PFAT_ERROR_COMPILE, "refused as asked");
     assert_string_equal(report_of(module, 0).target, "compute_80");
     pfat_module_release(module);
 }
@@ -99,7 +92,7 @@ static void an_eager_load_compiles_each_kernel_once(void **state) {
     const fixture *self = *state;
     pfat_module *module = load(self, many_kernels(), PFAT_LOAD_EAGER);
     assert_int_equal(self->cuda->live[FAKE_MODULE], KERNELS);
-    assert_ok(look_up(module, "k17"));
+    assert_ok(look_up(module, NULL, "k17"));
     assert_int_equal(fake_calls(self->cuda, COMPILES), KERNELS);
     pfat_module_release(module);
 }
@@ -108,7 +101,7 @@ static const char *look_up_all(void *module, int thread) {
     for (int i = 0; i < KERNELS; i++) {
         const int number = (i + thread * 7) % KERNELS;
         const char name[] = {'k', (char)('0' + number / 10), (char)('0' + number % 10), 0};
-        if (look_up(module, name) != PFAT_OK)
+        if (look_up(module, NULL, name) != PFAT_OK)
             return "a lookup failed";
     }
     return NULL;
@@ -127,8 +120,8 @@ static void ptx_on_one_line_is_read(void **state) {
     pfat_module *module = load(
         *state,
         ".version 8.0 .target sm_80 .address_size 64 .file 1 \"a.cu\" .entry k(){ret;}.entry l(){ret;}", 0);
-    assert_ok(look_up(module, "k"));
-    assert_ok(look_up(module, "l"));
+    assert_ok(look_up(module, NULL, "k"));
+    assert_ok(look_up(module, NULL, "l"));
     pfat_module_release(module);
 }
 

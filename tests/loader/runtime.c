@@ -1,4 +1,5 @@
 /* Options, the environment, logging, and finding devices. */
+#include "common/util.h"
 #include "loader/settings.h"
 #include "tests/loader/fixture.h"
 
@@ -33,7 +34,7 @@ static void devices_are_named_in_many_ways(void **state) {
     assert_error(pfat_device_open(runtime, "hip:0", NULL, &device), PFAT_ERROR_NO_DRIVER, "POLYFAT_BACKENDS");
     assert_status(pfat_device_open(runtime, "cpu", NULL, &device), PFAT_ERROR_NO_DEVICE);
     const char *const nonsense[] = {"", "cuda:", "cuda:-1", "cuda:1x", "vulkan:0", "abc"};
-    for (size_t i = 0; i < sizeof nonsense / sizeof *nonsense; i++)
+    for (size_t i = 0; i < PF_COUNT(nonsense); i++)
         assert_error(pfat_device_open(runtime, nonsense[i], NULL, &device), PFAT_ERROR_INVALID_ARGUMENT,
                      "cuda:0");
 }
@@ -89,7 +90,7 @@ static void sizes_are_read_as_people_write_them(void **state) {
     } cases[] = {{"4096", 4096},        {"512K", 512U << 10}, {"500m", 500U << 20},
                  {"1.5 GiB", 3U << 29}, {"3GB", 3ULL << 30},  {"lots", fallback},
                  {"-1", fallback},      {"10Q", fallback},    {"99999999999T", fallback}};
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    for (size_t i = 0; i < PF_COUNT(cases); i++)
         assert_int_equal(settings_with("POLYFAT_CACHE_MAX_SIZE", cases[i].text, NULL).cache_max_size,
                          cases[i].bytes);
 }
