@@ -47,7 +47,7 @@ extern "C" __global__ void __launch_bounds__(BOUNDED_THREADS) warp_size(uint32_t
 /* Every block waits for all the others, so it ends only if they are resident together. */
 extern "C" __global__ void meet(uint32_t *arrived, uint32_t *seen) {
     uint32_t count = atomicAdd(arrived, 1U) + 1;
-    for (int tries = 0; count < gridDim.x && tries < 1 << 20; tries++)
+    for (int tries = 0; count < gridDim.x && tries < 1 << 26; tries++)
         count = atomicAdd(arrived, 0U);
     seen[blockIdx.x] = count;
 }

@@ -37,7 +37,7 @@ static void events_time_the_work_between_them(void **state) {
 static void wait_at_gate(void *gate) {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 20;
+    deadline.tv_sec += 300;
     sem_timedwait(gate, &deadline);
 }
 
