@@ -4,7 +4,7 @@ target_link_libraries(polyfat-bench PRIVATE polyfat-tool-support polyfat::static
 polyfat_buildable_targets(ptx TARGETS compute_80)
 if(ptx)
   polyfat_embed(polyfat-bench NAME load_kernels SOURCES load_kernels.cu TARGETS ${ptx})
-  target_compile_definitions(polyfat-bench PRIVATE HAVE_LOAD_KERNELS HAVE_JIT_KERNELS)
+  target_compile_definitions(polyfat-bench PRIVATE HAVE_PTX_KERNELS)
   polyfat_embed(polyfat-bench NAME jit_kernels SOURCES math/kernels.cu TARGETS ${ptx})
   target_sources(polyfat-bench PRIVATE jit.c)
 endif()

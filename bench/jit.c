@@ -76,7 +76,8 @@ static pfat_status measure(void *context, double *out_ms) {
     return pfat_event_elapsed(test->start, test->end, out_ms);
 }
 
-/* Finds the kernel, and checks that it came the way that its side says, and gives the driver's bits. */
+/* Finds the kernel, and checks that the cache hit or missed as it should, and that the results are the
+ * driver's. */
 static pfat_status prepare(rig *test, size_t which, entrant *side) {
     const char *name = test->work->name;
     if (which == DRIVER) {
@@ -146,10 +147,10 @@ static pfat_status set_up(pf_bench *bench, rig *test) {
     PF_TRY(pf_raw_cuda_open(test->device, &test->cuda));
     pf_bench_report_device(bench, &bench->info);
     test->stream = pfat_device_stream(test->device);
-    PF_TRY(pf_bench_read_image(jit_kernels, jit_kernels_size, 0, &test->ptx));
-    PF_TRY(pf_raw_cuda_status(test->cuda.load(&test->raw_module, test->ptx.data)));
     for (size_t i = COLD; i < SIDES; i++)
         PF_TRY(pfat_module_load(test->device, jit_kernels, jit_kernels_size, NULL, &test->modules[i]));
+    PF_TRY(pfat_fatbin_read_image(pfat_module_fatbin(test->modules[COLD]), 0, &test->ptx));
+    PF_TRY(pf_raw_cuda_status(test->cuda.load(&test->raw_module, test->ptx.data)));
     for (size_t i = 0; i < SIDES; i++) {
         test->outputs[i] = malloc(BYTES);
         if (!test->outputs[i])

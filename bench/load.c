@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#ifdef HAVE_LOAD_KERNELS
+#ifdef HAVE_PTX_KERNELS
 #include "load_kernels.h"
 #endif
 
@@ -141,7 +141,7 @@ static pfat_status run_module(pf_bench *bench, pf_slice module) {
 
 pfat_status pf_bench_load(pf_bench *bench) {
     if (bench->argc == 1)
-#ifdef HAVE_LOAD_KERNELS
+#ifdef HAVE_PTX_KERNELS
         return run_module(bench, (pf_slice){load_kernels, load_kernels_size});
 #else
         return pf_fail(PFAT_ERROR_UNSUPPORTED, "this build had no compiler for its PTX; name a file");

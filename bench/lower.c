@@ -133,11 +133,12 @@ static pfat_status load(const pf_bench *bench, pfat_image_kind kind, pfat_module
 }
 
 static pfat_status set_up(const pf_bench *bench, rig *test) {
-    if (strcmp(bench->info.backend, "opencl") == 0)
-        return pf_fail(PFAT_ERROR_UNSUPPORTED, "SPIR-V is lowered only for NVIDIA and AMD GPUs");
+    const bool is_cuda = strcmp(bench->info.backend, "cuda") == 0;
+    if (!is_cuda && strcmp(bench->info.backend, "hip") != 0)
+        return pf_fail(PFAT_ERROR_UNSUPPORTED,
+                       "its peer is native code for an NVIDIA or AMD GPU, and %s is neither", bench->info.id);
     PF_TRY(load(bench, PFAT_IMAGE_SPIRV, &test->modules[0]));
-    PF_TRY(load(bench, strcmp(bench->info.backend, "cuda") == 0 ? PFAT_IMAGE_CUBIN : PFAT_IMAGE_HSACO,
-                &test->modules[1]));
+    PF_TRY(load(bench, is_cuda ? PFAT_IMAGE_CUBIN : PFAT_IMAGE_HSACO, &test->modules[1]));
     PF_TRY(pfat_event_create(bench->device, &test->start));
     PF_TRY(pfat_event_create(bench->device, &test->end));
     PF_TRY(pfat_alloc(bench->device, COUNT * sizeof(float), &test->in));

@@ -12,7 +12,7 @@ typedef struct suite {
 
 static const suite suites[] = {
     {"load", pf_bench_load, false, "[FILE]: loading PTX cold and from the cache, beside the CUDA driver"},
-#ifdef HAVE_JIT_KERNELS
+#ifdef HAVE_PTX_KERNELS
     {"jit", pf_bench_jit, false, "kernels that polyfat has compiled from PTX, beside the CUDA driver's"},
 #endif
     {"launch", pf_bench_launch, true, "a checked launch, beside cuLaunchKernel"},

@@ -24,11 +24,3 @@ pfat_status pf_raw_cuda_open(pfat_device *device, pf_raw_cuda *cuda) {
     PF_TRY(pf_raw_cuda_status(context_of(pfat_stream_native(pfat_device_stream(device)), &cuda->context)));
     return pf_raw_cuda_status(cuda->set_context(cuda->context));
 }
-
-pfat_status pf_bench_read_image(const void *fatbin, size_t size, size_t image, pfat_bytes *out_bytes) {
-    pfat_fatbin *opened = NULL;
-    PF_TRY(pfat_fatbin_open(fatbin, size, NULL, &opened));
-    const pfat_status status = pfat_fatbin_read_image(opened, image, out_bytes);
-    pfat_fatbin_release(opened);
-    return status;
-}

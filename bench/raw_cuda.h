@@ -1,4 +1,4 @@
-/* The peer of the load and launch suites: the CUDA driver, called directly. */
+/* The peer of the load, jit and launch suites: the CUDA driver, called directly. */
 #ifndef POLYFAT_BENCH_RAW_CUDA_H
 #define POLYFAT_BENCH_RAW_CUDA_H
 
@@ -19,8 +19,5 @@ typedef struct pf_raw_cuda {
 pfat_status pf_raw_cuda_open(pfat_device *device, pf_raw_cuda *cuda);
 
 pfat_status pf_raw_cuda_status(int result);
-
-/* One image of a fatbin, as the driver takes it. */
-pfat_status pf_bench_read_image(const void *fatbin, size_t size, size_t image, pfat_bytes *out_bytes);
 
 #endif
