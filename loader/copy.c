@@ -124,14 +124,14 @@ static pfat_status copy_through_host(pfat_stream *to_stream, pfat_ptr to, pfat_s
     if (pf_stream_is_capturing(to_stream) || pf_stream_is_capturing(from_stream))
         return pf_fail(PFAT_ERROR_UNSUPPORTED,
                        "a copy staged through the host cannot be captured in a graph");
-    const size_t part = size < (16U << 20) ? size : 16U << 20;
+    const size_t part = pf_min(size, 16U << 20);
     void *staging = malloc(part);
     if (!staging)
         return pf_out_of_memory();
     pfat_status status = pfat_sync(to_stream);
     for (size_t done = 0; done < size && status == PFAT_OK; done += part)
-        status = stage_part(to_stream, to + done, from_stream, from + done, staging,
-                            size - done < part ? size - done : part);
+        status =
+            stage_part(to_stream, to + done, from_stream, from + done, staging, pf_min(size - done, part));
     free(staging);
     return status;
 }

@@ -144,7 +144,7 @@ static pfat_status enqueue_with_locals(pfat_kernel *kernel, const pfat_stream *s
             continue;
         const uint64_t size = i < count ? args[i].size : checked->shared_bytes;
         PF_TRY(check_shared(kernel, size));
-        const uint64_t offset = (end + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+        const uint64_t offset = pf_round_up(end, ALIGNMENT);
         values[i] = kernel->device->ops->takes_local_params ? size : offset;
         checked->params[i] = &values[i];
         end = offset + size;

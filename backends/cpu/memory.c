@@ -30,7 +30,7 @@ static pfat_status allocate(pf_cpu_device *device, size_t size, pfat_status fail
         size <= device->memory_bytes ? calloc(1, sizeof *block + size + 2 * (size_t)ALIGNMENT) : NULL;
     bool listed = false;
     if (block) {
-        *block = (allocation){((uintptr_t)(block + 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, size};
+        *block = (allocation){pf_round_up((uintptr_t)(block + 1), ALIGNMENT), size};
         pthread_mutex_lock(&device->lock);
         listed = size <= device->memory_bytes - device->allocated_bytes &&
                  tsearch(block, &device->allocations, compare);

@@ -1,5 +1,6 @@
 /* A kernel's printf. Each call reaches the host's stdout whole. */
 #include "backends/cpu/imports.h"
+#include "common/util.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +13,7 @@ typedef struct arguments {
 
 static uint64_t take(arguments *list, size_t size) {
     uint64_t value = 0;
-    list->offset = (list->offset + size - 1) / size * size;
+    list->offset = pf_round_up(list->offset, size);
     if (list->bytes)
         memcpy(&value, list->bytes + list->offset, size);
     list->offset += size;

@@ -1,6 +1,7 @@
 #include "backends/cpu/scheduler.h"
 
 #include "backends/cpu/imports.h"
+#include "common/util.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,17 +48,14 @@ static uint32_t lowest(uint32_t lanes) {
     return (uint32_t)__builtin_ctz(lanes);
 }
 
-static size_t round_up(size_t size, size_t alignment) {
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 pf_cpu_scheduler *pf_cpu_scheduler_create(const pf_cpu_grid *grid) {
     const uint32_t *size = grid->block.size;
     const uint32_t count = size[0] * size[1] * size[2];
-    const size_t static_bytes = round_up(grid->kernel->record.shared_bytes, PF_HOST_ALIGNMENT);
+    const size_t static_bytes = pf_round_up(grid->kernel->record.shared_bytes, PF_HOST_ALIGNMENT);
     pf_cpu_scheduler *scheduler = calloc(1, sizeof *scheduler + count * sizeof(thread));
-    uint8_t *shared = aligned_alloc(
-        PF_HOST_ALIGNMENT, round_up(static_bytes + grid->block.dynamic_shared_bytes + 1, PF_HOST_ALIGNMENT));
+    uint8_t *shared =
+        aligned_alloc(PF_HOST_ALIGNMENT,
+                      pf_round_up(static_bytes + grid->block.dynamic_shared_bytes + 1, PF_HOST_ALIGNMENT));
     if (!scheduler || !shared) {
         free(scheduler);
         free(shared);
@@ -97,7 +95,7 @@ static void *allocate_frames(size_t size, size_t alignment) {
 
 void *pf_cpu_push_frame(pf_host_thread *shared, uint64_t size, uint64_t alignment) {
     thread *self = (thread *)shared;
-    size = round_up(size, alignment);
+    size = pf_round_up(size, alignment);
     if (self->frame) {
         /* The link goes in the padding before the frame, which is at least a pointer's alignment. */
         nested_frame *nested = allocate_frames(alignment + size, alignment);

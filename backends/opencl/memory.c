@@ -1,5 +1,6 @@
 /* Allocations, from USM where the device has it and from SVM otherwise, and the sorted list of them. */
 #include "backends/opencl/stream.h"
+#include "common/util.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -48,10 +49,6 @@ struct pf_cl_block {
     bool retiring;
 };
 
-static uint64_t round_up(uint64_t value) {
-    return (value + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-}
-
 static void *driver_alloc(const pf_cl_device *device, block_kind kind, size_t size) {
     const pf_cl_api *api = &device->api;
     cl_int code = CL_SUCCESS;
@@ -91,7 +88,7 @@ static pf_cl_slab *make_slab(const pf_cl_device *device, block_kind kind, size_t
     const size_t padding = size == device->traits.largest_allocation ? 0 : ALIGNMENT;
     pf_cl_slab *slab = malloc(sizeof *slab);
     void *base = slab ? driver_alloc(device, kind, size + padding) : NULL;
-    const pfat_ptr first = round_up((uintptr_t)base);
+    const pfat_ptr first = pf_round_up((uintptr_t)base, ALIGNMENT);
     if (base && first - (uintptr_t)base <= padding) {
         *slab = (pf_cl_slab){base, kind, first, first + size, 0};
         return slab;
@@ -197,8 +194,9 @@ static pfat_status allocate_locked(pf_cl_device *device, block_kind kind, size_t
                                    pfat_ptr *out_address) {
     for (pf_cl_stream *stream = device->streams; stream; stream = stream->next)
         pf_cl_free_retired(device, stream);
-    pf_cl_slab *slab =
-        size <= device->traits.info.memory_bytes ? slab_with_room(device, kind, round_up(size)) : NULL;
+    pf_cl_slab *slab = size <= device->traits.info.memory_bytes
+                           ? slab_with_room(device, kind, pf_round_up(size, ALIGNMENT))
+                           : NULL;
     const pfat_status exhausted =
         kind >= BLOCK_HOST ? PFAT_ERROR_OUT_OF_MEMORY : PFAT_ERROR_OUT_OF_DEVICE_MEMORY;
     if (!slab && size > device->traits.largest_allocation)
@@ -210,7 +208,7 @@ static pfat_status allocate_locked(pf_cl_device *device, block_kind kind, size_t
         return pf_fail(exhausted, "%s cannot allocate %zu bytes; free some memory or ask for less",
                        device->traits.info.name, size);
     const pfat_ptr address = slab->next;
-    slab->next += round_up(size);
+    slab->next += pf_round_up(size, ALIGNMENT);
     slab->blocks++;
     const pfat_status status =
         insert_block(device, address, (pf_cl_block){.size = size, .kind = kind, .slab = slab});

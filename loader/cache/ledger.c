@@ -1,6 +1,7 @@
 #include "loader/cache/ledger.h"
 
 #include "common/file.h"
+#include "common/util.h"
 #include "loader/cache/entry.h"
 #include "loader/cache/lock.h"
 
@@ -47,7 +48,7 @@ typedef struct listed_entry {
 } listed_entry;
 
 static uint64_t whole_blocks(uint64_t bytes) {
-    return (bytes + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
+    return pf_round_up(bytes, BLOCK_SIZE);
 }
 
 static uint64_t nanoseconds(struct timespec time) {
