@@ -176,14 +176,22 @@ typedef struct copy {
     size_t rows;
 } copy;
 
+static void move_row_if(const copy *job, size_t row, bool moves_up) {
+    uint8_t *to = job->to + row * job->to_pitch;
+    const uint8_t *from = job->from + row * job->from_pitch;
+    if (((uintptr_t)to > (uintptr_t)from) == moves_up)
+        memmove(to, from, job->row_bytes);
+}
+
+/* The rectangles may overlap, and with unequal pitches some rows may move down while others move up. In this
+ * order no row is overwritten before it has moved. */
 static void run_copy(pf_cpu_device *device, const pf_cpu_command *command) {
     (void)device;
     const copy *job = (const copy *)command;
-    for (size_t i = 0; i < job->rows; i++) {
-        const size_t row =
-            (uintptr_t)job->to > (uintptr_t)job->from ? job->rows - 1 - i : i; /* they may overlap */
-        memmove(job->to + row * job->to_pitch, job->from + row * job->from_pitch, job->row_bytes);
-    }
+    for (size_t row = 0; row < job->rows; row++)
+        move_row_if(job, row, false);
+    for (size_t row = job->rows; row-- > 0;)
+        move_row_if(job, row, true);
 }
 
 pfat_status pf_cpu_copy_2d(void *device, void *stream, pf_copy_kind kind, pfat_ptr to, size_t to_pitch,

@@ -104,6 +104,27 @@ static void a_copy_may_overlap(void **state) {
     assert_string_equal(text, "ababcdef");
 }
 
+/* With unequal pitches, some rows may move up while others move down. */
+static void a_rectangle_may_overlap(void **state) {
+    const rig *on = *state;
+    for (size_t layout = 0; layout < 8 * 8 * 4 * 4; layout++) {
+        const size_t to = layout % 8, from = layout / 8 % 8;
+        pfat_copy_2d_desc desc = {sizeof desc, .to_pitch = 3 + layout / 64 % 4,
+                                  .from_pitch = 3 + layout / 256, .row_bytes = 3, .rows = 5};
+        uint8_t bytes[40];
+        uint8_t expected[sizeof bytes];
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = expected[i] = (uint8_t)i;
+        for (size_t row = 0; row < desc.rows; row++)
+            memcpy(expected + to + row * desc.to_pitch, bytes + from + row * desc.from_pitch, desc.row_bytes);
+        desc.to = (uintptr_t)(bytes + to);
+        desc.from = (uintptr_t)(bytes + from);
+        assert_ok(pfat_copy_2d(on->stream, &desc));
+        assert_ok(pfat_sync(on->stream));
+        assert_memory_equal(bytes, expected, sizeof bytes);
+    }
+}
+
 static void add_one(void *count) {
     ++*(int *)count;
 }
@@ -218,6 +239,7 @@ int run_driver_tests(void) {
         rig_test(kernels_do_not_inherit_the_hosts_rounding),
         rig_test(wrong_addresses_are_errors),
         rig_test(a_copy_may_overlap),
+        rig_test(a_rectangle_may_overlap),
         rig_test(a_capture_follows_events_into_other_streams),
         rig_test(a_fault_frees_those_who_wait_for_later_events),
         rig_test(selection_takes_the_best_that_the_processor_has),
