@@ -9,12 +9,15 @@ static pfat_status check_rows(const pf_cl_device *device, pfat_ptr address, size
 
 /* OpenCL forbids this, but a driver may crash instead of saying so. */
 static pfat_status check_apart(const pf_cl_copy *copy) {
-    for (size_t row = 0; row < copy->rows; row++) {
-        const pfat_ptr to = copy->to + (row * copy->to_pitch);
-        const pfat_ptr from = copy->from + (row * copy->from_pitch);
+    /* Both sides' rows are in ascending order, so they are walked as in a merge. */
+    for (size_t to_row = 0, from_row = 0; to_row < copy->rows && from_row < copy->rows;) {
+        const pfat_ptr to = copy->to + (to_row * copy->to_pitch);
+        const pfat_ptr from = copy->from + (from_row * copy->from_pitch);
         if ((to < from ? from - to : to - from) < copy->row_bytes)
             return pf_fail(PFAT_ERROR_INVALID_ARGUMENT,
                            "the copy's source and destination overlap; copy through another buffer");
+        to_row += to < from;
+        from_row += from < to;
     }
     return PFAT_OK;
 }

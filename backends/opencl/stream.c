@@ -184,26 +184,34 @@ pfat_status pf_cl_stream_query(void *handle, void *queue) {
     return status;
 }
 
+/* Needs the lock. Appends the event of a new marker in each queue: `last` would miss what other code has
+ * enqueued there. */
+static pfat_status mark_every_queue(const pf_cl_device *device, pf_buffer *markers) {
+    for (const pf_cl_stream *stream = device->streams; stream; stream = stream->next) {
+        cl_event marker = NULL;
+        PF_TRY(pf_cl_check(device->api.clEnqueueMarkerWithWaitList(stream->queue, 0, NULL, &marker),
+                           "waiting for the device"));
+        pf_buffer_append(markers, (const void *)&marker, sizeof(cl_event));
+        if (markers->failed)
+            (void)device->api.clReleaseEvent(marker);
+    }
+    return pf_buffer_status(markers);
+}
+
 /* Waits for what is enqueued now. Other threads may go on enqueuing, and creating and destroying streams. */
 pfat_status pf_cl_device_sync(void *handle) {
     pf_cl_device *device = handle;
-    pf_buffer pending = {0};
+    pf_buffer markers = {0};
     pthread_mutex_lock(&device->lock);
-    for (const pf_cl_stream *stream = device->streams; stream; stream = stream->next) {
-        if (stream->last)
-            pf_buffer_append(&pending, (const void *)&stream->last, sizeof(cl_event));
-        if (stream->last && !pending.failed)
-            (void)device->api.clRetainEvent(stream->last);
-    }
+    const pfat_status status = mark_every_queue(device, &markers);
     pthread_mutex_unlock(&device->lock);
 
-    const cl_event *events = (const void *)pending.data;
-    for (size_t i = 0; i < pending.size / sizeof(cl_event); i++) {
+    const cl_event *events = (const void *)markers.data;
+    for (size_t i = 0; i < markers.size / sizeof(cl_event); i++) {
         (void)device->api.clWaitForEvents(1, &events[i]);
         (void)device->api.clReleaseEvent(events[i]);
     }
-    const pfat_status status = pf_buffer_status(&pending);
-    pf_buffer_free(&pending);
-    PF_TRY(status);
-    return pf_cl_device_check(device);
+    pf_buffer_free(&markers);
+    PF_TRY(pf_cl_device_check(device));
+    return status;
 }

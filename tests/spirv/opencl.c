@@ -198,6 +198,51 @@ static void wrong_addresses_are_errors_not_crashes(void **state) {
     harness_close(&test);
 }
 
+static void a_rectangle_that_overlaps_any_of_its_rows_is_refused(void **state) {
+    (void)state;
+    harness test = open_shim();
+    const pfat_ptr buffer = device_buffer(&test, NULL, 256);
+    pfat_copy_2d_desc desc = {sizeof desc,      .to_pitch = 16, .from = buffer + 64,
+                              .from_pitch = 16, .row_bytes = 8, .rows = 4};
+    for (int shift = -64; shift <= 64; shift++) {
+        desc.to = desc.from + shift;
+        if (abs(shift) % 16 == 8 || abs(shift) > 56) /* between the rows, or beyond them */
+            assert_ok(pfat_copy_2d(test.stream, &desc));
+        else
+            assert_error(pfat_copy_2d(test.stream, &desc), PFAT_ERROR_INVALID_ARGUMENT, "overlap");
+    }
+    assert_ok(pfat_sync(test.stream));
+    harness_close(&test);
+}
+
+static void set_flag_late(void *argument) {
+    nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+    set_flag(*(void **)argument);
+}
+
+static void a_device_waits_for_what_others_enqueue_on_its_streams(void **state) {
+    (void)state;
+    pfat_device *device = NULL;
+    assert_ok(open_device(POLYFAT_POCL_LIBRARY, &device));
+    void *library = dlopen(POLYFAT_POCL_LIBRARY, RTLD_NOW);
+    require(library);
+    void *address = pf_cl_library_extension(library, "clIcdGetPlatformIDsKHR");
+    cl_int (*get_platforms)(cl_uint, cl_platform_id *, cl_uint *) = NULL;
+    memcpy((void *)&get_platforms, (const void *)&address, sizeof address);
+    cl_platform_id platform = NULL;
+    pf_cl_api api;
+    require(get_platforms(1, &platform, NULL) == CL_SUCCESS && pf_cl_api_bind(library, platform, &api));
+
+    static atomic_int done;
+    void *flag = &done;
+    require(api.clEnqueueNativeKernel(pfat_stream_native(pfat_device_stream(device)), set_flag_late,
+                                      (void *)&flag, sizeof flag, 0, NULL, NULL, 0, NULL,
+                                      NULL) == CL_SUCCESS);
+    assert_ok(pfat_device_sync(device));
+    assert_int_equal(atomic_load(&done), 1);
+    pfat_device_release(device);
+}
+
 /* Frees the module. The refusal may come from reading the image, choosing it or compiling it. */
 static void assert_refused(pfat_bytes spirv, const char *reason) {
     pfat_device *device = NULL;
@@ -309,6 +354,8 @@ int main(void) {
         cmocka_unit_test_setup(intel_takes_more_spirv_than_it_says, reset_shim),
         cmocka_unit_test_setup(coarse_svm_is_enough, reset_shim),
         cmocka_unit_test_setup(wrong_addresses_are_errors_not_crashes, reset_shim),
+        cmocka_unit_test_setup(a_rectangle_that_overlaps_any_of_its_rows_is_refused, reset_shim),
+        cmocka_unit_test(a_device_waits_for_what_others_enqueue_on_its_streams),
         cmocka_unit_test_setup(the_driver_never_sees_what_it_cannot_take, reset_shim),
         cmocka_unit_test_setup(warp_functions_that_pocl_would_get_wrong_are_refused, reset_shim),
         cmocka_unit_test_setup(a_failed_build_gives_its_log, reset_shim),
