@@ -1,5 +1,7 @@
 #include "common/symbols.h"
 
+#include "common/library.h"
+
 const char *pf_symbols_bind(void *library, const pf_symbol *symbols, void *table) {
     for (; symbols->name; symbols++)
         if (!pf_library_bind(library, symbols->name, (char *)table + symbols->offset) &&

@@ -2,7 +2,7 @@
 #ifndef POLYFAT_COMMON_SYMBOLS_H
 #define POLYFAT_COMMON_SYMBOLS_H
 
-#include "common/library.h"
+#include "common/buffer.h"
 
 typedef enum pf_symbol_need {
     PF_SYMBOL_REQUIRED,

@@ -2,6 +2,7 @@
 #ifndef POLYFAT_COMPILERS_NVRTC_NVRTC_H
 #define POLYFAT_COMPILERS_NVRTC_NVRTC_H
 
+#include "common/library.h"
 #include "compilers/nvrtc/api.h"
 #include "compilers/source.h"
 
