@@ -1,8 +1,6 @@
 /* The text of a failed assertion. A kernel writes it to the host's memory, which a fault leaves readable. */
 #include "backends/gpu/gpu.h"
 
-#include "common/util.h"
-
 #include <string.h>
 
 static pfat_status create_report(pf_gpu_device *device) {

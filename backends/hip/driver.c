@@ -1,6 +1,7 @@
 /* AMD's devices, and the calls in which HIP differs from CUDA. */
 #include "backends/hip/hip.h"
 
+#include "common/prefix.h"
 #include "common/util.h"
 
 #include <inttypes.h>
@@ -134,7 +135,7 @@ static bool is_old_apu(const char *target) {
     static const char *const apus[] = {"gfx902",  "gfx909",  "gfx90c",  "gfx1013", "gfx1033",
                                        "gfx1035", "gfx1036", "gfx1103", "gfx115"};
     for (size_t i = 0; i < PF_COUNT(apus); i++)
-        if (strncmp(target, apus[i], strlen(apus[i])) == 0)
+        if (pf_starts_with(target, apus[i]))
             return true;
     return false;
 }

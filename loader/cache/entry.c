@@ -1,6 +1,7 @@
 #include "loader/cache/entry.h"
 
 #include "common/file.h"
+#include "common/prefix.h"
 #include "loader/cache/folder.h"
 
 #include <errno.h>
@@ -159,7 +160,7 @@ void pf_entry_sweep(int folder, bool no_writers) {
     if (!listing)
         return;
     for (const struct dirent *file = readdir(listing); file; file = readdir(listing))
-        if (strncmp(file->d_name, TEMPORARY_PREFIX, sizeof TEMPORARY_PREFIX - 1) == 0 &&
+        if (pf_starts_with(file->d_name, TEMPORARY_PREFIX) &&
             (no_writers || is_abandoned(folder, file->d_name)))
             (void)unlinkat(folder, file->d_name, 0);
     (void)closedir(listing);

@@ -1,6 +1,5 @@
 #include "loader/cache/ledger.h"
 
-#include "common/file.h"
 #include "common/util.h"
 #include "loader/cache/entry.h"
 #include "loader/cache/lock.h"

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const char ptx[] = ".version 7.8\n"
                           ".target sm_80\n"

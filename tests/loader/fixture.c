@@ -1,6 +1,5 @@
 #include "tests/loader/fixture.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 void fixture_close(fixture *self) {
