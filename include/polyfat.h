@@ -295,8 +295,7 @@ PFAT_API pfat_status pfat_kernel_occupancy(pfat_kernel *kernel, const pfat_launc
 
 /* ---- Memory ----
  * Copies and fills are enqueued. A host buffer must stay valid until its stream is synchronised. A size of
- * zero does nothing, and allocates the null address. A copy's two sides may overlap only on the cpu backend.
- */
+ * zero does nothing, and allocates the null address. Only the cpu backend allows a copy to overlap itself. */
 
 PFAT_API pfat_status pfat_alloc(pfat_device *device, size_t size, pfat_ptr *out_address);
 
