@@ -1,7 +1,6 @@
 /* list, kernels, verify, explain and extract. */
 #include "tests/cli/shell.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -4,7 +4,6 @@
 
 #include <polyfat.h>
 
-#include <stdlib.h>
 #include <string.h>
 
 #define TWICE "twice buf:f32:100:random i32:100 --threads 100 "

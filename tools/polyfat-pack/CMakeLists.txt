@@ -1,6 +1,6 @@
 # The parts of the command that touch no driver, which `build`, `cc` and `pack` need.
-set(sources advice.c build_plan.c command.c commands/build.c commands/pack.c coverage.c embed.c files.c images.c
-            inputs.c progress.c signature.c source_options.c targets.c values.c)
+set(sources advice.c build_plan.c command.c commands/build.c commands/pack.c coverage.c destination.c embed.c
+            files.c images.c inputs.c interrupts.c progress.c signature.c source_options.c targets.c values.c)
 list(APPEND sources commands/cc.c cc/device_code.c cc/flags.c cc/relocatable.c)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/tools/polyfat/)
 add_library(polyfat-cli-core STATIC ${sources} ${PROJECT_SOURCE_DIR}/compilers/program/compile.c

@@ -1,4 +1,4 @@
-# What `build` and `pack` need is in polyfat-cli-core, which tools/polyfat-pack builds.
+# What `build`, `cc` and `pack` need is in polyfat-cli-core, which tools/polyfat-pack builds.
 set(commands add cache compile devices explain export extract kernels list prune remove run tune verify)
 list(TRANSFORM commands REPLACE "^.+$" "commands/\\0.c")
 set(harness arg_check array buffers difference element expression kernel_args launch measure npy run_report trace
@@ -6,8 +6,7 @@ set(harness arg_check array buffers difference element expression kernel_args la
 list(TRANSFORM harness REPLACE "^.+$" "harness/\\0.c")
 set(tuner builds chart report search sweep tuned_file)
 list(TRANSFORM tuner REPLACE "^.+$" "tune/\\0.c")
-add_executable(polyfat-cli main.c machine.c precompile.c ${harness} ${tuner}
-                           ${commands})
+add_executable(polyfat-cli main.c device_report.c precompile.c session.c ${harness} ${tuner} ${commands})
 set_target_properties(polyfat-cli PROPERTIES OUTPUT_NAME polyfat)
 target_link_libraries(polyfat-cli PRIVATE polyfat-cli-core)
 if(TARGET polyfat-gemm)

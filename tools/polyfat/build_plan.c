@@ -3,6 +3,7 @@
 #include "common/parallel.h"
 #include "tools/polyfat/files.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>

@@ -1,7 +1,5 @@
 #include "tools/polyfat/command.h"
 
-#include "common/program.h"
-#include "common/util.h"
 #include "tools/support/text.h"
 
 #include <errno.h>
@@ -86,32 +84,6 @@ void relay(const char *text) {
     print_safely(stderr, text);
 }
 
-static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
-static volatile sig_atomic_t deferred_signal;
-
-static void defer_signal(int number) {
-    deferred_signal = number;
-    pf_programs_cancel(); /* NOLINT(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c): it only sets a flag
-                           */
-}
-
-/* One that is ignored, as under nohup, stays so. */
-static void handle_interrupts(void (*handler)(int)) {
-    for (size_t i = 0; i < PF_COUNT(interrupts); i++)
-        if (signal(interrupts[i], handler) == SIG_IGN)
-            (void)signal(interrupts[i], SIG_IGN);
-}
-
-void defer_interrupts(void) {
-    handle_interrupts(defer_signal);
-}
-
-void resume_interrupts(void) {
-    handle_interrupts(SIG_DFL);
-    if (deferred_signal)
-        (void)raise(deferred_signal);
-}
-
 static void print_option(const option_spec *option) {
     char spelling[64];
     const char letter[] = {'-', option->letter, ',', 0};
@@ -120,7 +92,7 @@ static void print_option(const option_spec *option) {
     say("  %-26s %s\n", spelling, option->help);
 }
 
-void print_help(const command *which, const char *program) {
+static void print_help(const command *which, const char *program) {
     say("Usage: %s %s\n\n%s.\n", program, which->synopsis, which->summary);
     if (which->details)
         say("\n%s\n", which->details);

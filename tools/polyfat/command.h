@@ -19,6 +19,7 @@ typedef struct option_spec {
 } option_spec;
 
 #define OPTION_JSON {.name = "json", .help = "report as JSON"}
+#define OPTION_QUIET {.name = "quiet", .letter = 'q', .help = "print only warnings and errors"}
 
 typedef struct argument {
     const char *option; /* its full name; NULL for an operand */
@@ -55,7 +56,6 @@ int execute(const command *which, const char *program, int count, char **words);
 /* Turns a failure to write the results into a failed exit. */
 int finish_output(const char *program, int exit_status);
 
-void print_help(const command *which, const char *program);
 void print_version(void);
 
 /* The last value given for an option, or NULL. */
@@ -83,10 +83,5 @@ void warn(const invocation *call, const char *format, ...) PF_PRINTF(2);
 
 /* Passes on to stderr what another program said, escaped in the same way. */
 void relay(const char *text);
-
-/* Between these two, a signal that would end the command first stops its compilers, so that their temporary
- * files can be removed. The second then ends the command by that signal. */
-void defer_interrupts(void);
-void resume_interrupts(void);
 
 #endif

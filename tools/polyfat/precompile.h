@@ -2,8 +2,9 @@
 #ifndef POLYFAT_TOOLS_PRECOMPILE_H
 #define POLYFAT_TOOLS_PRECOMPILE_H
 
-#include "tools/polyfat/machine.h"
+#include "tools/polyfat/session.h"
 #include "tools/polyfat/targets.h"
+#include "tools/support/json.h"
 
 /* Each counts pairs of a unit and a device. */
 typedef struct jit_counts {

@@ -2,7 +2,6 @@
 #ifndef POLYFAT_TOOLS_POLYFAT_CC_FLAGS_H
 #define POLYFAT_TOOLS_POLYFAT_CC_FLAGS_H
 
-#include "compilers/program/program.h"
 #include "tools/polyfat/command.h"
 
 typedef enum cc_phase {

@@ -3,9 +3,10 @@
 #include "tools/polyfat/advice.h"
 #include "tools/polyfat/build_plan.h"
 #include "tools/polyfat/coverage.h"
+#include "tools/polyfat/destination.h"
 #include "tools/polyfat/embed.h"
-#include "tools/polyfat/files.h"
 #include "tools/polyfat/images.h"
+#include "tools/polyfat/interrupts.h"
 
 static pfat_status gather_images(const build_plan *plan, pfat_fatbin *fatbin) {
     for (const build_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {

@@ -1,5 +1,6 @@
-#include "tools/polyfat/files.h"
+#include "tools/polyfat/device_report.h"
 #include "tools/polyfat/precompile.h"
+#include "tools/polyfat/session.h"
 #include "tools/support/text.h"
 
 #include <inttypes.h>

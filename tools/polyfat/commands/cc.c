@@ -2,9 +2,11 @@
 #include "common/search.h"
 #include "common/util.h"
 #include "compilers/depfile.h"
+#include "compilers/program/program.h"
 #include "tools/polyfat/cc/device_code.h"
 #include "tools/polyfat/cc/relocatable.h"
 #include "tools/polyfat/files.h"
+#include "tools/polyfat/interrupts.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,4 +1,3 @@
-#include "common/file.h"
 #include "common/util.h"
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/values.h"

@@ -1,5 +1,6 @@
-#include "tools/polyfat/files.h"
+#include "tools/polyfat/destination.h"
 #include "tools/polyfat/precompile.h"
+#include "tools/polyfat/session.h"
 
 /* The results are gathered apart, since adding one would change what the next target chooses. */
 static pfat_status add_native_code(session *work, const target_list *targets, jit_counts *counts) {

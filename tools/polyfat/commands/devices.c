@@ -1,5 +1,6 @@
 #include "common/util.h"
-#include "tools/polyfat/machine.h"
+#include "tools/polyfat/device_report.h"
+#include "tools/polyfat/session.h"
 #include "tools/support/text.h"
 
 #include <string.h>

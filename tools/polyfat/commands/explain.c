@@ -1,8 +1,8 @@
+#include "tools/polyfat/device_report.h"
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/images.h"
-#include "tools/polyfat/machine.h"
+#include "tools/polyfat/session.h"
 #include "tools/polyfat/targets.h"
-#include "tools/polyfat/values.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,9 @@
 #include "common/util.h"
 #include "kernels/check/check.h"
+#include "tools/polyfat/device_report.h"
 #include "tools/polyfat/harness/expression.h"
 #include "tools/polyfat/harness/measure.h"
-#include "tools/polyfat/machine.h"
+#include "tools/polyfat/session.h"
 #include "tools/polyfat/values.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
 #include "tools/polyfat/advice.h"
+#include "tools/polyfat/destination.h"
 #include "tools/polyfat/inputs.h"
 
 static pfat_status pack_into(invocation *call, pfat_fatbin *fatbin) {

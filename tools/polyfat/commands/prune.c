@@ -1,3 +1,4 @@
+#include "tools/polyfat/destination.h"
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/images.h"
 #include "tools/polyfat/targets.h"

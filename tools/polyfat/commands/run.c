@@ -2,6 +2,7 @@
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/harness/run_report.h"
 #include "tools/polyfat/harness/trace.h"
+#include "tools/polyfat/session.h"
 #include "tools/polyfat/values.h"
 
 #include <string.h>

@@ -1,4 +1,7 @@
 #include "compilers/source.h"
+#include "tools/polyfat/destination.h"
+#include "tools/polyfat/files.h"
+#include "tools/polyfat/session.h"
 #include "tools/polyfat/tune/builds.h"
 #include "tools/polyfat/tune/report.h"
 #include "tools/polyfat/tune/search.h"

@@ -1,5 +1,6 @@
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/progress.h"
+#include "tools/support/json.h"
 #include "tools/support/text.h"
 
 static pfat_status check(invocation *call, pfat_fatbin *fatbin) {

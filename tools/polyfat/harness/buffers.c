@@ -1,6 +1,6 @@
 #include "tools/polyfat/harness/buffers.h"
 
-#include "tools/polyfat/machine.h"
+#include "tools/polyfat/session.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "tools/polyfat/harness/measure.h"
 
 #include "common/util.h"
+#include "tools/polyfat/device_report.h"
 #include "tools/polyfat/harness/trace.h"
 #include "tools/polyfat/harness/worker.h"
-#include "tools/polyfat/machine.h"
 #include "tools/polyfat/values.h"
 #include "tools/support/text.h"
 

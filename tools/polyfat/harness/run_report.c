@@ -1,6 +1,7 @@
 #include "tools/polyfat/harness/run_report.h"
 
 #include "common/digest.h"
+#include "tools/polyfat/device_report.h"
 #include "tools/polyfat/signature.h"
 
 enum {

@@ -6,7 +6,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* With no track, it names the device of the spans that follow. */
 typedef struct span {

@@ -4,6 +4,7 @@
 #include "tools/polyfat/harness/arg_check.h"
 #include "tools/polyfat/harness/buffers.h"
 #include "tools/polyfat/harness/trace.h"
+#include "tools/polyfat/interrupts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -8,7 +8,7 @@
 #include "tools/polyfat/harness/launch.h"
 #include "tools/polyfat/harness/measure.h"
 #include "tools/polyfat/harness/worker.h"
-#include "tools/polyfat/machine.h"
+#include "tools/polyfat/session.h"
 #include "tools/polyfat/source_options.h"
 
 #define TRIAL_OPTIONS(default_l2, default_timeout)                                                           \

@@ -3,12 +3,14 @@
 #include "common/file.h"
 #include "common/util.h"
 #include "tools/polyfat/harness/trace.h"
-#include "tools/polyfat/machine.h"
+#include "tools/polyfat/interrupts.h"
+#include "tools/polyfat/session.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -30,7 +32,6 @@ typedef struct envelope {
  * costs a timed run no system call. */
 static _Atomic uint64_t *launch_began_ns;
 
-static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile pid_t running_child;
 
 void watch_launch(void) {
@@ -80,11 +81,10 @@ static void end_with_worker(int number) {
     (void)raise(number);
 }
 
-static void adopt(pid_t child) {
+/* Makes an interrupt end this child too; zero for none. */
+static void set_running_child(pid_t child) {
     running_child = child;
-    for (size_t i = 0; i < PF_COUNT(interrupts); i++)
-        if (signal(interrupts[i], child ? end_with_worker : SIG_DFL) == SIG_IGN)
-            (void)signal(interrupts[i], SIG_IGN);
+    handle_interrupts(child ? end_with_worker : SIG_DFL);
 }
 
 static pfat_status start_in_process(worker *self, worker_task *task, void *context) {
@@ -117,7 +117,7 @@ pfat_status worker_start(worker *self, worker_task *task, void *context) {
         return pf_fail_errno("cannot start a process for the kernel");
     if (child > 0) {
         self->child = child;
-        adopt(child);
+        set_running_child(child);
         return PFAT_OK;
     }
     (void)signal(SIGTERM, SIG_DFL);
@@ -137,7 +137,7 @@ static int reap(worker *self) {
     while (waitpid(self->child, &status, 0) < 0 && errno == EINTR)
         continue;
     self->child = 0;
-    adopt(0);
+    set_running_child(0);
     return status;
 }
 

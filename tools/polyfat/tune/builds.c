@@ -1,6 +1,7 @@
 #include "tools/polyfat/tune/builds.h"
 
 #include "common/parallel.h"
+#include "tools/polyfat/interrupts.h"
 #include "tools/polyfat/progress.h"
 
 #include <pthread.h>

@@ -1,5 +1,6 @@
 #include "tools/polyfat/tune/report.h"
 
+#include "tools/polyfat/device_report.h"
 #include "tools/polyfat/signature.h"
 
 #include <stdlib.h>

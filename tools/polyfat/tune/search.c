@@ -3,7 +3,6 @@
 #include "tools/polyfat/progress.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A GPU's clock drifts as it warms, so those near the best are timed again, in turns. */
 enum {

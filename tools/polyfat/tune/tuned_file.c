@@ -4,6 +4,7 @@
 #include "compilers/source.h"
 #include "fatbin/names.h"
 #include "tools/polyfat/advice.h"
+#include "tools/polyfat/files.h"
 #include "tools/polyfat/images.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef POLYFAT_TOOLS_TUNE_TUNED_FILE_H
 #define POLYFAT_TOOLS_TUNE_TUNED_FILE_H
 
-#include "tools/polyfat/files.h"
+#include "tools/polyfat/destination.h"
 #include "tools/polyfat/tune/sweep.h"
 
 /* So that a bad path shows before the work, not after it. */
