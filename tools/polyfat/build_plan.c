@@ -9,7 +9,7 @@
 #include <strings.h>
 
 /* Of these, the targets that have no compiler here are left out. */
-static bool is_loose_group(const char *word) {
+static bool is_optional_group(const char *word) {
     return strcasecmp(word, "default") == 0 || strcasecmp(word, "nvidia") == 0 ||
            strcasecmp(word, "amd") == 0;
 }
@@ -20,7 +20,7 @@ static pfat_status add_targets(build_plan *plan, const char *list) {
     pfat_status status = pf_words_status(&words);
     for (const char *const *word = pf_words_list(&words); *word && status == PFAT_OK; word++) {
         status = pf_targets_add(&plan->targets, *word);
-        if (status == PFAT_OK && !is_loose_group(*word))
+        if (status == PFAT_OK && !is_optional_group(*word))
             status = pf_targets_add(&plan->named_targets, *word);
     }
     pf_words_free(&words);
@@ -53,6 +53,22 @@ static pfat_status read_operands(build_plan *plan) {
     if (!plan->sources.count)
         return usage_error(call, "a SOURCE is missing");
     return has_option(call, "for") ? PFAT_OK : add_targets(plan, "default");
+}
+
+static pfat_status replace_cubins_by_ptx(pf_words *targets) {
+    pf_words given = *targets;
+    pfat_status status = PFAT_OK;
+    *targets = (pf_words){0};
+    for (const char *const *old = pf_words_list(&given); *old && status == PFAT_OK; old++) {
+        pf_target target;
+        char name[PFAT_TARGET_SIZE];
+        pf_target_try_parse(*old, &target);
+        target.class = target.class == PF_TARGET_SM ? PF_TARGET_COMPUTE : target.class;
+        pf_target_format(&target, name);
+        status = pf_targets_add(targets, name);
+    }
+    pf_words_free(&given);
+    return status;
 }
 
 /* Of two sources with one name, the second's unit is "NAME.2". */
@@ -167,9 +183,12 @@ pfat_status open_build(invocation *call, build_plan *plan) {
     return read_source_options(call, &plan->source);
 }
 
-pfat_status plan_build(invocation *call, build_plan *plan) {
-    PF_TRY(open_build(call, plan));
+pfat_status plan_build(build_plan *plan) {
     PF_TRY(read_operands(plan));
+    if (plan->ptx_for_cubins) {
+        PF_TRY(replace_cubins_by_ptx(&plan->targets));
+        PF_TRY(replace_cubins_by_ptx(&plan->named_targets));
+    }
     PF_TRY(name_units(plan));
     PF_TRY(keep_buildable_targets(plan));
     plan->steps = calloc(plan->units.count * plan->targets.count + 1, sizeof *plan->steps);
@@ -235,6 +254,21 @@ pfat_status run_build(build_plan *plan, size_t threads) {
     progress_clear(&plan->bar);
     print_logs(plan);
     return status;
+}
+
+/* Relocatable code is no image, so it is stored as of another kind, with its target as its label. */
+pfat_status gather_images(const build_plan *plan, pfat_fatbin *fatbin) {
+    for (const build_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        const bool relocatable = step->job.relocatable;
+        const pfat_add_options options = {.struct_size = sizeof options,
+                                          .unit = step->unit,
+                                          .label = relocatable ? step->target : NULL,
+                                          .kind = relocatable ? PFAT_IMAGE_OTHER : PFAT_IMAGE_ANY,
+                                          .types = pf_buffer_text(&step->job.types)};
+        if (!step->left_out)
+            PF_TRY(pfat_fatbin_add(fatbin, step->job.image.data, step->job.image.size, &options));
+    }
+    return pfat_fatbin_image_count(fatbin) ? PFAT_OK : pf_fail(PFAT_ERROR_COMPILE, "no target is left");
 }
 
 void gather_dependencies(const build_plan *plan, pf_words *files) {

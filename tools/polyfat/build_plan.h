@@ -26,6 +26,7 @@ typedef struct build_plan {
     pf_words units;
     pf_words targets;
     pf_words named_targets; /* those that were asked for one by one, and so must be built */
+    bool ptx_for_cubins;    /* set it before plan_build, and sm_80 stands for compute_80 */
     build_step *steps;
     size_t step_count;
     atomic_size_t steps_done;
@@ -35,11 +36,14 @@ typedef struct build_plan {
 /* Finds the compilers and reads their options. Free the plan even after a failure. */
 pfat_status open_build(invocation *call, build_plan *plan);
 
-/* The same, and checks the sources and lists the steps. */
-pfat_status plan_build(invocation *call, build_plan *plan);
+/* Checks the sources of an open plan, and lists the steps. */
+pfat_status plan_build(build_plan *plan);
 
 /* Prints what the compilers say, each message once. */
 pfat_status run_build(build_plan *plan, size_t threads);
+
+/* Adds what the steps have made. Fails if all were left out. */
+pfat_status gather_images(const build_plan *plan, pfat_fatbin *fatbin);
 
 /* Adds the files that the compilers read, unless they are there. */
 void gather_dependencies(const build_plan *plan, pf_words *files);

@@ -38,7 +38,7 @@ static pfat_status add_architectures(const cc_flags *flags, pf_words *targets, u
     return PFAT_OK;
 }
 
-static bool defines_level(const cc_flags *flags) {
+static bool defines_cuda_arch(const cc_flags *flags) {
     static const char name[] = "PFAT_CUDA_ARCH=";
     for (const char *const *word = pf_words_list(&flags->build); *word; word++)
         if (strncmp(*word, name, strlen(name)) == 0)
@@ -47,7 +47,8 @@ static bool defines_level(const cc_flags *flags) {
 }
 
 /* The other vendors get the __CUDA_ARCH__ of the oldest architecture, so they have the code that it has. */
-static pfat_status gather_options(const cc_flags *flags, const pf_words *fixed_targets, pf_words *options) {
+static pfat_status gather_options(const cc_flags *flags, const pf_words *fixed_targets, device_code *code) {
+    pf_words *options = &code->options;
     pf_words targets = {0};
     uint32_t oldest = DEFAULT_SM;
     const pfat_status status = add_architectures(flags, &targets, &oldest);
@@ -59,12 +60,12 @@ static pfat_status gather_options(const cc_flags *flags, const pf_words *fixed_t
         for (const char *const *target = pf_words_list(fixed_targets ? fixed_targets : &targets); *target;
              target++)
             PF_WORDS_ADD(options, "for", *target);
-    if (fixed_targets)
+    if (code->without_nvcc)
         PF_WORDS_ADD(options, "nvcc", "OFF");
-    else if (!flags->names_targets)
+    if (!fixed_targets && !flags->names_targets)
         PF_WORDS_ADD(options, "skip-unavailable", "");
     PF_WORDS_ADD(options, "define", "PFAT_CUDA_PROGRAM", "output", "", "quiet", "");
-    if (!defines_level(flags)) {
+    if (!defines_cuda_arch(flags)) {
         PF_WORDS_ADD(options, "define");
         pf_words_add(options, "PFAT_CUDA_ARCH=%u0", oldest);
     }
@@ -75,7 +76,7 @@ static pfat_status gather_options(const cc_flags *flags, const pf_words *fixed_t
 
 pfat_status plan_device_code(const invocation *call, const cc_flags *flags, const char *source,
                              const pf_words *targets, device_code *code) {
-    PF_TRY(gather_options(flags, targets, &code->options));
+    PF_TRY(gather_options(flags, targets, code));
     invocation *build = &code->build;
     *build = (invocation){.program = call->program,
                           .arguments = calloc(code->options.count / 2 + 1, sizeof(argument))};
@@ -85,46 +86,9 @@ pfat_status plan_device_code(const invocation *call, const cc_flags *flags, cons
         build->arguments[build->count++] = (argument){NULL, source};
     for (const char *const *option = pf_words_list(&code->options); *option; option += 2)
         build->arguments[build->count++] = (argument){option[0], option[1]};
-    return source ? plan_build(build, &code->plan) : open_build(build, &code->plan);
-}
-
-pfat_status replan_without_nvcc(const invocation *call, const cc_flags *flags, const char *source,
-                                device_code *code) {
-    pf_words targets = {0};
-    bool uses_nvcc = false;
-    pfat_status status = PFAT_OK;
-    for (size_t i = 0; i < code->plan.step_count && status == PFAT_OK; i++) {
-        pf_target target = code->plan.steps[i].job.target;
-        char name[PFAT_TARGET_SIZE];
-        target.class = target.class == PF_TARGET_SM ? PF_TARGET_COMPUTE : target.class;
-        uses_nvcc |= target.class == PF_TARGET_COMPUTE && code->plan.tools.nvcc[0];
-        pf_target_format(&target, name);
-        status = pf_targets_add(&targets, name);
-    }
-    if (status == PFAT_OK && uses_nvcc) {
-        free_device_code(code);
-        *code = (device_code){0};
-        status = plan_device_code(call, flags, source, &targets, code);
-    }
-    pf_words_free(&targets);
-    return status;
-}
-
-/* Relocatable code is no image, so its label has its target. */
-static pfat_status gather_images(const build_plan *plan, pfat_fatbin *fatbin) {
-    for (const build_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        const bool relocatable = step->job.relocatable;
-        const pfat_add_options options = {.struct_size = sizeof options,
-                                          .unit = step->unit,
-                                          .label = relocatable ? step->target : NULL,
-                                          .kind = relocatable ? PFAT_IMAGE_OTHER : PFAT_IMAGE_ANY};
-        if (!step->left_out)
-            PF_TRY(pfat_fatbin_add(fatbin, step->job.image.data, step->job.image.size, &options));
-    }
-    if (!pfat_fatbin_image_count(fatbin))
-        return pf_fail(PFAT_ERROR_COMPILE, "no target is left");
-    return warn_if_kernels_differ(plan->call, fatbin, 0,
-                                  "Look for a kernel or a type that depends on the target.");
+    PF_TRY(open_build(build, &code->plan));
+    code->plan.ptx_for_cubins = code->without_nvcc;
+    return source ? plan_build(&code->plan) : PFAT_OK;
 }
 
 static pfat_status compile(device_code *code, const cc_flags *flags) {
@@ -133,7 +97,7 @@ static pfat_status compile(device_code *code, const cc_flags *flags) {
         step->job.skip_types = true;
         step->job.relocatable = flags->relocatable && !step->job.object_count;
         step->job.unit_id = code->unit_id;
-        /* It takes less of CUDA than the others do, and they cover the GPUs of today. */
+        /* SPIR-V can express less of CUDA than the other targets, which cover the common GPUs. */
         step->optional = !flags->names_targets && step->job.target.class == PF_TARGET_SPIRV64;
     }
     const pfat_status status = run_build(plan, flags->threads ? strtoul(flags->threads, NULL, 10) : 0);
@@ -151,6 +115,9 @@ pfat_status build_device_code(device_code *code, const cc_flags *flags, pfat_byt
     PF_TRY(compile(code, flags));
     PF_TRY(pfat_fatbin_create(&fatbin));
     pfat_status status = gather_images(&code->plan, fatbin);
+    if (status == PFAT_OK)
+        status = warn_if_kernels_differ(code->plan.call, fatbin, 0,
+                                        "Look for a kernel or a type that depends on the target.");
     if (status == PFAT_OK)
         status = pfat_fatbin_write(fatbin, NULL, out_fatbin);
     pfat_fatbin_release(fatbin);

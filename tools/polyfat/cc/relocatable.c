@@ -158,7 +158,7 @@ static pfat_status link_found(const invocation *call, const cc_flags *flags, con
     (void)snprintf(source, sizeof source, "%s/linked.cu", scratch);
     PF_TRY(pf_scratch_write(source, "\n", 1));
     pf_words targets = {0};
-    device_code code = {0};
+    device_code code = {.without_nvcc = true};
     pfat_bytes fatbin = {0};
     pfat_status status = common_targets(call, found, &targets);
     if (status == PFAT_OK)

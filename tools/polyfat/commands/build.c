@@ -8,16 +8,6 @@
 #include "tools/polyfat/images.h"
 #include "tools/polyfat/interrupts.h"
 
-static pfat_status gather_images(const build_plan *plan, pfat_fatbin *fatbin) {
-    for (const build_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        const pfat_add_options options = {
-            .struct_size = sizeof options, .unit = step->unit, .types = pf_buffer_text(&step->job.types)};
-        if (!step->left_out)
-            PF_TRY(pfat_fatbin_add(fatbin, step->job.image.data, step->job.image.size, &options));
-    }
-    return pfat_fatbin_image_count(fatbin) ? PFAT_OK : pf_fail(PFAT_ERROR_COMPILE, "no target is left");
-}
-
 static pfat_status check_kernels(const invocation *call, pfat_fatbin *fatbin, size_t unit) {
     const pfat_unit_info range = unit_at(fatbin, unit);
     size_t count = 0;
@@ -28,8 +18,7 @@ static pfat_status check_kernels(const invocation *call, pfat_fatbin *fatbin, si
     if (!count)
         warn(call,
              "unit '%s' has no kernels. A template needs an instantiation, such as \"template __global__ "
-             "void tile<16>(float *);\", and "
-             "a file of __device__ functions needs --link",
+             "void tile<16>(float *);\", and a file of __device__ functions needs --link",
              range.name);
     return warn_if_kernels_differ(call, fatbin, unit,
                                   "Look for a kernel or a type that depends on the target.");
@@ -115,7 +104,9 @@ static pfat_status build_into(invocation *call, build_plan *plan, pfat_fatbin *f
 static pfat_status build(invocation *call) {
     build_plan plan;
     pfat_fatbin *fatbin = NULL;
-    pfat_status status = plan_build(call, &plan);
+    pfat_status status = open_build(call, &plan);
+    if (status == PFAT_OK)
+        status = plan_build(&plan);
     if (status == PFAT_OK)
         status = pfat_fatbin_create(&fatbin);
     if (status == PFAT_OK)

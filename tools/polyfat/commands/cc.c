@@ -74,15 +74,16 @@ static pfat_status name_as_cuda(compilation *run, const char *source, pf_path *o
 static pfat_status compile_cuda(compilation *run, const char *source, const char *object) {
     const pf_path fatbin = pf_job_file(&run->job, "%zu.pfat", run->objects.count);
     pf_path cuda_source;
-    device_code code = {0};
     pfat_bytes bytes = {0};
     bool has_lambdas = false;
     PF_TRY(name_as_cuda(run, source, &cuda_source));
     PF_TRY(pf_compile_host_code(&run->job, &run->host, fatbin.text, &has_lambdas));
+    /* The host's code is clang's. nvcc would lay out a lambda's captures in another way, and with -rdc give
+     * other names to what is static. */
+    const bool has_nvcc = run->settings.plan.tools.nvcc[0];
+    device_code code = {.without_nvcc = has_nvcc && (has_lambdas || run->flags.relocatable),
+                        .unit_id = pf_unit_id(&run->job, &run->host)};
     pfat_status status = plan_device_code(run->call, &run->flags, cuda_source.text, NULL, &code);
-    if (status == PFAT_OK && (has_lambdas || run->flags.relocatable))
-        status = replan_without_nvcc(run->call, &run->flags, cuda_source.text, &code);
-    code.unit_id = pf_unit_id(&run->job, &run->host);
     if (status == PFAT_OK)
         status = build_device_code(&code, &run->flags, &bytes);
     if (status == PFAT_OK)
