@@ -29,7 +29,7 @@ enum {
     MAJORS_AHEAD = 3
 };
 
-/* That of the unit which fares worst. */
+/* The worst of the routes by which the units reach this device and driver. */
 static pfat_status find_route(const pfat_fatbin *fatbin, const char *target, uint32_t driver,
                               route *out_route) {
     pfat_profile profile = driver_profile(target, driver);

@@ -18,18 +18,14 @@ const char *param_kind_name(pfat_param_kind kind) {
     }
 }
 
-uint32_t required_param_count(const pfat_signature *signature) {
-    return pf_required_param_count(signature);
-}
-
 static bool same_param(const pfat_param *a, const pfat_param *b) {
     const bool local = a->kind == PFAT_PARAM_LOCAL;
     return local == (b->kind == PFAT_PARAM_LOCAL) && (local || a->size == b->size);
 }
 
 bool same_arguments(const pfat_signature *a, const pfat_signature *b) {
-    const uint32_t count = required_param_count(a);
-    if (count != required_param_count(b))
+    const uint32_t count = pf_required_param_count(a);
+    if (count != pf_required_param_count(b))
         return false;
     for (uint32_t i = 0; i < count; i++)
         if (!same_param(&a->params[i], &b->params[i]))

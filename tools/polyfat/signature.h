@@ -8,9 +8,6 @@
 /* "unknown", "pointer", "value" or "local". */
 const char *param_kind_name(pfat_param_kind kind);
 
-/* The parameters that a launch must give: a last one for shared memory may be left out. */
-uint32_t required_param_count(const pfat_signature *signature);
-
 /* A type for each parameter, to be freed; NULL for lack of memory. */
 pfat_type *types_of(const pfat_signature *signature);
 

@@ -70,7 +70,7 @@ pfat_profile driver_profile(const char *target, uint32_t version) {
     pfat_profile profile = {.struct_size = sizeof profile, .target = target, .driver_version = version};
     for (size_t i = 0; i < PF_COMPILER_COUNT; i++)
         profile.compilers |= pf_compiler_list[i].driver ? pf_compiler_list[i].id : 0;
-    profile.compilers &= ~(uint32_t)PFAT_COMPILER_POCL; /* no part of the CPU's driver */
+    profile.compilers &= ~(uint32_t)PFAT_COMPILER_POCL; /* PoCL is installed apart from the cpu driver */
     if (version && version < FIRST_HIP_WITH_LINKER)
         profile.compilers &= ~(uint32_t)PFAT_COMPILER_HIP_LINK;
     return profile;
@@ -91,7 +91,7 @@ uint32_t lowering_compilers(void) {
 pfat_status read_described_devices(invocation *call, const pfat_fatbin *fatbin, bool also_operands,
                                    target_list *targets) {
     PF_TRY(read_targets(call, "for", also_operands, targets));
-    /* Selection knows which those are. Asking it now keeps a report from stopping half-way. */
+    /* Selection refuses a target that no device has. Asking it now keeps a report from stopping half-way. */
     for (size_t i = 0; i < targets->count && pfat_fatbin_unit_count(fatbin) > 0; i++) {
         const pfat_profile profile = described_profile(targets, i);
         pfat_selection *selection = NULL;

@@ -8,7 +8,6 @@
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/interrupts.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +40,10 @@ static const char *language_of(const cc_flags *flags, const char *input) {
     return flags->language;
 }
 
+static bool has_output_per_source(const cc_flags *flags) {
+    return flags->phase == CC_COMPILE || flags->phase == CC_DEPENDENCIES;
+}
+
 static pf_path with_extension(const char *path, const char *extension) {
     pf_path changed;
     (void)snprintf(changed.text, sizeof changed.text, "%.*s%s", (int)(extension_of(path) - path), path,
@@ -55,15 +58,14 @@ static pfat_status finish_step(compilation *run, pfat_status status) {
     return status;
 }
 
-/* The recipes know a language by its file's name, so for -x cu they get a .cu file that includes the source.
- */
+/* The recipes tell a language by the file's name, so -x cu gives them a .cu file that includes it. */
 static pfat_status name_as_cuda(compilation *run, const char *source, pf_path *out_path) {
     (void)snprintf(out_path->text, sizeof out_path->text, "%s", source);
     if (strcmp(extension_of(source), ".cu") == 0)
         return PFAT_OK;
     char whole[PATH_MAX];
     if (!realpath(source, whole))
-        return pf_fail(PFAT_ERROR_IO, "cannot open %s: %s", source, strerror(errno));
+        return pf_fail_errno("cannot open %s", source);
     char text[PATH_MAX + 16];
     *out_path = pf_job_file(&run->job, "%s", with_extension(basename(source), ".cu").text);
     (void)unlink(out_path->text);
@@ -134,14 +136,13 @@ static pfat_status compile_source(compilation *run, const char *source, const ch
     PF_WORDS_ADD(&run->objects, object);
     if (flags->writes_depfile || flags->phase == CC_DEPENDENCIES)
         PF_TRY(write_dependencies(run, target));
-    if (flags->phase == CC_COMPILE ||
-        flags->phase == CC_DEPENDENCIES) /* a program has those of all its sources */
+    if (has_output_per_source(flags)) /* otherwise the one output depends on what all the sources read */
         pf_words_free(&run->job.dependencies);
     return PFAT_OK;
 }
 
-/* Only one runtime can order the default stream, so a shared library takes that of its program, if that has
- * one. */
+/* A process must have one runtime, to have one default stream. So a shared library links it dynamically, and
+ * uses the copy in its program if there is one. */
 static pfat_status read_linkage(compilation *run, pf_runtime_linkage *out_linkage) {
     static const char *const names[] = {
         [PF_RUNTIME_STATIC] = "static", [PF_RUNTIME_SHARED] = "shared", [PF_RUNTIME_NONE] = "none"};
@@ -194,14 +195,14 @@ static pfat_status check_inputs(compilation *run) {
         if (**input == '-')
             continue;
         if (access(*input, R_OK) != 0)
-            return pf_fail(PFAT_ERROR_IO, "cannot open %s: %s", *input, strerror(errno));
+            return pf_fail_errno("cannot open %s", *input);
         if (flags->output && same_file(*input, flags->output))
             return usage_error(
                 run->call, "%s is an input, and writing over it would lose it; give -o another name", *input);
         files++;
         sources += language_of(flags, *input) != NULL;
     }
-    const bool one_by_one = flags->phase == CC_COMPILE || flags->phase == CC_DEPENDENCIES;
+    const bool one_by_one = has_output_per_source(flags);
     if (!(one_by_one ? sources : files))
         return usage_error(run->call, "a %s is missing", one_by_one ? ".cu, .c or .cpp file" : "FILE");
     if (one_by_one && sources > 1 && (flags->output || flags->depfile))
@@ -255,8 +256,8 @@ static pfat_status cc(invocation *call) {
     pfat_status status = read_cc_flags(call, &run.flags);
     if (status == PFAT_OK && run.flags.phase == CC_VERSION) {
         print_version();
-        say("It stands for nvcc of Cuda compilation tools, release 13.0, V13.0.0\n"); /* Makefiles read this
-                                                                                       */
+        /* Makefiles look for the release in this line. */
+        say("It stands for nvcc of Cuda compilation tools, release 13.0, V13.0.0\n");
     } else if (status == PFAT_OK) {
         status = compile_and_link(&run);
     }

@@ -108,8 +108,7 @@ static pfat_status make_folder(const char *folder) {
     return PFAT_OK;
 }
 
-/* Waiting for the disk after each of thousands of files would take minutes, and they can be extracted again.
- */
+/* Syncing each of thousands of files would take minutes, and they can be extracted again. */
 static pfat_status write_without_sync(const char *path, pfat_bytes bytes) {
     pf_output output;
     PF_TRY(pf_output_open(path, &output));

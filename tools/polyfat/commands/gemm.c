@@ -12,7 +12,7 @@
 static const char *const pattern_names[] = {"random", "identity", "ramp", "extreme", NULL};
 static const char *const type_names[] = {"int32", "fp32", "fp16", "bf16", "int8", NULL};
 
-/* Each fills its device, and is checked within seconds. */
+/* The default M, N and K: enough to fill the device, and few enough to check within seconds. */
 enum {
     CPU_SIDE = 256,
     SMALL_GPU_SIDE = 1024,
@@ -82,8 +82,7 @@ static pfat_status enqueue(void *context) {
     return pfat_gemm_i8(self->gemm, self->timing.stream, pf_gemm_case_desc(self->test));
 }
 
-/* The check comes last, and the output is poisoned again before the timed runs, so it covers what was timed.
- */
+/* The output is poisoned again before the timed runs, so that the check covers what was timed. */
 static pfat_status run_and_check(product *self, pfat_device *device) {
     pfat_gemm_desc *desc = &self->spec.desc;
     if (desc->m == 0)

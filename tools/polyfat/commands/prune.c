@@ -3,7 +3,7 @@
 #include "tools/polyfat/images.h"
 #include "tools/polyfat/targets.h"
 
-static pfat_status spare_choices(const pfat_fatbin *fatbin, const pfat_profile *profile, bool *marks) {
+static pfat_status unmark_chosen(const pfat_fatbin *fatbin, const pfat_profile *profile, bool *marks) {
     bool any_fits = false;
     for (size_t unit = 0; unit < pfat_fatbin_unit_count(fatbin); unit++) {
         pfat_selection *selection = NULL;
@@ -32,7 +32,7 @@ static pfat_status mark_unchosen(invocation *call, const pfat_fatbin *fatbin, bo
         /* The result is for other machines, so what is installed on this one must not matter. */
         pfat_profile profile = described_profile(&targets, i);
         profile.compilers |= lowering_compilers();
-        PF_TRY(spare_choices(fatbin, &profile, marks));
+        PF_TRY(unmark_chosen(fatbin, &profile, marks));
     }
     return PFAT_OK;
 }

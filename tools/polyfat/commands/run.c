@@ -33,7 +33,7 @@ static pfat_status save_buffer(const run_job *job, const trial_result *result, s
 }
 
 /* Devices may differ for good reasons, so that is a failure only if the comparison was asked for. */
-static pfat_status judge(const run_job *job, const trial_result *result) {
+static pfat_status check_result(const run_job *job, const trial_result *result) {
     const invocation *call = job->plan.call;
     const bool asked = has_option(call, "reference") || has_option(call, "check") ||
                        has_option(call, "rtol") || has_option(call, "atol");
@@ -56,7 +56,7 @@ static pfat_status use_result(run_job *job, trial_result *result) {
         if (job->plan.args.items[i].save_path)
             PF_TRY(save_buffer(job, result, i));
     PF_TRY(report_run(&job->report, result));
-    PF_TRY(judge(job, result));
+    PF_TRY(check_result(job, result));
     if (!*job->reference) {
         memcpy(job->reference, result->device.id, sizeof job->reference);
         use_as_reference(&job->plan, result);
@@ -78,12 +78,12 @@ static pfat_status run_on(const char *device, void *context) {
     if (strcmp(device, job->reference) == 0)
         return PFAT_OK;
     job->device = device;
-    worker apart = {.call = job->plan.call, .timeout_s = job->plan.timeout_s};
+    worker process = {.call = job->plan.call, .timeout_s = job->plan.timeout_s};
     trial_result result = {0};
-    pfat_status status = worker_start(&apart, open_and_try, job);
+    pfat_status status = worker_start(&process, open_and_try, job);
     if (status == PFAT_OK)
-        status = receive_trial(&apart, &result);
-    worker_stop(&apart);
+        status = receive_trial(&process, &result);
+    worker_stop(&process);
     if (status == PFAT_OK)
         status = use_result(job, &result);
     free_trial_result(&result);
@@ -101,12 +101,12 @@ static pfat_status send_device_ids(worker *self, pfat_runtime *runtime, void *co
 }
 
 static pfat_status run_on_all(run_job *job) {
-    worker apart = {.call = job->plan.call};
+    worker process = {.call = job->plan.call};
     pf_buffer ids = {0};
-    pfat_status status = worker_start(&apart, send_device_ids, NULL);
+    pfat_status status = worker_start(&process, send_device_ids, NULL);
     if (status == PFAT_OK)
-        status = worker_receive(&apart, &ids);
-    worker_stop(&apart);
+        status = worker_receive(&process, &ids);
+    worker_stop(&process);
     if (status == PFAT_OK)
         status = visit_device_ids(job->plan.call, pf_buffer_text(&ids), run_on, job);
     pf_buffer_free(&ids);

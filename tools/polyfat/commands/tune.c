@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    USUAL_TIMEOUT_S = 10,
+    DEFAULT_TIMEOUT_S = 10,
     BUDGET_MS = 100 /* for timing one candidate */
 };
 
@@ -26,11 +26,11 @@ static pfat_status send_device(worker *self, pfat_runtime *runtime, void *contex
 }
 
 static pfat_status find_device(sweep *self) {
-    worker apart = {.call = self->plan.call};
-    pfat_status status = worker_start(&apart, send_device, NULL);
+    worker process = {.call = self->plan.call};
+    pfat_status status = worker_start(&process, send_device, NULL);
     if (status == PFAT_OK)
-        status = worker_receive_struct(&apart, &self->device, sizeof self->device);
-    worker_stop(&apart);
+        status = worker_receive_struct(&process, &self->device, sizeof self->device);
+    worker_stop(&process);
     return status;
 }
 
@@ -61,7 +61,7 @@ static pfat_status read_job(invocation *call, sweep *self, destination *to) {
     return check_paths(call, to);
 }
 
-static void warn_if_reference_is_outvoted(const sweep *self) {
+static void warn_if_reference_is_suspect(const sweep *self) {
     size_t ok = 0;
     size_t wrong = 0;
     for (const candidate *each = self->candidates; each < self->candidates + self->count; each++) {
@@ -87,7 +87,7 @@ static pfat_status conclude(sweep *self, const size_t *ranking, destination *to)
         PF_TRY(print_sweep(self, ranking));
     }
     (void)fflush(stdout);
-    warn_if_reference_is_outvoted(self);
+    warn_if_reference_is_suspect(self);
     const pfat_status status =
         best->status == CANDIDATE_OK
             ? store_winner(self, best, to)
@@ -118,7 +118,7 @@ static pfat_status run_sweep(invocation *call, sweep *self) {
 }
 
 static pfat_status tune(invocation *call) {
-    sweep self = {.plan = {.timeout_s = USUAL_TIMEOUT_S, .cold = true, .restore = true}};
+    sweep self = {.plan = {.timeout_s = DEFAULT_TIMEOUT_S, .cold = true, .restore = true}};
     const pfat_status status = run_sweep(call, &self);
     free_sweep(&self);
     return status;

@@ -1,5 +1,6 @@
 #include "tools/polyfat/harness/arg_check.h"
 
+#include "fatbin/types.h"
 #include "tools/polyfat/signature.h"
 
 #include <stdlib.h>
@@ -37,8 +38,8 @@ static pf_phrase type_word(const kernel_arg *arg, pfat_type declared) {
     return word;
 }
 
-/* Bare bytes may hold anything, and a kernel may move any data as integers. A .npy file knows what it holds.
- */
+/* Whether a buffer of the wrong type gets only a warning: u8 may hold anything, and a kernel may move any
+ * data as integers. A .npy file states its type, so there a mismatch is an error. */
 static bool may_be_meant(const kernel_arg *arg, pfat_type declared) {
     return arg->form == ARG_BUFFER && declared & PFAT_TYPE_POINTER && !arg->value.is_from_npy &&
            (strcmp(arg->value.type->name, "u8") == 0 ||
@@ -63,7 +64,7 @@ static pfat_status check_type(const kernel_args *args, size_t position, const pf
 
 static pfat_status check_all(const invocation *call, const kernel_args *args, const pfat_kernel *kernel,
                              const pfat_signature *signature, const pfat_type *types) {
-    const uint32_t required = required_param_count(signature);
+    const uint32_t required = pf_required_param_count(signature);
     if (args->count < required || args->count > signature->param_count)
         return pf_fail(PFAT_ERROR_LAUNCH, "the kernel takes %s, but was given %zu",
                        pf_count_text(required, "argument").text, args->count);

@@ -30,8 +30,8 @@ static inline const void *array_at(const array *self, size_t index) {
 /* "64x32"; "1" for a rank of 0. Cut short if it is long. */
 pf_phrase shape_text(const array *self);
 
-/* A .npy file has its own type. Any other is values of `type`, and is refused if that is NULL. "-" is stdin.
- */
+/* A .npy file has its own type. Any other holds values of `type`, and is refused if that is NULL.
+ * "-" is stdin. */
 pfat_status read_array(const char *path, const element_type *type, array *out_array);
 
 /* The name's ending decides the format. */

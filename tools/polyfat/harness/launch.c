@@ -7,12 +7,13 @@
 #include <string.h>
 
 enum {
-    USUAL_BLOCK = 256,
-    USUAL_SIDE = 16,
+    DEFAULT_BLOCK = 256,
+    DEFAULT_SIDE = 16,
     LARGEST_BLOCK = 1024
 };
 
-/* Commas still separate the sides, as scripts may rely on, where the result can be a block at all. */
+/* Commas may separate the sides of one shape, but they look like a list of sizes to try. So they get a
+ * warning, and an error in --threads or where the block would be too large. */
 pfat_status check_launch_options(invocation *call) {
     static const char *const options[] = {"grid", "block", "cluster", "threads"};
     if (has_option(call, "grid") && has_option(call, "threads"))
@@ -125,8 +126,8 @@ pfat_launch_config complete_launch(const launch_plan *plan, const pfat_kernel *k
     default_to(config.block, info->signature->required_block);
 
     const int64_t *threads = plan->threads[0] ? plan->threads : (const int64_t[]){1, 1, 1};
-    const uint32_t usual = at_most(info->max_block_threads, USUAL_BLOCK);
-    const uint32_t width = at_most(threads[0], threads[1] > 1 ? at_most(usual, USUAL_SIDE) : usual);
+    const uint32_t usual = at_most(info->max_block_threads, DEFAULT_BLOCK);
+    const uint32_t width = at_most(threads[0], threads[1] > 1 ? at_most(usual, DEFAULT_SIDE) : usual);
     default_to(config.block, (uint32_t[]){width, at_most(threads[1], width ? usual / width : 0), 1});
     uint32_t cover[3];
     for (size_t axis = 0; axis < 3; axis++)

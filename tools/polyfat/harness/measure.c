@@ -11,7 +11,7 @@
 
 enum {
     BATCH = 25,
-    USUAL_BUDGET_MS = 1000,
+    DEFAULT_BUDGET_MS = 1000,
     FEWEST_BY_DEFAULT = 3,
     MOST_BY_DEFAULT = 100,
     MOST_REPEATS = 10000000,
@@ -28,7 +28,7 @@ typedef struct timer {
 
 pfat_status read_timing_plan(invocation *call, timing_plan *plan) {
     *plan = (timing_plan){
-        .warmup = USUAL_WARMUP, .budget_ms = USUAL_BUDGET_MS, .as_graph = has_option(call, "graph")};
+        .warmup = DEFAULT_WARMUP, .budget_ms = DEFAULT_BUDGET_MS, .as_graph = has_option(call, "graph")};
     PF_TRY(number_option(call, "repeat", 1, MOST_REPEATS, &plan->repeat));
     return number_option(call, "warmup", 0, MOST_REPEATS, &plan->warmup);
 }
@@ -78,8 +78,8 @@ static pfat_status time_batch(const timer *self, size_t count, pf_buffer *sample
         watch_launch();
         PF_TRY(pfat_event_elapsed(self->marks[i * stride], self->marks[(i * stride) + 1], &ms));
         PF_TRY(pfat_event_elapsed(self->marks[0], self->marks[i * stride], &offset_ms));
-        const uint64_t begin_ns =
-            (uint64_t)fmax(offset_ms * 1e6, (double)end_ns); /* rounding could overlap them */
+        /* Rounding could make a span start before the last one ends. */
+        const uint64_t begin_ns = (uint64_t)fmax(offset_ms * 1e6, (double)end_ns);
         end_ns = begin_ns + (uint64_t)fmax(ms * 1e6, 0);
         trace_span(TRACK_DEVICE, samples ? work->name : "warm-up", start + begin_ns, end_ns - begin_ns);
         ms /= (double)self->launches;
@@ -127,7 +127,7 @@ static pfat_status warm_up_and_time(timer *self, run_times *times) {
         PF_TRY(capture(self));
     if (repeat == 0)
         PF_TRY(count_runs(self, plan->budget_ms, FEWEST_BY_DEFAULT, MOST_BY_DEFAULT, &repeat));
-    PF_TRY(time_runs(self, plan->warmup == USUAL_WARMUP ? repeat / 10 : plan->warmup, NULL));
+    PF_TRY(time_runs(self, plan->warmup == DEFAULT_WARMUP ? repeat / 10 : plan->warmup, NULL));
     return time_runs(self, repeat, &times->samples);
 }
 

@@ -16,7 +16,7 @@
         {.name = "warmup", .value = "N", .help = "untimed runs before those (default: a tenth as many)"},    \
         {.name = "samples", .help = "report the time of every run"}
 
-#define USUAL_WARMUP UINT64_MAX
+#define DEFAULT_WARMUP UINT64_MAX
 
 typedef struct timing_plan {
     uint64_t repeat; /* zero: as many as take about `budget_ms` */

@@ -1,5 +1,7 @@
 #include "tools/polyfat/harness/npy.h"
 
+#include "tools/polyfat/values.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,9 +30,7 @@ bool is_npy(const pf_buffer *file) {
 
 static bool take(header *self, const char *word) {
     self->at += strspn(self->at, " \t\r\n");
-    const bool found = strncmp(self->at, word, strlen(word)) == 0;
-    self->at += found ? strlen(word) : 0;
-    return found;
+    return take_prefix(&self->at, word);
 }
 
 static bool take_string(header *self, char text[16]) {

@@ -3,7 +3,7 @@
 #include "tools/polyfat/values.h"
 
 enum {
-    USUAL_GUARD = 64 << 10,
+    DEFAULT_GUARD = 64 << 10,
     LARGEST_GUARD = 1 << 30,
     BUFFER_ALIGNMENT = 256
 };
@@ -25,7 +25,7 @@ pfat_status read_trial_plan(invocation *call, trial_plan *plan) {
     plan->kernel = operand(call, 1);
     plan->load.struct_size = sizeof plan->load;
     plan->tolerance = (tolerance){-1, -1};
-    plan->guard_bytes = USUAL_GUARD;
+    plan->guard_bytes = DEFAULT_GUARD;
     PF_TRY(read_source_options(call, &plan->compile));
     PF_TRY(check_launch_options(call));
     PF_TRY(read_timing_plan(call, &plan->timing));

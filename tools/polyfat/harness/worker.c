@@ -22,11 +22,11 @@ enum {
     POLL_MS = 50
 };
 
-/* Before each message. The bytes of a failure are its text. */
-typedef struct envelope {
+/* What precedes each message. The message of a failure is its text. */
+typedef struct message_header {
     uint64_t status;
     uint64_t size;
-} envelope;
+} message_header;
 
 /* When the launch that is awaited began, or zero. It is in a page that the worker shares, so that noting it
  * costs a timed run no system call. */
@@ -45,7 +45,7 @@ void end_watch(void) {
 }
 
 static pfat_status send_with(worker *self, pfat_status status, const void *bytes, size_t size) {
-    const envelope head = {status, size};
+    const message_header head = {status, size};
     (void)fflush(stdout); /* what kernels have printed */
     PF_TRY(pf_write_all(self->channel, &head, sizeof head));
     return pf_write_all(self->channel, bytes, size);
@@ -187,7 +187,7 @@ static pfat_status read_fully(worker *self, void *bytes, size_t size) {
 }
 
 pfat_status worker_receive(worker *self, pf_buffer *out) {
-    envelope head = {0};
+    message_header head = {0};
     self->timed_out = false;
     PF_TRY(read_fully(self, &head, sizeof head));
     pf_buffer_truncate(out, 0);

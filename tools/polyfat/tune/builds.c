@@ -8,18 +8,18 @@
 #include <string.h>
 
 typedef struct build_job {
-    const sweep *candidates;
+    const sweep *owner;
     size_t threads;
-    worker *apart;
+    worker *process;
     pfat_device *device;
     pthread_mutex_t sending;
 } build_job;
 
 /* As a .pfat, which keeps the parameters' types. */
 static pfat_status compile(const build_job *job, const candidate *which, pfat_bytes *out_fatbin) {
-    const trial_plan *plan = &job->candidates->plan;
+    const trial_plan *plan = &job->owner->plan;
     pf_words defines = {0};
-    pf_words_add_list(&defines, "", pf_words_list(&job->candidates->inherited));
+    pf_words_add_list(&defines, "", pf_words_list(&job->owner->inherited));
     pf_words_add_list(&defines, "", pf_words_list(&which->defines));
     pfat_compile_options options = plan->compile.options;
     options.defines = pf_words_list(&defines);
@@ -38,38 +38,38 @@ static pfat_status compile(const build_job *job, const candidate *which, pfat_by
 static pfat_status build_one(void *context, size_t number, size_t thread) {
     (void)thread;
     build_job *job = context;
-    const candidate *which = &job->candidates->candidates[number];
+    const candidate *which = &job->owner->candidates[number];
     if (which->build != number)
         return PFAT_OK;
     pfat_bytes fatbin = {0};
     const pfat_status built = compile(job, which, &fatbin);
     pthread_mutex_lock(&job->sending);
-    pfat_status status = worker_send(job->apart, &number, sizeof number);
+    pfat_status status = worker_send(job->process, &number, sizeof number);
     if (status == PFAT_OK && built == PFAT_OK)
-        status = worker_send(job->apart, fatbin.data, fatbin.size);
+        status = worker_send(job->process, fatbin.data, fatbin.size);
     else if (status == PFAT_OK)
-        (void)worker_send_failure(job->apart, built);
+        (void)worker_send_failure(job->process, built);
     pthread_mutex_unlock(&job->sending);
     pfat_bytes_free(&fatbin);
     return status;
 }
 
-static pfat_status build_all(worker *apart, pfat_runtime *runtime, void *context) {
+static pfat_status build_all(worker *process, pfat_runtime *runtime, void *context) {
     build_job *job = context;
-    job->apart = apart;
-    PF_TRY(pfat_device_open(runtime, job->candidates->device.id, NULL, &job->device));
+    job->process = process;
+    PF_TRY(pfat_device_open(runtime, job->owner->device.id, NULL, &job->device));
     defer_interrupts();
-    const pfat_status status = pf_parallel_for(job->candidates->count, job->threads, build_one, job);
+    const pfat_status status = pf_parallel_for(job->owner->count, job->threads, build_one, job);
     resume_interrupts();
     pfat_device_release(job->device);
     return status;
 }
 
-static pfat_status receive_build(worker *apart, sweep *self) {
+static pfat_status receive_build(worker *process, sweep *self) {
     size_t number = 0;
-    PF_TRY(worker_receive_struct(apart, &number, sizeof number));
+    PF_TRY(worker_receive_struct(process, &number, sizeof number));
     pf_buffer bytes = {0};
-    pfat_status status = worker_receive(apart, &bytes);
+    pfat_status status = worker_receive(process, &bytes);
     if (status == PFAT_OK)
         status = pfat_fatbin_open(bytes.data, bytes.size, NULL, &self->candidates[number].fatbin);
     self->candidates[number].code = pf_digest_of(bytes.data, bytes.size);
@@ -109,8 +109,8 @@ static bool has_no_effect(const sweep *self, size_t parameter) {
     return varied;
 }
 
-/* Noise would choose its value, and the report would look like any other. */
-static void warn_of_idle_parameters(const sweep *self) {
+/* For a parameter with no effect, noise would pick the winner, and the report would not show that. */
+static void warn_of_unused_parameters(const sweep *self) {
     const pf_words *parameters = &self->candidates->parameters;
     for (size_t i = 0; i < parameters->count; i++) {
         const char *entry = pf_words_list(parameters)[i];
@@ -126,17 +126,17 @@ pfat_status build_candidates(sweep *self, size_t threads) {
     size_t total = 0;
     for (size_t i = 0; i < self->count; i++)
         total += self->candidates[i].build == i;
-    build_job job = {.candidates = self, .threads = threads, .sending = PTHREAD_MUTEX_INITIALIZER};
-    worker apart = {.call = self->plan.call};
+    build_job job = {.owner = self, .threads = threads, .sending = PTHREAD_MUTEX_INITIALIZER};
+    worker process = {.call = self->plan.call};
     progress_bar bar = progress_start(self->plan.call, "Compiling");
-    pfat_status status = worker_start(&apart, build_all, &job);
+    pfat_status status = worker_start(&process, build_all, &job);
     for (size_t done = 0; done < total && status == PFAT_OK; done++) {
-        status = receive_build(&apart, self);
+        status = receive_build(&process, self);
         progress_update(&bar, done + 1, total);
     }
-    worker_stop(&apart);
+    worker_stop(&process);
     progress_clear(&bar);
     if (status == PFAT_OK)
-        warn_of_idle_parameters(self);
+        warn_of_unused_parameters(self);
     return status;
 }

@@ -18,7 +18,7 @@ typedef struct queue {
     const size_t *end;
 } queue;
 
-static bool is_in_race(const candidate *self) {
+static bool is_eligible(const candidate *self) {
     return self->status == CANDIDATE_PENDING || self->status == CANDIDATE_OK;
 }
 
@@ -33,7 +33,7 @@ static bool worker_goes_on(const sweep *self, pfat_status status) {
            (status == PFAT_OK || status == PFAT_ERROR_LAUNCH);
 }
 
-static pfat_status try_in_turn(worker *apart, pfat_runtime *runtime, void *context) {
+static pfat_status try_in_turn(worker *process, pfat_runtime *runtime, void *context) {
     const queue *trials = context;
     const sweep *self = trials->owner;
     pfat_device *device = NULL;
@@ -43,7 +43,7 @@ static pfat_status try_in_turn(worker *apart, pfat_runtime *runtime, void *conte
         plan.fatbin = self->candidates[self->candidates[*number].build].fatbin;
         plan.launch = self->candidates[*number].launch;
         plan.keep_contents = needs_reference(self);
-        if (!worker_goes_on(self, send_trial(apart, &plan, device)))
+        if (!worker_goes_on(self, send_trial(process, &plan, device)))
             break;
         (void)pfat_device_collect(device);
     }
@@ -85,30 +85,30 @@ static pfat_status record(sweep *self, candidate *which, trial_result *result) {
     return which->ms.count && !self->symbol.failed ? PFAT_OK : pf_out_of_memory();
 }
 
-static candidate_status status_for(const worker *apart, pfat_status failure) {
+static candidate_status status_for(const worker *process, pfat_status failure) {
     if (failure == PFAT_ERROR_DEVICE_LOST)
-        return apart->timed_out ? CANDIDATE_TIMED_OUT : CANDIDATE_CRASHED;
+        return process->timed_out ? CANDIDATE_TIMED_OUT : CANDIDATE_CRASHED;
     return failure == PFAT_ERROR_CORRUPT ? CANDIDATE_WRONG : CANDIDATE_NOT_LAUNCHED;
 }
 
 /* Takes as many trials off the queue as one worker runs. */
 static pfat_status run_worker(queue *trials, const size_t *first, progress_bar *bar) {
     sweep *self = trials->owner;
-    worker apart = {.call = self->plan.call, .timeout_s = self->plan.timeout_s};
-    pfat_status status = worker_start(&apart, try_in_turn, trials);
+    worker process = {.call = self->plan.call, .timeout_s = self->plan.timeout_s};
+    pfat_status status = worker_start(&process, try_in_turn, trials);
     for (bool goes_on = true; status == PFAT_OK && goes_on && trials->next < trials->end;) {
         candidate *which = &self->candidates[*trials->next++];
         trial_result result;
-        const pfat_status outcome = receive_trial(&apart, &result);
+        const pfat_status outcome = receive_trial(&process, &result);
         goes_on = worker_goes_on(self, outcome);
-        if (is_in_race(which) && outcome == PFAT_OK)
+        if (is_eligible(which) && outcome == PFAT_OK)
             status = record(self, which, &result);
-        else if (is_in_race(which))
-            reject(which, status_for(&apart, outcome));
+        else if (is_eligible(which))
+            reject(which, status_for(&process, outcome));
         free_trial_result(&result);
         progress_update(bar, (uint64_t)(trials->next - first), (uint64_t)(trials->end - first));
     }
-    worker_stop(&apart);
+    worker_stop(&process);
     return status;
 }
 
@@ -150,7 +150,7 @@ pfat_status search(sweep *self) {
         return pf_out_of_memory();
     size_t count = 0;
     for (size_t i = 0; i < self->count; i++)
-        if (is_in_race(&self->candidates[i]))
+        if (is_eligible(&self->candidates[i]))
             numbers[count++] = i;
     pfat_status status = run_trials(self, "Timing", numbers, count);
     free(numbers);

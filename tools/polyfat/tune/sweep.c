@@ -25,7 +25,7 @@ void reject(candidate *self, candidate_status status) {
     pf_buffer_printf(&self->message, "%s", pfat_last_error());
 }
 
-const char *find_namesake(const pf_words *list, const char *entry) {
+const char *find_same_name(const pf_words *list, const char *entry) {
     const size_t length = strcspn(entry, "=");
     for (const char *const *other = pf_words_list(list); *other; other++)
         if (strcspn(*other, "=") == length && strncmp(*other, entry, length) == 0)
@@ -61,7 +61,7 @@ static pfat_status read_axis(invocation *call, const char *given, pf_words *take
         length++;
     if (length == 0 || isdigit((unsigned char)*given) || given[length] != '=')
         return usage_error(call, "--sweep takes NAME=A,B,..., such as TILE=16,32, not '%s'", given);
-    if (find_namesake(taken, given) || (is_block(given) && has_option(call, "block")))
+    if (find_same_name(taken, given) || (is_block(given) && has_option(call, "block")))
         return usage_error(call, "%.*s is given twice; put all of its values in one --sweep", length, given);
     pf_words_add(taken, "%s", given);
     for (char *rest = strdupa(given + length + 1); rest;)
@@ -80,7 +80,7 @@ static pfat_status meets_constraints(invocation *call, const pf_words *names, bo
 
 /* A constraint may name the block, and may also be what rules out a block that makes no sense. */
 static pfat_status plan_launch(invocation *call, candidate *self, pf_words *names, bool *out_allowed) {
-    const char *swept = find_namesake(&self->parameters, "block");
+    const char *swept = find_same_name(&self->parameters, "block");
     pf_words_add_list(names, "", pf_words_list(&self->defines));
     const pfat_status status =
         read_block(call, swept ? strchr(swept, '=') + 1 : option_value(call, "block"), names, &self->launch);

@@ -59,6 +59,6 @@ const char *status_name(candidate_status status);
 size_t *ranking_of(const sweep *self);
 
 /* The entry of a list of "NAME=VALUE" that has the same name as `entry`, or NULL. */
-const char *find_namesake(const pf_words *list, const char *entry);
+const char *find_same_name(const pf_words *list, const char *entry);
 
 #endif

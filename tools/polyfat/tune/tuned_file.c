@@ -74,7 +74,7 @@ static pfat_status inherit(const tuned_file *self, const pfat_tuning *sibling, p
     for (char *rest = strdupa(sibling->defines); rest && *rest;) {
         const char *define = strsep(&rest, "\n");
         for (const candidate *each = owner->candidates; each < owner->candidates + owner->count; each++) {
-            const char *own = find_namesake(&each->defines, define);
+            const char *own = find_same_name(&each->defines, define);
             if (own && strcmp(own, define) != 0)
                 return pf_fail(
                     PFAT_ERROR_EXISTS,
@@ -82,7 +82,7 @@ static pfat_status inherit(const tuned_file *self, const pfat_tuning *sibling, p
                     "sweep a macro of this kernel's own, or give it a unit of its own with --unit",
                     self->path, sibling->kernel, define, own);
         }
-        if (!find_namesake(&owner->candidates->defines, define) && !pf_words_have(inherited, define))
+        if (!find_same_name(&owner->candidates->defines, define) && !pf_words_have(inherited, define))
             pf_words_add(inherited, "%s", define);
     }
     return pf_words_status(inherited);
