@@ -101,6 +101,17 @@ static void edits_at_the_same_time_lose_nothing(void **state) {
     output_of("polyfat pack -o k.pfat in/compute_75.ptx && "
               "for unit in 1 2 3 4 5 6 7 8; do polyfat add k.pfat --unit $unit in/sm_75.cubin & done; wait");
     assert_json(output_of("polyfat verify k.pfat --json"), "unit_count", "9");
+    output_of("for unit in a b c d e f g h; do polyfat pack -o k.pfat k.pfat --unit $unit in/sm_75.cubin & "
+              "done; wait");
+    assert_json(output_of("polyfat verify k.pfat --json"), "unit_count", "17");
+}
+
+static void compiles_at_the_same_time_lose_nothing(void **state) {
+    (void)state;
+    need_cpu();
+    output_of("polyfat pack -o k.pfat in/spirv64.spv && "
+              "for target in gfx90a gfx942; do polyfat compile k.pfat --for $target -o k.pfat & done; wait");
+    assert_json(output_of("polyfat verify k.pfat --json"), "image_count", "3");
 }
 
 static void an_edit_keeps_the_format_or_refuses(void **state) {
@@ -245,6 +256,7 @@ int run_editing_tests(void) {
         CLI_TEST(an_edit_by_root_keeps_the_owner),
         CLI_TEST(a_pipe_may_be_non_blocking),
         CLI_TEST(edits_at_the_same_time_lose_nothing),
+        CLI_TEST(compiles_at_the_same_time_lose_nothing),
         CLI_TEST(an_edit_keeps_the_format_or_refuses),
         CLI_TEST(an_edit_never_drops_another_vendors_images),
         CLI_TEST(naming_the_input_as_the_output_edits_in_place),

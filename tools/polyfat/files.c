@@ -97,15 +97,27 @@ int lock_file(const char *path) {
     }
 }
 
+void unlock_file(int lock) {
+    if (lock >= 0)
+        close(lock);
+}
+
 bool replaces_input(const invocation *call) {
     const char *output = option_value(call, "output");
     return !output || same_file(operand(call, 0), output);
 }
 
+int lock_replaced_input(const invocation *call) {
+    const char *output = option_value(call, "output");
+    for (size_t i = 0; i < operand_count(call); i++)
+        if (!output || same_file(operand(call, i), output))
+            return lock_file(operand(call, i));
+    return -1;
+}
+
 pfat_status with_editable_input(invocation *call, pfat_status (*use)(invocation *call, pfat_fatbin *fatbin)) {
-    const int lock = replaces_input(call) ? lock_file(operand(call, 0)) : -1;
+    const int lock = lock_replaced_input(call);
     const pfat_status status = with_input(call, use);
-    if (lock >= 0)
-        close(lock);
+    unlock_file(lock);
     return status;
 }

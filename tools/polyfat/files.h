@@ -39,5 +39,9 @@ bool replaces_input(const invocation *call);
 
 /* Waits for the file's lock. Gives a descriptor that holds it, or -1 if there can be none. */
 int lock_file(const char *path);
+void unlock_file(int lock);
+
+/* Locks the operand that the result replaces, if any: the one that --output names, or else the first. */
+int lock_replaced_input(const invocation *call);
 
 #endif

@@ -1,4 +1,5 @@
 #include "tools/polyfat/destination.h"
+#include "tools/polyfat/files.h"
 #include "tools/polyfat/precompile.h"
 #include "tools/polyfat/session.h"
 
@@ -36,7 +37,10 @@ static pfat_status compile_file(session *work) {
 }
 
 static pfat_status compile(invocation *call) {
-    return with_session(call, operand(call, 0), compile_file);
+    const int lock = lock_replaced_input(call);
+    const pfat_status status = with_session(call, operand(call, 0), compile_file);
+    unlock_file(lock);
+    return status;
 }
 
 const command compile_command = {

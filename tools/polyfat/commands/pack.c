@@ -1,5 +1,6 @@
 #include "tools/polyfat/advice.h"
 #include "tools/polyfat/destination.h"
+#include "tools/polyfat/files.h"
 #include "tools/polyfat/inputs.h"
 
 static pfat_status pack_into(invocation *call, pfat_fatbin *fatbin) {
@@ -14,7 +15,9 @@ static pfat_status pack_into(invocation *call, pfat_fatbin *fatbin) {
 static pfat_status pack(invocation *call) {
     pfat_fatbin *fatbin = NULL;
     PF_TRY(pfat_fatbin_create(&fatbin));
+    const int lock = lock_replaced_input(call);
     const pfat_status status = pack_into(call, fatbin);
+    unlock_file(lock);
     pfat_fatbin_release(fatbin);
     return status;
 }

@@ -9,7 +9,6 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct tuned_file {
     const sweep *owner;
@@ -195,7 +194,6 @@ pfat_status store_winner(const sweep *self, const candidate *winner, destination
     if (status == PFAT_OK)
         status = write_fatbin(self->plan.call, file.fatbin, to);
     close_file(&file);
-    if (lock >= 0)
-        close(lock);
+    unlock_file(lock);
     return status;
 }
