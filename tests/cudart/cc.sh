@@ -26,10 +26,12 @@ done
 # Flags reach both sides, and the program stands alone.
 mkdir "a folder"
 echo "#define LEVEL 5" >"a folder/level.h"
-quietly "${cc[@]}" -c flags.cu -I "a folder" -DADDED=2 -std=c++20 -O2 -g -arch=sm_86 -Xcompiler -Wall,-fPIC -MD
+echo "#define INCLUDED 20" >included.h
+quietly "${cc[@]}" -c flags.cu -I "a folder" -DADDED=2 -std=c++20 -O2 -g -arch=sm_86 -MD \
+    -Xcompiler -Wall,-fPIC,-D,FORWARDED=100,-include -Xcompiler included.h
 grep -qF 'a\ folder/level.h' flags.d || fail "the depfile lacks the header: $(<flags.d)"
 quietly "${cc[@]}" flags.o count.c -o flags -lcudart -lm
-expect_output "arch 860 8.6, level 7 7, C++ 2020 2020, devices 1" ./flags
+expect_output "arch 860 8.6, level 127 127, C++ 2020 2020, devices 1" ./flags
 expect_output "$(uname -m)" "$polyfat" list flags
 needed=$(readelf --dynamic flags | grep NEEDED | grep -vE 'lib(c|m|stdc\+\+|gcc_s)\.so|ld-linux' || true)
 [[ -z $needed ]] || fail "the program needs more than the system's libraries: $needed"
@@ -38,7 +40,7 @@ POLYFAT_BACKENDS=opencl OCL_ICD_VENDORS=/nonexistent expect_refusal "no device" 
 # So does a shared library, with the runtime of its program.
 quietly "${cc[@]}" -shared flags.o -o libflags.so
 quietly "${cc[@]}" count.c -L. -lflags -Xlinker -rpath,"$PWD" -o through_library
-expect_output "level 7 7" ./through_library
+expect_output "level 127 127" ./through_library
 
 # Device code links across objects and archives, with or without a step of its own.
 mv callee.cu callee.CU
@@ -74,6 +76,7 @@ echo 'int main() { return cudaCtxResetPersistingL2Cache(); }' >lacking.cu
 expect_refusal "cudaCtxResetPersistingL2Cache" "${cc[@]}" lacking.cu
 expect_refusal "there is no flag --frobnicate" "${cc[@]}" --frobnicate caller.cu
 expect_refusal "-rdc takes true or false" "${cc[@]}" -rdc=yes caller.cu
+expect_refusal "-Xcompiler -D needs a value" "${cc[@]}" -Xcompiler -D caller.cu
 expect_refusal "no NVIDIA architecture" "${cc[@]}" -arch=gfx942 caller.cu
 expect_refusal "cannot open absent.cu" "${cc[@]}" absent.cu
 expect_refusal "name of a source" "${cc[@]}" -c caller.cu -o callee.cu

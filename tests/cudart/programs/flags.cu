@@ -5,13 +5,19 @@
 
 extern "C" int count_devices();
 
+#if defined(FORWARDED) && defined(INCLUDED)
+constexpr int level = LEVEL + ADDED + FORWARDED + INCLUDED;
+#else
+constexpr int level = 0;
+#endif
+
 __managed__ int on_device[3];
 
 __global__ void read_flags() {
 #ifdef __CUDA_ARCH__
     on_device[0] = __CUDA_ARCH__;
 #endif
-    on_device[1] = LEVEL + ADDED;
+    on_device[1] = level;
     on_device[2] = __cplusplus / 100;
 }
 
@@ -23,5 +29,5 @@ int main() {
         return 1;
     }
     printf("arch %d %d.%d, level %d %d, C++ %d %ld, devices %d\n", on_device[0], properties.major,
-           properties.minor, on_device[1], LEVEL + ADDED, on_device[2], __cplusplus / 100, count_devices());
+           properties.minor, on_device[1], level, on_device[2], __cplusplus / 100, count_devices());
 }

@@ -138,20 +138,43 @@ static pfat_status for_host(const given_flag *given) {
     return PFAT_OK;
 }
 
-/* nvcc preprocesses the kernels with the host's compiler, so its macros and folders reach them too. */
+static void add_preprocessor_flag(cc_flags *to, const char *spelling, const char *value) {
+    if (strcmp(spelling, "-D") == 0 || strcmp(spelling, "-I") == 0) {
+        PF_WORDS_ADD(&to->build, spelling[1] == 'D' ? "define" : "include", value);
+    } else {
+        add_everywhere(to, spelling);
+        add_everywhere(to, value);
+    }
+}
+
+/* nvcc preprocesses the kernels with the host's compiler, so its macros and headers reach them too. A flag's
+ * value may be the next word, even that of a later -Xcompiler. */
+static void add_host_option(cc_flags *to, const char *word) {
+    static const char *const preprocessor_flags[] = {"-D", "-U", "-I", "-isystem", "-include"};
+    if (to->awaits_value) {
+        add_preprocessor_flag(to, to->awaits_value, word);
+        to->awaits_value = NULL;
+        return;
+    }
+    for (size_t i = 0; i < PF_COUNT(preprocessor_flags); i++) {
+        const char *value = word;
+        if (!pf_skip_prefix(&value, preprocessor_flags[i]) || *value == '-') /* as in -include-pch */
+            continue;
+        if (*value)
+            add_preprocessor_flag(to, preprocessor_flags[i], value);
+        else
+            to->awaits_value = preprocessor_flags[i];
+        return;
+    }
+    PF_WORDS_ADD(pf_starts_with(word, "-std=") && strchr(word, '+') ? &to->host_language : &to->host, word);
+}
+
 static pfat_status add_host_options(const given_flag *given) {
     cc_flags *to = given->to;
     pf_words words = {0};
     pf_words_split(&words, given->value, " \t");
-    for (const char *const *word = pf_words_list(&words); *word; word++) {
-        if ((pf_starts_with(*word, "-D") || pf_starts_with(*word, "-I")) && (*word)[2])
-            PF_WORDS_ADD(&to->build, (*word)[1] == 'D' ? "define" : "include", *word + 2);
-        else if (pf_starts_with(*word, "-U") && (*word)[2])
-            add_everywhere(to, *word);
-        else
-            PF_WORDS_ADD(
-                pf_starts_with(*word, "-std=") && strchr(*word, '+') ? &to->host_language : &to->host, *word);
-    }
+    for (const char *const *word = pf_words_list(&words); *word; word++)
+        add_host_option(to, *word);
     to->host.pointers.failed |= words.pointers.failed;
     pf_words_free(&words);
     return PFAT_OK;
@@ -301,6 +324,8 @@ pfat_status read_cc_flags(invocation *call, cc_flags *flags) {
         else if (*word)
             PF_WORDS_ADD(&flags->inputs, word);
     }
+    if (flags->awaits_value)
+        return usage_error(call, "-Xcompiler %s needs a value", flags->awaits_value);
     if (flags->host_language.count) {
         const char *standard = pf_words_list(&flags->host_language)[flags->host_language.count - 1];
         PF_WORDS_ADD(&flags->build, "clang-option", standard, "nvcc-option");

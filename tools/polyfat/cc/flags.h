@@ -25,6 +25,7 @@ typedef struct cc_flags {
     bool shared;
     bool names_targets;
     bool forwards_unknown;
+    const char *awaits_value; /* a flag of -Xcompiler whose value is still to come */
 
     bool writes_depfile;
     const char *depfile;
