@@ -42,22 +42,22 @@ size_t count_with_ancestors(std::vector<cudaGraphNode_t> nodes) {
     return seen.size();
 }
 
-void refuse_if_spoiled(const Capture &capture) {
-    if (capture.spoiled)
+void refuse_if_invalidated(const Capture &capture) {
+    if (capture.invalidated)
         fail(cudaErrorStreamCaptureInvalidated, "an earlier call failed during the capture");
 }
 
 } // namespace
 
-void spoil(Capture &capture, cudaError_t code, const std::string &message) {
-    capture.spoiled = true;
+void invalidate(Capture &capture, cudaError_t code, const std::string &message) {
+    capture.invalidated = true;
     fail(code, message);
 }
 
-void spoil_blocking_captures(const Device &device) {
-    for (const std::shared_ptr<Stream> &stream : the<Handles<Stream>>().all())
+void invalidate_blocking_captures(const Device &device) {
+    for (const std::shared_ptr<Stream> &stream : singleton<Handles<Stream>>().all())
         if (&stream->device == &device && stream->is_blocking() && stream->capture)
-            stream->capture->spoiled = true;
+            stream->capture->invalidated = true;
     fail(cudaErrorStreamCaptureImplicit, "the default stream would wait for a stream that is being captured");
 }
 
@@ -67,7 +67,8 @@ void join_capture(const std::shared_ptr<Stream> &stream, const std::shared_ptr<C
     if (!stream->capture)
         enter_capture(stream, capture);
     else if (stream->capture != capture)
-        spoil(*stream->capture, cudaErrorStreamCaptureMerge, "the event was recorded in another capture");
+        invalidate(*stream->capture, cudaErrorStreamCaptureMerge,
+                   "the event was recorded in another capture");
     std::vector<cudaGraphNode_t> &last = stream->last_nodes;
     for (cudaGraphNode_t node : after)
         if (std::find(last.begin(), last.end(), node) == last.end())
@@ -87,13 +88,13 @@ void abandon_capture(Stream &stream) {
 using namespace cudart;
 
 void CUstream_st::record(Operation operation) {
-    refuse_if_spoiled(*capture);
+    refuse_if_invalidated(*capture);
     last_nodes = {capture->graph->add(std::move(operation), last_nodes)};
 }
 
 void CUstream_st::refuse_capture(const char *what) const {
     if (capture)
-        spoil(*capture, cudaErrorStreamCaptureUnsupported, std::string(what) + " cannot be captured");
+        invalidate(*capture, cudaErrorStreamCaptureUnsupported, std::string(what) + " cannot be captured");
 }
 
 /* Every mode is the relaxed one. */
@@ -117,19 +118,19 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
             fail(cudaErrorStreamCaptureUnmatched, "the capture began in another stream");
         const bool joined = count_with_ancestors(origin->last_nodes) == capture->graph->nodes.size();
         end_capture(*capture);
-        refuse_if_spoiled(*capture);
+        refuse_if_invalidated(*capture);
         if (!joined)
             fail(cudaErrorStreamCaptureUnjoined,
                  "another stream has captured work that this one has not waited for");
-        *graph = the<Handles<Graph>>().add(capture->graph);
+        *graph = singleton<Handles<Graph>>().add(capture->graph);
     });
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus *status) {
     return call([&] {
         const std::shared_ptr<Capture> capture = stream_for(stream)->capture;
-        at(status) = !capture           ? cudaStreamCaptureStatusNone
-                     : capture->spoiled ? cudaStreamCaptureStatusInvalidated
-                                        : cudaStreamCaptureStatusActive;
+        at(status) = !capture               ? cudaStreamCaptureStatusNone
+                     : capture->invalidated ? cudaStreamCaptureStatusInvalidated
+                                            : cudaStreamCaptureStatusActive;
     });
 }

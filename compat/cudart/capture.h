@@ -1,5 +1,4 @@
-/* Stream capture. The work becomes nodes of a graph here, and reaches no driver until that is instantiated.
- */
+/* Stream capture. The work becomes nodes of a graph, and reaches no driver until that is instantiated. */
 #ifndef POLYFAT_COMPAT_CUDART_CAPTURE_H
 #define POLYFAT_COMPAT_CUDART_CAPTURE_H
 
@@ -10,14 +9,14 @@ namespace cudart {
 struct Capture {
     std::shared_ptr<Graph> graph = std::make_shared<Graph>();
     std::vector<std::weak_ptr<Stream>> streams; /* the first began it; empty once it has ended */
-    std::atomic<bool> spoiled{false};
+    std::atomic<bool> invalidated{false};
 };
 
 /* Fails, and makes the end of the capture fail too. */
-[[noreturn]] void spoil(Capture &capture, cudaError_t code, const std::string &message);
+[[noreturn]] void invalidate(Capture &capture, cudaError_t code, const std::string &message);
 
 /* For work in the default stream, which would have to wait for those captures. */
-void spoil_blocking_captures(const Device &device);
+void invalidate_blocking_captures(const Device &device);
 
 /* What waiting for a captured event does. */
 void join_capture(const std::shared_ptr<Stream> &stream, const std::shared_ptr<Capture> &capture,

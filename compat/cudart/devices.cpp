@@ -77,7 +77,7 @@ pfat_device *Device::handle() {
     const std::lock_guard guard(opening);
     if (!opened) {
         pfat_device *device = nullptr;
-        check(pfat_device_open(the<Machine>().runtime.get(), info.id, nullptr, &device));
+        check(pfat_device_open(singleton<Machine>().runtime.get(), info.id, nullptr, &device));
         opened = device;
         static_cast<void>(std::atexit([] { exiting = true; })); /* it runs before the driver's own */
     }
@@ -89,7 +89,7 @@ bool Device::is_nvidia() const {
 }
 
 Device &device_at(int ordinal) {
-    std::deque<Device> &devices = the<Machine>().devices;
+    std::deque<Device> &devices = singleton<Machine>().devices;
     if (ordinal < 0 || static_cast<size_t>(ordinal) >= devices.size())
         fail(cudaErrorInvalidDevice, "there is no device " + std::to_string(ordinal) + "; the backend " +
                                          devices[0].info.backend + " has " + std::to_string(devices.size()));
@@ -122,7 +122,7 @@ cudaError_t cudaDriverGetVersion(int *version) {
 cudaError_t cudaGetDeviceCount(int *count) {
     return call([&] {
         at(count) = 0;
-        *count = static_cast<int>(the<Machine>().devices.size());
+        *count = static_cast<int>(singleton<Machine>().devices.size());
     });
 }
 

@@ -1,5 +1,7 @@
 #include "compat/cudart/errors.h"
 
+#include "compat/cudart/singleton.h"
+
 #include <atomic>
 #include <cctype>
 #include <cstdio>
@@ -10,7 +12,7 @@
 namespace cudart {
 namespace {
 
-/* Has no destructor to run, for the same reason as the(). */
+/* Has no destructor to run, for the same reason as singleton(). */
 struct LastError {
     cudaError_t pending;
     cudaError_t code; /* the one that `message` is about */
@@ -145,7 +147,7 @@ bool is_done(pfat_status status) {
 }
 
 void print_once(const std::string &message) {
-    if (the<Texts>().keep("polyfat: " + message).second)
+    if (singleton<Texts>().keep("polyfat: " + message).second)
         fprintf(stderr, "polyfat: %s\n", message.c_str());
 }
 
@@ -179,7 +181,7 @@ const char *cudaGetErrorString(cudaError_t error) {
     if (name_of(error))
         call([&] {
             const bool explained = error == last.code && last.message[0];
-            text = the<Texts>()
+            text = singleton<Texts>()
                        .keep(describe(error) + (explained ? std::string(": ") + last.message : ""))
                        .first;
         });

@@ -34,6 +34,7 @@ inline void require(bool condition, const char *message) {
         fail(cudaErrorInvalidValue, message);
 }
 
+/* Dereferences a pointer argument, which must not be NULL. */
 template <typename Value> Value &at(Value *argument) {
     require(argument != nullptr, "a pointer argument is NULL");
     return *argument;
@@ -56,12 +57,6 @@ template <typename Body> cudaError_t call(Body &&body) noexcept {
     } catch (const std::exception &) { /* no memory, or a size past all memory */
         return report({cudaErrorMemoryAllocation, {}});
     }
-}
-
-/* Never destroyed, since a program's own destructors may call the runtime at exit. */
-template <typename Value> Value &the() {
-    static Value *const value = new Value;
-    return *value;
 }
 
 } // namespace cudart

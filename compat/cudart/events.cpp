@@ -20,7 +20,7 @@ namespace {
 using Event = CUevent_st;
 
 std::shared_ptr<Event> event_outside_capture(cudaEvent_t handle) {
-    std::shared_ptr<Event> event = the<Handles<Event>>().find(handle);
+    std::shared_ptr<Event> event = singleton<Handles<Event>>().find(handle);
     if (event->capture)
         fail(cudaErrorCapturedEvent,
              "the event was last recorded in a capture, where it only orders streams");
@@ -47,8 +47,9 @@ void refuse_external(unsigned flags) {
 using namespace cudart;
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
-    return call(
-        [&] { at(event) = the<Handles<Event>>().add(std::make_shared<Event>(current_device(), flags)); });
+    return call([&] {
+        at(event) = singleton<Handles<Event>>().add(std::make_shared<Event>(current_device(), flags));
+    });
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t *event) {
@@ -56,13 +57,13 @@ cudaError_t cudaEventCreate(cudaEvent_t *event) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-    return call([&] { the<Handles<Event>>().remove(event); });
+    return call([&] { singleton<Handles<Event>>().remove(event); });
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
     return call([&] {
         refuse_external(flags);
-        const std::shared_ptr<Event> mark = the<Handles<Event>>().find(event);
+        const std::shared_ptr<Event> mark = singleton<Handles<Event>>().find(event);
         const std::shared_ptr<Stream> queue = stream_for(stream);
         if (&mark->device != &queue->device)
             fail(cudaErrorInvalidResourceHandle, "the event and the stream are of different devices");
@@ -84,13 +85,13 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
     return call([&] {
         refuse_external(flags);
-        const std::shared_ptr<Event> mark = the<Handles<Event>>().find(event);
+        const std::shared_ptr<Event> mark = singleton<Handles<Event>>().find(event);
         const std::shared_ptr<Stream> queue = stream_for(stream);
         if (mark->capture)
             join_capture(queue, mark->capture, mark->last_nodes);
         else if (queue->capture && mark->recorded)
-            spoil(*queue->capture, cudaErrorStreamCaptureIsolation,
-                  "a capture can wait only for events that were recorded inside it");
+            invalidate(*queue->capture, cudaErrorStreamCaptureIsolation,
+                       "a capture can wait only for events that were recorded inside it");
         else if (mark->recorded)
             queue->run([&](pfat_stream *native) { check(pfat_stream_wait(native, mark->native.get())); });
     });

@@ -67,7 +67,7 @@ struct CUgraphExec_st {
             if (native)
                 check(pfat_graph_launch(native.get(), queue));
             else
-                in_sequence(operations)(queue);
+                enqueue_all(operations, queue);
         });
     }
 
@@ -78,8 +78,7 @@ struct CUgraphExec_st {
     OwnedGraph record(Device &device) {
         const OwnedStream stream(pfat_stream_create, device.handle());
         check(pfat_capture_begin(stream.get()));
-        for (const Operation &operation : operations)
-            operation.enqueue(stream.get());
+        enqueue_all(operations, stream.get());
         return OwnedGraph(pfat_capture_end, stream.get());
     }
 
@@ -97,9 +96,9 @@ using Executable = CUgraphExec_st;
 /* The flags are hints here: a graph's allocations keep their memory between launches in any case. */
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph, unsigned long long) {
     return call([&] {
-        const auto made = std::make_shared<Executable>(*the<Handles<Graph>>().find(graph));
+        const auto made = std::make_shared<Executable>(*singleton<Handles<Graph>>().find(graph));
         made->prepare(current_device());
-        at(executable) = the<Handles<Executable>>().add(made);
+        at(executable) = singleton<Handles<Executable>>().add(made);
     });
 }
 
@@ -109,18 +108,19 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *executable, cudaGraph
 }
 
 cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
-    return call([&] { the<Handles<Executable>>().find(executable)->prepare(stream_for(stream)->device); });
+    return call(
+        [&] { singleton<Handles<Executable>>().find(executable)->prepare(stream_for(stream)->device); });
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-    return call([&] { the<Handles<Executable>>().find(executable)->launch(stream_for(stream)); });
+    return call([&] { singleton<Handles<Executable>>().find(executable)->launch(stream_for(stream)); });
 }
 
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
                                 cudaGraphExecUpdateResultInfo *result) {
     return call([&] {
-        const std::shared_ptr<Executable> updated = the<Handles<Executable>>().find(executable);
-        const std::shared_ptr<Graph> source = the<Handles<Graph>>().find(graph);
+        const std::shared_ptr<Executable> updated = singleton<Handles<Executable>>().find(executable);
+        const std::shared_ptr<Graph> source = singleton<Handles<Graph>>().find(graph);
         at(result) = {updated->compare(*source), nullptr, nullptr};
         if (result->result != cudaGraphExecUpdateSuccess)
             fail(cudaErrorGraphExecUpdateFailure, "the graph has other nodes, or has them in another order");
@@ -130,9 +130,9 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
 
 cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
                                              const cudaKernelNodeParams *launch) {
-    return call([&] { the<Handles<Executable>>().find(executable)->change(node, at(launch)); });
+    return call([&] { singleton<Handles<Executable>>().find(executable)->change(node, at(launch)); });
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
-    return call([&] { the<Handles<Executable>>().remove(executable); });
+    return call([&] { singleton<Handles<Executable>>().remove(executable); });
 }

@@ -22,7 +22,7 @@ cudaError_t add_node(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNo
                      Make make) {
     return call([&] {
         require(after || !count, "the list of dependencies is NULL");
-        at(node) = the<Handles<Graph>>().find(graph)->add(make(), {after, after + count});
+        at(node) = singleton<Handles<Graph>>().find(graph)->add(make(), {after, after + count});
     });
 }
 
@@ -33,7 +33,7 @@ cudaError_t list_nodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count,
         at(count) = 0;
         if (nodes)
             std::fill_n(nodes, room, nullptr);
-        for (CUgraphNode_st &node : the<Handles<Graph>>().find(graph)->nodes) {
+        for (CUgraphNode_st &node : singleton<Handles<Graph>>().find(graph)->nodes) {
             if (!wanted(node) || *count == room)
                 continue;
             if (nodes)
@@ -57,11 +57,13 @@ Enqueue host_call(const cudaHostNodeParams &function) {
     };
 }
 
+void enqueue_all(const std::vector<Operation> &operations, pfat_stream *stream) {
+    for (const Operation &operation : operations)
+        operation.enqueue(stream);
+}
+
 Enqueue in_sequence(std::vector<Operation> operations) {
-    return [operations = std::move(operations)](pfat_stream *stream) {
-        for (const Operation &operation : operations)
-            operation.enqueue(stream);
-    };
+    return [operations = std::move(operations)](pfat_stream *stream) { enqueue_all(operations, stream); };
 }
 
 } // namespace cudart
@@ -99,24 +101,24 @@ std::vector<size_t> CUgraph_st::order() const {
 cudaError_t cudaGraphCreate(cudaGraph_t *graph, unsigned flags) {
     return call([&] {
         require(!flags, "a graph takes no flags");
-        at(graph) = the<Handles<Graph>>().add(std::make_shared<Graph>());
+        at(graph) = singleton<Handles<Graph>>().add(std::make_shared<Graph>());
     });
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t *copy, cudaGraph_t graph) {
     return call([&] {
-        const auto clone = std::make_shared<Graph>(*the<Handles<Graph>>().find(graph));
+        const auto clone = std::make_shared<Graph>(*singleton<Handles<Graph>>().find(graph));
         for (CUgraphNode_st &node : clone->nodes) {
             node.graph = clone.get();
             for (cudaGraphNode_t &earlier : node.after)
                 earlier = &clone->nodes[earlier->number];
         }
-        at(copy) = the<Handles<Graph>>().add(clone);
+        at(copy) = singleton<Handles<Graph>>().add(clone);
     });
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-    return call([&] { the<Handles<Graph>>().remove(graph); });
+    return call([&] { singleton<Handles<Graph>>().remove(graph); });
 }
 
 cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
@@ -158,7 +160,7 @@ cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t *node, cudaGraph_t graph, cons
 cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
                                        size_t count, cudaGraph_t child) {
     return add_node(node, graph, after, count, [&] {
-        const std::shared_ptr<Graph> inner = the<Handles<Graph>>().find(child);
+        const std::shared_ptr<Graph> inner = singleton<Handles<Graph>>().find(child);
         std::vector<Operation> operations;
         for (const size_t number : inner->order())
             operations.push_back(inner->nodes[number].operation);

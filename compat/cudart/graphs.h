@@ -25,7 +25,8 @@ struct Operation {
 
 Enqueue host_call(const cudaHostNodeParams &function);
 
-/* Runs the operations one after another. */
+/* Each runs the operations one after another: now, or when the result is called. */
+void enqueue_all(const std::vector<Operation> &operations, pfat_stream *stream);
 Enqueue in_sequence(std::vector<Operation> operations);
 
 } // namespace cudart

@@ -3,6 +3,7 @@
 #define POLYFAT_COMPAT_CUDART_HANDLES_H
 
 #include "compat/cudart/errors.h"
+#include "compat/cudart/singleton.h"
 
 #include <memory>
 #include <mutex>

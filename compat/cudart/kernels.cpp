@@ -42,7 +42,8 @@ void enqueue_launch(const Kernel &kernel, const cudaKernelNodeParams &launch, ui
         flags};
     const pfat_status status =
         pfat_launch(kernel.native.get(), stream, &config, arguments, kernel.argument_count);
-    if (status == PFAT_ERROR_LAUNCH && !kernel.on_nvidia) /* whose limits the program may have kept to */
+    /* The shape may be within NVIDIA's limits, and the program may check no errors. */
+    if (status == PFAT_ERROR_LAUNCH && !kernel.on_nvidia)
         print_once(pfat_last_error());
     check(status);
 }
@@ -152,7 +153,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *ke
         Device &device = current_device();
         const std::shared_ptr<Kernel> found = kernel_for(device, kernel);
         const pfat_kernel_info &info = found->info;
-        const uint32_t unasked =
+        const uint32_t by_default =
             std::min(info.max_dynamic_shared_bytes,
                      default_shared_bytes - std::min(info.static_shared_bytes, default_shared_bytes));
         const int asked = found->max_dynamic_shared_bytes;
@@ -162,7 +163,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *ke
         attributes->maxThreadsPerBlock = static_cast<int>(info.max_block_threads);
         attributes->numRegs = static_cast<int>(info.registers);
         attributes->ptxVersion = attributes->binaryVersion = compute_capability(device);
-        attributes->maxDynamicSharedSizeBytes = asked < 0 ? static_cast<int>(unasked) : asked;
+        attributes->maxDynamicSharedSizeBytes = asked < 0 ? static_cast<int>(by_default) : asked;
         attributes->preferredShmemCarveout = found->carveout;
     });
 }

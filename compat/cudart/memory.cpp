@@ -55,7 +55,7 @@ Allocation starting_at(const void *address, std::initializer_list<Source> source
     return *found;
 }
 
-pfat_status give_back(const Allocation &allocation) {
+pfat_status release_memory(const Allocation &allocation) {
     pfat_device *device = allocation.device->handle();
     switch (allocation.source) {
     case Source::pinned:
@@ -73,14 +73,14 @@ pfat_status give_back(const Allocation &allocation) {
 /* As in CUDA, the device first finishes its work. */
 void free_now(const Allocation &allocation) {
     synchronize(*allocation.device);
-    if (the<Allocations>().remove(allocation.address))
-        check(give_back(allocation));
+    if (singleton<Allocations>().remove(allocation.address))
+        check(release_memory(allocation));
 }
 
 void *allocate(Device &device, size_t size, Source source) {
     pfat_ptr address = 0;
     check((source == Source::managed ? pfat_alloc_managed : pfat_alloc)(device.handle(), size, &address));
-    return the<Allocations>().add({address, size, source, &device});
+    return singleton<Allocations>().add({address, size, source, &device});
 }
 
 size_t product(size_t a, size_t b) {
@@ -149,24 +149,25 @@ cudaMemoryType Allocation::type() const {
 }
 
 std::optional<Allocation> allocation_at(const void *address) {
-    return the<Allocations>().holding(as_address(address));
+    return singleton<Allocations>().holding(as_address(address));
 }
 
 void note_variable(Device &device, pfat_ptr address, size_t size, bool managed) {
-    the<Allocations>().add({address, size, managed ? Source::managed_variable : Source::variable, &device});
+    singleton<Allocations>().add(
+        {address, size, managed ? Source::managed_variable : Source::variable, &device});
 }
 
 void free_allocations(const Device &device) {
-    for (const Allocation &allocation : the<Allocations>().on(device))
+    for (const Allocation &allocation : singleton<Allocations>().on(device))
         if (allocation.source != Source::managed_variable && !leave_to_graphs(allocation) &&
-            the<Allocations>().remove(allocation.address))
-            check(give_back(allocation));
+            singleton<Allocations>().remove(allocation.address))
+            check(release_memory(allocation));
 }
 
 Operation saved_allocation(Device &device, size_t size, void **out_address) {
     const auto memory = std::make_shared<GraphMemory>(device, size);
     at(out_address) =
-        the<Allocations>().add({as_address(memory->address), size, Source::graph, &device, 0, memory});
+        singleton<Allocations>().add({as_address(memory->address), size, Source::graph, &device, 0, memory});
     return {cudaGraphNodeTypeMemAlloc, [memory](pfat_stream *) {}, {}};
 }
 
@@ -233,7 +234,7 @@ cudaError_t cudaMallocAsync(void **address, size_t size, cudaStream_t stream) {
             return;
         }
         queue->run([&](pfat_stream *native) { check(pfat_stream_alloc(native, size, &start)); });
-        *address = the<Allocations>().add({start, size, Source::pool, &queue->device});
+        *address = singleton<Allocations>().add({start, size, Source::pool, &queue->device});
     });
 }
 
@@ -246,7 +247,7 @@ cudaError_t cudaFreeAsync(void *address, cudaStream_t stream) {
         if (queue->capture) {
             queue->record(saved_free(address));
         } else if (allocation.source == Source::pool && allocation.device == &queue->device) {
-            if (the<Allocations>().remove(allocation.address))
+            if (singleton<Allocations>().remove(allocation.address))
                 queue->run([&](pfat_stream *native) { check(pfat_stream_free(native, allocation.address)); });
         } else if (!leave_to_graphs(allocation)) {
             queue->synchronize();
@@ -260,7 +261,7 @@ cudaError_t cudaHostAlloc(void **address, size_t size, unsigned flags) {
         Device &device = current_device();
         const uint32_t combined = flags & cudaHostAllocWriteCombined ? PFAT_HOST_WRITE_COMBINED : 0;
         check(pfat_host_alloc(device.handle(), size, pinning_flags(device) | combined, &at(address)));
-        the<Allocations>().add(
+        singleton<Allocations>().add(
             {as_address(*address), size, Source::pinned, &device, flags | cudaHostAllocMapped});
     });
 }
@@ -282,7 +283,7 @@ cudaError_t cudaHostRegister(void *address, size_t size, unsigned flags) {
         if (allocation_at(address))
             fail(cudaErrorHostMemoryAlreadyRegistered, "the memory is pinned already");
         check(pfat_host_register(device.handle(), address, size, pinning_flags(device)));
-        the<Allocations>().add(
+        singleton<Allocations>().add(
             {as_address(address), size, Source::registered, &device, flags | cudaHostRegisterMapped});
     });
 }

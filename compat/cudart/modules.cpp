@@ -60,7 +60,7 @@ pfat_module *module_on(Device &device, Fatbin &fatbin) {
 /* Calls `load` with the symbol, and its module. `missing` is the code for a name that is not there. */
 template <typename Load>
 auto load_symbol(Device &device, const void *address, cudaError_t missing, Load load) {
-    Registry &registry = the<Registry>();
+    Registry &registry = singleton<Registry>();
     const std::lock_guard guard(registry.loading);
     const auto found = registry.symbols.find(address);
     if (found == registry.symbols.end())
@@ -86,7 +86,7 @@ std::shared_ptr<Kernel> load_kernel(const Device &device, Symbol &symbol, pfat_m
     kernel->argument_count = signature.param_count;
     if (signature.param_count && signature.params[signature.param_count - 1].kind == PFAT_PARAM_LOCAL)
         kernel->argument_count--; /* SPIR-V's dynamic shared memory */
-    const std::lock_guard guard(the<Registry>().lock);
+    const std::lock_guard guard(singleton<Registry>().lock);
     return symbol.kernels[&device] = kernel;
 }
 
@@ -102,7 +102,7 @@ void *load_managed(Fatbin &fatbin, const char *name, size_t size) {
     const Variable variable = {find_variable(module_on(device, fatbin), name).address, size};
     note_variable(device, variable.address, size, true);
     fatbin.managed_on = &device;
-    Registry &registry = the<Registry>();
+    Registry &registry = singleton<Registry>();
     const std::lock_guard guard(registry.lock);
     registry.symbols.try_emplace(as_pointer(variable.address),
                                  Symbol{&fatbin, name, {}, {{&device, variable}}});
@@ -129,7 +129,7 @@ bool has_image_for(const pfat_device_info &device, const Fatbin &fatbin) {
 
 /* Drops the module, and its kernels. The caller holds `loading`. */
 void unload(Device &device, Fatbin &fatbin) {
-    Registry &registry = the<Registry>();
+    Registry &registry = singleton<Registry>();
     const std::lock_guard guard(registry.lock);
     for (auto &[address, symbol] : registry.symbols) {
         if (symbol.fatbin == &fatbin) {
@@ -143,7 +143,7 @@ void unload(Device &device, Fatbin &fatbin) {
 } // namespace
 
 std::shared_ptr<Kernel> kernel_for(Device &device, const void *function) {
-    Registry &registry = the<Registry>();
+    Registry &registry = singleton<Registry>();
     {
         const std::shared_lock guard(registry.lock);
         const auto found = registry.symbols.find(function);
@@ -168,7 +168,7 @@ Variable variable_for(Device &device, const void *symbol) {
 }
 
 bool has_code_for(const pfat_device_info &device) {
-    Registry &registry = the<Registry>();
+    Registry &registry = singleton<Registry>();
     const std::shared_lock guard(registry.lock);
     return std::all_of(registry.fatbins.begin(), registry.fatbins.end(),
                        [&](const auto &entry) { return has_image_for(device, entry.second); });
@@ -177,7 +177,7 @@ bool has_code_for(const pfat_device_info &device) {
 int compute_capability(const Device &device) {
     if (device.is_nvidia())
         return static_cast<int>(strtol(device.info.target + strlen("sm_"), nullptr, 10));
-    Registry &registry = the<Registry>();
+    Registry &registry = singleton<Registry>();
     const std::shared_lock guard(registry.lock);
     const auto lowest =
         std::min_element(registry.fatbins.begin(), registry.fatbins.end(), [](const auto &a, const auto &b) {
@@ -187,7 +187,7 @@ int compute_capability(const Device &device) {
 }
 
 void unload_modules(Device &device) {
-    Registry &registry = the<Registry>();
+    Registry &registry = singleton<Registry>();
     const std::lock_guard guard(registry.loading);
     for (auto &[bytes, fatbin] : registry.fatbins)
         if (!fatbin.managed_on)
@@ -202,7 +202,7 @@ using namespace cudart;
 /* With -rdc, each object registers the one fatbin of the link. */
 void pfat_cudart_register_fatbin(const void *fatbin, size_t size, int cuda_arch) {
     call([&] {
-        Registry &registry = the<Registry>();
+        Registry &registry = singleton<Registry>();
         const std::scoped_lock guard(registry.loading, registry.lock);
         Fatbin &entry = registry.fatbins[fatbin];
         entry.cuda_arch = entry.bytes ? std::min(entry.cuda_arch, cuda_arch) : cuda_arch;
@@ -217,7 +217,7 @@ void pfat_cudart_unregister_fatbin(const void *fatbin) {
     if (is_exiting())
         return;
     call([&] {
-        Registry &registry = the<Registry>();
+        Registry &registry = singleton<Registry>();
         const std::lock_guard loading(registry.loading);
         const auto found = registry.fatbins.find(fatbin);
         if (found == registry.fatbins.end())
@@ -240,7 +240,7 @@ void pfat_cudart_unregister_fatbin(const void *fatbin) {
 /* A template's kernel may be in several objects, which share its address. The first serves. */
 void pfat_cudart_register_symbol(const void *fatbin, const void *address, const char *name) {
     call([&] {
-        Registry &registry = the<Registry>();
+        Registry &registry = singleton<Registry>();
         const std::scoped_lock guard(registry.loading, registry.lock);
         registry.symbols.try_emplace(address, Symbol{&registry.fatbins.at(fatbin), name, {}, {}});
     });
@@ -252,7 +252,7 @@ void pfat_cudart_register_managed(const void *fatbin, void **pointer, void *init
         return;
     *pointer = initial;
     call([&] {
-        Registry &registry = the<Registry>();
+        Registry &registry = singleton<Registry>();
         const std::lock_guard loading(registry.loading);
         Fatbin &owner = registry.fatbins.at(fatbin);
         try {

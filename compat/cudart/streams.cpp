@@ -25,10 +25,14 @@ class StreamOrders {
     std::map<const Device *, StreamOrder> orders;
 };
 
+std::shared_ptr<Stream> default_stream(Device &device) {
+    return singleton<StreamOrders>().of(device).default_stream;
+}
+
 Stream *create_stream(Device &device, unsigned flags) {
     require(flags <= cudaStreamNonBlocking, "the stream's flags are unknown");
-    return the<Handles<Stream>>().add(
-        std::make_shared<Stream>(device, the<StreamOrders>().of(device), flags));
+    return singleton<Handles<Stream>>().add(
+        std::make_shared<Stream>(device, singleton<StreamOrders>().of(device), flags));
 }
 
 /* cudaStreamPerThread, for each device that the thread has used it on. */
@@ -47,7 +51,7 @@ class ThreadStreams {
     std::shared_ptr<Stream> on(Device &device) {
         std::weak_ptr<Stream> &stream = streams[&device];
         if (stream.expired())
-            stream = the<Handles<Stream>>().find(create_stream(device, cudaStreamDefault));
+            stream = singleton<Handles<Stream>>().find(create_stream(device, cudaStreamDefault));
         return stream.lock();
     }
 
@@ -68,21 +72,17 @@ void run_callback(void *pointer) {
 
 } // namespace
 
-std::shared_ptr<Stream> default_stream(Device &device) {
-    return the<StreamOrders>().of(device).default_stream;
-}
-
 std::shared_ptr<Stream> stream_for(cudaStream_t handle) {
     if (!handle || handle == cudaStreamLegacy)
         return default_stream(current_device());
     if (handle != cudaStreamPerThread)
-        return the<Handles<Stream>>().find(handle);
+        return singleton<Handles<Stream>>().find(handle);
     thread_local ThreadStreams streams;
     return streams.on(current_device());
 }
 
 void synchronize(Device &device) {
-    for (const std::shared_ptr<Stream> &stream : the<Handles<Stream>>().all())
+    for (const std::shared_ptr<Stream> &stream : singleton<Handles<Stream>>().all())
         if (&stream->device == &device)
             check(pfat_sync(stream->native.get()));
     check(pfat_sync(default_stream(device)->native.get()));
@@ -98,7 +98,7 @@ bool try_to_synchronize(Device &device) noexcept {
 }
 
 void destroy_streams(const Device &device) {
-    for (const std::shared_ptr<Stream> &stream : the<Handles<Stream>>().all())
+    for (const std::shared_ptr<Stream> &stream : singleton<Handles<Stream>>().all())
         if (&stream->device == &device)
             cudaStreamDestroy(stream.get());
 }
@@ -132,11 +132,11 @@ void CUstream_st::wait_for_others() {
         return;
     }
     if (order.blocking_captures)
-        spoil_blocking_captures(device);
+        invalidate_blocking_captures(device);
     const uint64_t work = order.blocking_work;
     if (work == order.blocking_work_seen)
         return;
-    const std::vector<std::shared_ptr<Stream>> streams = the<Handles<Stream>>().all();
+    const std::vector<std::shared_ptr<Stream>> streams = singleton<Handles<Stream>>().all();
     const std::lock_guard guard(order.lock);
     for (const std::shared_ptr<Stream> &other : streams)
         if (&other->device == &device && other->has_new_work.exchange(false))
@@ -201,10 +201,10 @@ cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) {
 /* It waits while the stream is still listed, so that another thread's wait for the device misses nothing. */
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     return call([&] {
-        const std::shared_ptr<Stream> leaving = the<Handles<Stream>>().find(stream);
+        const std::shared_ptr<Stream> leaving = singleton<Handles<Stream>>().find(stream);
         abandon_capture(*leaving);
         const pfat_status status = pfat_sync(leaving->native.get());
-        the<Handles<Stream>>().remove(stream);
+        singleton<Handles<Stream>>().remove(stream);
         check(status);
     });
 }

@@ -38,7 +38,7 @@ struct CUstream_st {
     /* Adds a node to the capture. */
     void record(cudart::Operation operation);
 
-    /* Fails if the stream is being captured, and spoils that capture. */
+    /* Fails if the stream is being captured, and invalidates that capture. */
     void refuse_capture(const char *what) const;
 
     void synchronize();
@@ -83,8 +83,6 @@ struct StreamOrder {
 
 /* Takes the handles of the default streams too, for the current device. */
 std::shared_ptr<Stream> stream_for(cudaStream_t handle);
-
-std::shared_ptr<Stream> default_stream(Device &device);
 
 /* Waits for all its streams. */
 void synchronize(Device &device);

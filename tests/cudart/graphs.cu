@@ -54,7 +54,7 @@ static void a_capture_runs_only_when_launched(void **) {
     assert_cuda(cudaStreamDestroy(side));
 }
 
-static void what_cannot_be_captured_spoils_the_capture(void **) {
+static void what_cannot_be_captured_invalidates_the_capture(void **) {
     int *number = zeros<int>(1);
     cudaGraph_t graph;
     cudaStream_t stream = capturing_stream();
@@ -184,7 +184,7 @@ static void an_update_changes_only_later_launches(void **) {
 int run_graph_tests() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(a_capture_runs_only_when_launched),
-        cmocka_unit_test(what_cannot_be_captured_spoils_the_capture),
+        cmocka_unit_test(what_cannot_be_captured_invalidates_the_capture),
         cmocka_unit_test(a_capture_copies_and_allocates),
         cmocka_unit_test(nodes_run_after_what_they_depend_on),
         cmocka_unit_test(a_node_fills_rows_of_each_width),
