@@ -24,6 +24,7 @@ from ._streams import Graph, Stream
 _CAPABILITIES = (
     "clusters", "tensor_maps", "cooperative_launch", "early_launch", "graphs", "managed_memory", "mapped_memory",
     "register_memory", "stream_alloc", "globals", "callbacks", "occupancy", "free_memory", "wrap_streams",
+    "prefetch",
 )  # fmt: skip
 _LOAD_EAGER = 2
 _FAST_MATH, _DEBUG = 1, 2

@@ -1,5 +1,6 @@
 """Devices, loading, compiling, and fatbins."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,15 @@ def test_a_device_has_one_object(device: Device) -> None:
     with pytest.raises(Error) as caught:
         polyfat.device("cpu:9")
     assert caught.value.status == Status.NO_DEVICE
+
+
+def run_command(*words: str, cwd: Path | None = None) -> bytes:
+    return subprocess.check_output([sys.executable, "-m", "polyfat", *words], cwd=cwd)
+
+
+def test_capabilities_are_those_that_the_command_lists(device: Device) -> None:
+    listed = {each["id"]: each for each in json.loads(run_command("devices", "--json"))["devices"]}
+    assert device.info.capabilities == {name.replace("-", "_") for name in listed[device.id]["capabilities"]}
 
 
 def test_compiling_takes_macros_and_gives_the_compilers_message(device: Device) -> None:
@@ -83,19 +93,7 @@ def test_editing_a_fatbin(cpu_kernels: Module) -> None:
 
 def test_the_command_builds_what_the_package_loads(tmp_path: Path) -> None:
     (tmp_path / "fill.cu").write_text(FILL)
-    command = [
-        sys.executable,
-        "-m",
-        "polyfat",
-        "build",
-        "fill.cu",
-        "-DVALUE=3",
-        "--for",
-        "cpu",
-        "-o",
-        "f.pfat",
-    ]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    run_command("build", "fill.cu", "-DVALUE=3", "--for", "cpu", "-o", "f.pfat", cwd=tmp_path)
     x = np.zeros(1, "int32")
     fill = polyfat.device("cpu").load(tmp_path / "f.pfat")["fill"]
     fill[1, 1](x)
@@ -105,8 +103,7 @@ def test_the_command_builds_what_the_package_loads(tmp_path: Path) -> None:
 def test_a_tuned_kernel_tells_its_winner(tmp_path: Path) -> None:
     (tmp_path / "fill.cu").write_text(FILL)
     words = ["tune", "fill.cu", "fill", "buf:i32:1", "--device", "cpu", "--grid", "2", "--block", "8"]
-    command = [sys.executable, "-m", "polyfat", *words, "--sweep", "VALUE=3", "-o", "f.pfat"]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    run_command(*words, "--sweep", "VALUE=3", "-o", "f.pfat", cwd=tmp_path)
     cpu = polyfat.device("cpu")
     tuning = cpu.load(Fatbin(tmp_path / "f.pfat"))["fill"].tuning
     assert tuning is not None
