@@ -10,7 +10,7 @@ import numpy as np
 
 from ._dtypes import DTYPE_OF_WORD, DTYPES
 from ._errors import ArgumentError
-from ._libraries import View
+from ._view import View
 
 _FLOAT_FORMATS = {"f16": "<e", "f32": "<f", "f64": "<d"}
 

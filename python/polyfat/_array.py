@@ -16,8 +16,8 @@ import numpy as np
 from . import _core, _libraries
 from ._dtypes import DTYPES, dtype_name, numpy_dtype
 from ._errors import ArgumentError, Error, Status, choose
-from ._libraries import HOST, Place, View
 from ._operands import Operands, view_of
+from ._view import DLPACK_DEVICES, HOST, Place, View
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -67,7 +67,7 @@ def free_unused(device: Device) -> None:
         _core.device_sync(device._handle)
         for free, address in batch:
             free(device._handle, address)
-    except Error as error:  # the device is lost or forked otherwise, which its next use reports
+    except Error as error:  # unless it is busy, the device is lost or forked, which its next use reports
         if error.status == Status.BUSY:
             device._unfreed.extend(batch)
 
@@ -215,12 +215,12 @@ class Array(_core.Memory):
         copy: bool | None = None,
     ) -> Any:
         place = self.__dlpack_device__()
-        if copy or dl_device not in (None, place) or place[0] == _libraries.DLPACK_DEVICES["opencl"]:
+        if copy or dl_device not in (None, place) or place[0] == DLPACK_DEVICES["opencl"]:
             raise BufferError(f"{self!r} can only be shared where it is, and not through OpenCL; use numpy()")
         if place == HOST:
             self._wait()
         elif stream != -1:
-            ours = self._device._chosen_stream(None) or self._device.default_stream
+            ours = self._device._stream_or_default()
             theirs = self._device.stream(stream or 0)
             if theirs.native != ours.native and not theirs.is_capturing:
                 theirs.wait(ours)
@@ -268,7 +268,7 @@ def copy(to: Any, source: Any, stream: object = None) -> None:
         if to.memory == "pinned" or source.memory == "pinned":
             return copy(np.asarray(to), source) if to.memory == "pinned" else copy(to, np.asarray(source))
         size = _check_copy(view_of(to, "`to`"), view_of(source, "`source`"))
-        streams = [device._chosen_stream(None) or device.default_stream for device in devices]
+        streams = [device._stream_or_default() for device in devices]
         return _core.copy_between(streams[0]._handle, to.address, streams[1]._handle, source.address, size)
 
     with Operands(devices[0], stream, {"`to`": to, "`source`": source}, allow_host=True) as operands:

@@ -19,6 +19,7 @@ from ._fatbin import Fatbin, Path, Source
 from ._module import Module
 from ._operands import view_of
 from ._streams import Graph, Stream
+from ._view import DLPACK_DEVICES
 
 # The bits of PFAT_CAN_*, from the lowest.
 _CAPABILITIES = (
@@ -70,7 +71,7 @@ class Device:
         self.info = info
         self.id = info.id
         self._handle = handle
-        self._place = (_libraries.DLPACK_DEVICES[info.backend], int(info.id.partition(":")[2]))
+        self._place = (DLPACK_DEVICES[info.backend], int(info.id.partition(":")[2]))
         self._entered_stream: ContextVar[Stream | None] = ContextVar(info.id, default=None)
         self._captures: list[Graph] = []
         self._unfreed: list[tuple[Callable[[_core.Handle, int], None], int]] = []
@@ -149,7 +150,7 @@ class Device:
 
     def _finish_initialising(self) -> None:
         """So that a new array is ready for any stream."""
-        stream = self._chosen_stream(None) or self.default_stream
+        stream = self._stream_or_default()
         if not stream.is_capturing:
             stream.synchronize()
 
@@ -168,6 +169,9 @@ class Device:
 
     def _chosen_stream(self, stream: object) -> Stream | None:
         return self._entered_stream.get() if stream is None else self.stream(stream)
+
+    def _stream_or_default(self, stream: object = None) -> Stream:
+        return self._chosen_stream(stream) or self.default_stream
 
     def capture(self) -> Graph:
         """For `with device.capture() as graph:`."""

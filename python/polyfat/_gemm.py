@@ -13,8 +13,8 @@ from ._array import Array
 from ._device import Device, device
 from ._dtypes import dtype_name
 from ._errors import ArgumentError, choose
-from ._libraries import View, is_dense
 from ._operands import Operands
+from ._view import View, is_dense, place_name
 
 Activation = Literal["relu", "gelu", "gelu_tanh", "silu"]
 
@@ -87,7 +87,7 @@ class _Call(Operands):
 def _device_of(array: Any, name: str) -> Device:
     if isinstance(array, Array):
         return array.device
-    return device(_libraries.place_name(_libraries.view_of(array, name).place))
+    return device(place_name(_libraries.view_of(array, name).place))
 
 
 def _rows(view: View) -> tuple[int, int, int]:

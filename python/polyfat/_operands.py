@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from . import _core, _libraries
-from ._libraries import HOST, View
+from ._view import HOST, View, place_name
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -31,7 +31,7 @@ class Operands:
         self._allow_host = allow_host
         self._chosen = device._chosen_stream(stream)
         self._arrays: list[tuple[str, Any]] = []
-        self._owners: list[object] = []
+        self._owners: list[object] = []  # they keep the views' memory alive
         self._streams: dict[int, Stream] = {}
         self._needs_wait = False
         self.views = {name: self._admit(array, name) for name, array in arrays.items() if array is not None}
@@ -49,7 +49,7 @@ class Operands:
         else:
             view = _libraries.view_of(array, name)
             if view.place != device._place and not (self._allow_host and view.place == HOST):
-                raise view.refuse(f"is on {_libraries.place_name(view.place)}, and must be on {device.id}")
+                raise view.refuse(f"is on {place_name(view.place)}, and must be on {device.id}")
             native = _libraries.current_stream(array, view.place)
             self._needs_wait |= native is None
             # DLPack has an array that names no stream ready on the default one.

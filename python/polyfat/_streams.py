@@ -108,7 +108,7 @@ class Graph:
         try:
             handle = _core.capture_end(self.stream._handle)
         except Error:
-            if not failure:  # which would be the cause
+            if not failure:  # otherwise the block's own exception is the cause, and is raised instead
                 raise
         if not failure:
             self._handle = handle

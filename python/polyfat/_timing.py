@@ -37,7 +37,7 @@ def measure(
     if runs < 1:
         raise ArgumentError(f"runs is {runs}, and must be at least 1")
     filler = device.empty(2 * device.info.l2_bytes, "uint8") if cold else None
-    with device._chosen_stream(stream) or device.default_stream as timed:
+    with device._stream_or_default(stream) as timed:
         for _ in range(warmup):
             work()
         pairs = []
