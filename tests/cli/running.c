@@ -186,14 +186,9 @@ static void run_gives_a_kernels_result_on_the_cpu(void **state) {
     assert_contains(text, "hit, so nothing was compiled");
 }
 
-static void need_gemm(void) {
-    if (!strstr(output_of("polyfat --help"), "\n  gemm "))
-        skip_because("this build has no GEMM");
-}
-
 static void gemm_is_exact_on_the_cpu_and_then_hits_the_cache(void **state) {
     (void)state;
-    need_gemm();
+    need_command("gemm");
     need_cpu();
     assert_json(output_of(ON_CPU "gemm --shape 33x65x17 -n 2 --json"), "load.kind", "host");
     const char *json = output_of(ON_CPU "gemm --shape 33x65x17 -n 2 --jit --json");
@@ -215,7 +210,7 @@ static void gemm_is_exact_on_the_cpu_and_then_hits_the_cache(void **state) {
 
 static void gemm_runs_on_all_devices(void **state) {
     (void)state;
-    need_gemm();
+    need_command("gemm");
     need_cpu();
     const outcome all =
         expect_exit(1, "POLYFAT_BACKENDS=cuda,cpu polyfat gemm -d all --shape 8x8x1K -n 1 --json");
@@ -227,7 +222,7 @@ static void gemm_runs_on_all_devices(void **state) {
 
 static void gemm_fails_when_no_kernel_ran(void **state) {
     (void)state;
-    need_gemm();
+    need_command("gemm");
     const outcome faked = expect_exit(1, "polyfat gemm --shape 64x64x64 -n 1 --json");
     assert_json(faked.out, "exact", "false");
     assert_contains(faked.err, "the result is wrong");

@@ -107,6 +107,15 @@ void pack_sample(void) {
               "in/gfx11-generic.hsaco");
 }
 
+bool has_command(const char *name) {
+    return strstr(output_of("polyfat --help"), text_of("\n  %s ", name)) != NULL;
+}
+
+void need_command(const char *name) {
+    if (!has_command(name))
+        skip_because("this build has no `polyfat %s`", name);
+}
+
 void need_cpu(void) {
     if (!strstr(output_of("POLYFAT_BACKENDS=cpu polyfat devices --json"), "lower-host"))
         skip_because("SPIR-V reaches the CPU through polyfat-lower, which was not built");

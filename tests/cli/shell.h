@@ -41,6 +41,10 @@ const char *targets_in(const char *file);
 /* Makes k.pfat: sm_75, sm_90a and compute_75, gfx942 and gfx11-generic, in one unit. */
 void pack_sample(void);
 
+/* For the commands that a build may lack. The second skips the test. */
+bool has_command(const char *name);
+void need_command(const char *name);
+
 /* Skips the test unless kernels can be built for the CPU. */
 void need_cpu(void);
 

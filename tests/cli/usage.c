@@ -23,8 +23,8 @@ static void the_manual_and_the_help_agree(void **state) {
     const char *manual = read_text(source_path("docs/command.md"));
     const char *man_page = read_text(build_path("share/man/man1/polyfat.1"));
     const char *overview = output_of("polyfat --help");
-    const bool has_gemm = strstr(overview, "\n  gemm ");
-    const bool has_compare = strstr(overview, "\n  compare ");
+    const bool has_gemm = has_command("gemm");
+    const bool has_compare = has_command("compare");
     const char *all_help = "--version";
     size_t commands = 0;
     for (const char *rest = overview, *name = next_word(&rest, "\n  "); name;
@@ -165,8 +165,7 @@ static void pipes_and_odd_names_give_the_same_result(void **state) {
                         output_of("polyfat list in/cuda.library"));
 }
 
-/* Makes `extract` slow: its second file is a pipe, which is read only a while after the first has appeared.
- */
+/* Makes `extract` slow: its second file is a pipe, which is read only a while after the first appears. */
 static const char *slow_extract(const char *stderr_path) {
     return text_of("rm -rf d; mkdir d; mkfifo d/default.sm_90a.cubin; polyfat extract k.pfat -o d 2>%s & "
                    "until [ -e d/default.sm_75.cubin ]; do sleep 0.01; done; "

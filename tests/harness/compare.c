@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static void need_compare(void) {
-    if (!strstr(output_of("polyfat --help"), "\n  compare "))
-        skip_because("this build has no compare, which needs Jansson");
-}
-
 static void write_text(const char *path, const char *text) {
     write_file(path, text, strlen(text));
 }
@@ -28,7 +23,7 @@ static void only_changes_past_the_noise_count(void **state) {
         {100, 10.5, 0.4, "slower"}, {100, 9.5, 0.4, "faster"}, {100, 10.5, 0.6, "same"},
         {100, 10.1, 0, "same"},     {5, 10.5, 0.4, "same"},    {2, 20, 0, "too few runs"},
     };
-    need_compare();
+    need_command("compare");
     for (size_t i = 0; i < PF_COUNT(cases); i++) {
         write_text("a", text_of("{%s}", timing(cases[i].count, 10, cases[i].spread)));
         write_text("b", text_of("{%s}", timing(cases[i].count, cases[i].median, cases[i].spread)));
@@ -42,7 +37,7 @@ static void only_changes_past_the_noise_count(void **state) {
 
 static void candidates_pair_by_their_parameters(void **state) {
     (void)state;
-    need_compare();
+    need_command("compare");
     write_text(
         "a", text_of("{\"driver\": \"1\", \"candidates\": [{\"parameters\": {\"A\": 1, \"T\": \"int\"}, %s},"
                      "{\"parameters\": {\"A\": 2}, %s}, {\"parameters\": {\"A\": 3}, %s}]}",
@@ -60,7 +55,7 @@ static void candidates_pair_by_their_parameters(void **state) {
 
 static void the_commands_own_reports_are_read(void **state) {
     (void)state;
-    need_compare();
+    need_command("compare");
     output_of("polyfat run in/compute_75.ptx empty -d all -n 9 --json >a");
     assert_json(output_of("polyfat compare a a --json"), "comparisons.*.name", "cuda:0 cuda:1");
     assert_json(output_of("polyfat compare a a --json"), "comparisons.*.verdict", "same same");
@@ -77,7 +72,7 @@ static void other_input_is_refused_with_the_cause(void **state) {
         {"sed s/10/-10/ a", "positive"},
         {"polyfat devices --json", "has no \"run_ms\""},
     };
-    need_compare();
+    need_command("compare");
     write_text("a", text_of("{%s}\n", timing(9, 10, 0)));
     for (size_t i = 0; i < PF_COUNT(cases); i++)
         expect_failure(1, text_of("%s >b; polyfat compare a b", cases[i][0]), cases[i][1]);

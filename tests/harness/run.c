@@ -167,9 +167,9 @@ static void shapes_are_expressions(void **state) {
     expect_failure(2, run("look null --shared 1/0"), "divides by zero");
     expect_failure(2, run("look null --shared 8T*8T"), "overflows");
     expect_failure(2, run("look null --block 32,64"), "tune --sweep block=");
-    const outcome released = expect_exit(0, run("look null --block 4,5,6 -n 1 --json"));
-    assert_json(released.out, "runs.0.block", "[4,5,6]");
-    assert_contains(released.err, "is one shape, 4x5x6");
+    const outcome commas = expect_exit(0, run("look null --block 4,5,6 -n 1 --json"));
+    assert_json(commas.out, "runs.0.block", "[4,5,6]");
+    assert_contains(commas.err, "is one shape, 4x5x6");
 }
 
 static void types_are_checked(void **state) {
