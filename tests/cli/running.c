@@ -3,7 +3,6 @@
 #include "tests/cli/shell.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define ON_CPU "POLYFAT_BACKENDS=cpu polyfat "
 

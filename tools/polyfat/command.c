@@ -1,5 +1,6 @@
 #include "tools/polyfat/command.h"
 
+#include "common/prefix.h"
 #include "tools/support/text.h"
 
 #include <errno.h>
@@ -125,7 +126,7 @@ static const option_spec *find_option(const command *which, const char *word, co
  * since a compiler's flags look the same. */
 static bool is_long_option(const command *which, const char *word) {
     const char *value = NULL;
-    return strncmp(word, "--", 2) == 0 && find_option(which, word, &value);
+    return pf_starts_with(word, "--") && find_option(which, word, &value);
 }
 
 static pfat_status parse_option(const command *which, invocation *call, char **words, int count, int *at) {

@@ -1,12 +1,11 @@
 #include "tools/polyfat/coverage.h"
 
+#include "common/prefix.h"
 #include "fatbin/models.h"
 #include "tools/polyfat/command.h"
 #include "tools/polyfat/targets.h"
 #include "tools/support/table.h"
 #include "tools/support/text.h"
-
-#include <string.h>
 
 /* From worst to best. */
 typedef enum route {
@@ -74,7 +73,7 @@ static pfat_status find_coverage(const pfat_fatbin *fatbin, const pf_model *mode
 static pf_phrase driver_text(const pf_model *model, uint32_t version) {
     pf_phrase phrase;
     snprintf(phrase.text, sizeof phrase.text, "%s %u.%u",
-             strncmp(model->target, "gfx", 3) == 0 ? "ROCm" : "CUDA", version / MAJOR_STEP,
+             pf_starts_with(model->target, "gfx") ? "ROCm" : "CUDA", version / MAJOR_STEP,
              version % MAJOR_STEP / MINOR_STEP);
     return phrase;
 }

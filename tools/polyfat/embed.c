@@ -1,6 +1,7 @@
 #include "tools/polyfat/embed.h"
 
 #include "common/file.h"
+#include "common/prefix.h"
 
 #include <elf.h>
 #include <string.h>
@@ -112,7 +113,7 @@ static const char header_mark[] = "/* Made by polyfat build --embed. */\n";
 static pfat_status check_replaceable(const char *path) {
     pf_buffer old = {0};
     (void)pf_read_file(path, SIZE_MAX / 2, &old);
-    const bool ours = !old.size || strncmp(pf_buffer_text(&old), header_mark, strlen(header_mark)) == 0;
+    const bool ours = !old.size || pf_starts_with(pf_buffer_text(&old), header_mark);
     pf_buffer_free(&old);
     return ours ? PFAT_OK
                 : pf_fail(PFAT_ERROR_EXISTS,

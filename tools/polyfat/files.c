@@ -1,6 +1,7 @@
 #include "tools/polyfat/files.h"
 
 #include "common/file.h"
+#include "common/util.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -40,7 +41,7 @@ bool same_file(const char *path, const char *other_path) {
 pfat_status read_input(const char *path, size_t limit, pf_buffer *out) {
     struct stat file;
     if ((is_dash(path) ? fstat(STDIN_FILENO, &file) : stat(path, &file)) == 0 && !S_ISREG(file.st_mode))
-        limit = limit < PFAT_MAX_STREAM_SIZE ? limit : PFAT_MAX_STREAM_SIZE;
+        limit = pf_min(limit, PFAT_MAX_STREAM_SIZE);
     return is_dash(path) ? within_input(pf_read_rest(STDIN_FILENO, limit, out), path)
                          : pf_read_file(path, limit, out);
 }

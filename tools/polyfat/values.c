@@ -1,6 +1,7 @@
 #include "tools/polyfat/values.h"
 
 #include "common/buffer.h"
+#include "common/prefix.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -20,12 +21,6 @@ bool take_number(const char **text, uint64_t *out_value) {
     return errno == 0;
 }
 
-bool take_prefix(const char **text, const char *prefix) {
-    const bool found = strncmp(*text, prefix, strlen(prefix)) == 0;
-    *text += found ? strlen(prefix) : 0;
-    return found;
-}
-
 bool take_size(const char **text, uint64_t *out_value) {
     static const char units[] = "KMGT";
     if (!take_number(text, out_value))
@@ -34,7 +29,7 @@ bool take_size(const char **text, uint64_t *out_value) {
     if (!unit)
         return true;
     ++*text;
-    (void)(take_prefix(text, "iB") || take_prefix(text, "B"));
+    (void)(pf_skip_prefix(text, "iB") || pf_skip_prefix(text, "B"));
     return !__builtin_mul_overflow(*out_value, UINT64_C(1) << (10 * (unit - units + 1)), out_value);
 }
 

@@ -12,9 +12,6 @@ bool take_number(const char **text, uint64_t *out_value);
 /* The same with K, M, G or T after them, which are powers of 1024 and may end in B or iB. */
 bool take_size(const char **text, uint64_t *out_value);
 
-/* Moves past the prefix, if the text starts with it. */
-bool take_prefix(const char **text, const char *prefix);
-
 /* A finite number that is not negative. */
 pfat_status real_option(invocation *call, const char *name, double *value);
 

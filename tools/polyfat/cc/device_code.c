@@ -1,5 +1,6 @@
 #include "tools/polyfat/cc/device_code.h"
 
+#include "common/prefix.h"
 #include "tools/polyfat/advice.h"
 
 #include <stdlib.h>
@@ -39,9 +40,8 @@ static pfat_status add_architectures(const cc_flags *flags, pf_words *targets, u
 }
 
 static bool defines_cuda_arch(const cc_flags *flags) {
-    static const char name[] = "PFAT_CUDA_ARCH=";
     for (const char *const *word = pf_words_list(&flags->build); *word; word++)
-        if (strncmp(*word, name, strlen(name)) == 0)
+        if (pf_starts_with(*word, "PFAT_CUDA_ARCH="))
             return true;
     return false;
 }

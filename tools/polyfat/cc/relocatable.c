@@ -1,6 +1,7 @@
 #include "tools/polyfat/cc/relocatable.h"
 
 #include "common/file.h"
+#include "common/prefix.h"
 #include "common/search.h"
 #include "tools/polyfat/cc/device_code.h"
 #include "tools/polyfat/embed.h"
@@ -71,7 +72,7 @@ static pfat_status read_file(const char *path, found_code *found) {
 static bool find_archive(const char *const *inputs, const char *name, char out_path[PATH_MAX]) {
     char file[PATH_MAX];
     for (; *inputs; inputs++) {
-        const char *folder = strncmp(*inputs, "-L", 2) == 0 ? *inputs + 2 : NULL;
+        const char *folder = pf_starts_with(*inputs, "-L") ? *inputs + 2 : NULL;
         (void)snprintf(file, sizeof file, "lib%s.so", name);
         if (pf_find_in(folder, file, out_path))
             return false;
@@ -87,7 +88,7 @@ static pfat_status read_inputs(const char *const *inputs, found_code *found) {
     pfat_status status = PFAT_OK;
     for (const char *const *input = inputs; *input && status == PFAT_OK; input++) {
         char archive[PATH_MAX];
-        const bool is_library = strncmp(*input, "-l", 2) == 0 && find_archive(inputs, *input + 2, archive);
+        const bool is_library = pf_starts_with(*input, "-l") && find_archive(inputs, *input + 2, archive);
         const char *path = is_library ? archive : *input;
         if (*path != '-' && !pf_words_have(&seen, path))
             status = read_file(path, found);

@@ -1,4 +1,5 @@
 #include "common/file.h"
+#include "common/prefix.h"
 #include "common/search.h"
 #include "common/util.h"
 #include "compilers/depfile.h"
@@ -102,8 +103,7 @@ static pfat_status write_dependencies(const compilation *run, const char *object
     const cc_flags *flags = &run->flags;
     pf_words files = {0};
     for (const char *const *file = pf_words_list(&run->job.dependencies); *file; file++)
-        if (strncmp(*file, run->job.scratch, strlen(run->job.scratch)) != 0 &&
-            strcmp(*file, "/dev/null") != 0)
+        if (!pf_starts_with(*file, run->job.scratch) && strcmp(*file, "/dev/null") != 0)
             PF_WORDS_ADD(&files, *file);
     pf_buffer text = {0};
     pf_depfile_format(flags->depfile_target ? flags->depfile_target : object, &files, &text);

@@ -1,3 +1,4 @@
+#include "common/prefix.h"
 #include "common/util.h"
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/values.h"
@@ -88,7 +89,7 @@ static pfat_status parse_report(report *self, const pf_buffer *bytes) {
     const char *text = pf_buffer_text(bytes);
     if (strlen(text) < bytes->size)
         return pf_fail(PFAT_ERROR_FORMAT, "it has a NUL, so it is UTF-16 or no text; save it as UTF-8");
-    take_prefix(&text, "\xEF\xBB\xBF");
+    pf_skip_prefix(&text, "\xEF\xBB\xBF");
     json_error_t error;
     self->root = json_loads(text, JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &error);
     if (!self->root)

@@ -1,3 +1,4 @@
+#include "common/prefix.h"
 #include "fatbin/names.h"
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/images.h"
@@ -120,7 +121,7 @@ static void print_kernel(const pfat_fatbin *fatbin, definition *first, const def
     }
     pf_buffer line = {0};
     append_signature(&line, fullest);
-    if (strncmp(fullest->name, "_Z", 2) == 0)
+    if (pf_starts_with(fullest->name, "_Z"))
         pf_buffer_printf(&targets, "\n    symbol %s", fullest->name);
     append_requirement(&line, "block", fullest->required_block);
     append_requirement(&line, "cluster", fullest->required_cluster);

@@ -1,6 +1,8 @@
 #include "tools/polyfat/harness/array.h"
 
 #include "common/file.h"
+#include "common/prefix.h"
+#include "common/util.h"
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/harness/npy.h"
 
@@ -29,7 +31,7 @@ static pfat_status decode(const char *path, array *self) {
     }
     if (fnmatch("*.np[yz]", path, FNM_CASEFOLD) == 0 || !self->type)
         return pf_fail(PFAT_ERROR_FORMAT, "it is not a .npy file; %s",
-                       strncmp(pf_buffer_text(&self->bytes), "PK", 2) == 0
+                       pf_starts_with(pf_buffer_text(&self->bytes), "PK")
                            ? "unzip an archive such as .npz, or write the array with numpy.save"
                            : "write it with numpy.save, or give bare values another name and a TYPE");
     if (self->bytes.size == 0 || self->bytes.size % self->type->size != 0)
@@ -43,7 +45,7 @@ static pfat_status decode(const char *path, array *self) {
 pfat_status read_array(const char *path, const element_type *type, array *out_array) {
     const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     *out_array = (array){.type = type, .rank = 1};
-    PF_TRY(read_input(path, memory < LARGEST_ARRAY ? memory : LARGEST_ARRAY, &out_array->bytes));
+    PF_TRY(read_input(path, pf_min(memory, LARGEST_ARRAY), &out_array->bytes));
     return within_input(decode(path, out_array), path);
 }
 

@@ -1,5 +1,6 @@
 #include "tools/polyfat/harness/buffers.h"
 
+#include "common/util.h"
 #include "tools/polyfat/session.h"
 
 #include <stdlib.h>
@@ -108,7 +109,7 @@ pfat_status restore_on_reset(device_buffers *self, size_t position) {
 pfat_status flush_on_reset(device_buffers *self) {
     pfat_device *device = pfat_stream_device(self->stream);
     const size_t bytes = FILLER_PER_L2 * device_info_of(device).l2_bytes;
-    self->filler_bytes = bytes > SMALLEST_FILLER ? bytes : SMALLEST_FILLER;
+    self->filler_bytes = pf_max(bytes, SMALLEST_FILLER);
     return pfat_alloc(device, self->filler_bytes, &self->filler);
 }
 

@@ -1,5 +1,6 @@
 #include "tools/polyfat/harness/expression.h"
 
+#include "common/prefix.h"
 #include "common/util.h"
 #include "tools/polyfat/values.h"
 
@@ -52,7 +53,7 @@ static const struct {
 
 static bool take(parser *self, const char *word) {
     self->at += strspn(self->at, " \t");
-    return take_prefix(&self->at, word);
+    return pf_skip_prefix(&self->at, word);
 }
 
 static pfat_status unexpected(const parser *self) {

@@ -1,5 +1,6 @@
 #include "tools/polyfat/harness/kernel_args.h"
 
+#include "common/prefix.h"
 #include "tools/polyfat/files.h"
 #include "tools/polyfat/values.h"
 
@@ -23,14 +24,14 @@ static uint64_t take_shape(const char **text, array *value) {
         if (!take_size(text, side) || *side == 0)
             return 0;
         count = *side > UINT64_MAX / count ? UINT64_MAX : count * *side;
-    } while (value->rank < MAX_RANK && take_prefix(text, "x"));
+    } while (value->rank < MAX_RANK && pf_skip_prefix(text, "x"));
     return count;
 }
 
 static pfat_status fill_buffer(invocation *call, kernel_arg *arg, uint64_t count, const char *fill,
                                uint64_t seed) {
     const element_type *type = arg->value.type;
-    const bool ranged = take_prefix(&fill, "random:");
+    const bool ranged = pf_skip_prefix(&fill, "random:");
     const bool random = !ranged && strcmp(fill, "random") == 0;
     const bool iota = !ranged && strcmp(fill, "iota") == 0;
     uint64_t bits = 0;
@@ -81,7 +82,7 @@ static pfat_status read_buffer(kernel_arg *arg, const char *path) {
 static pfat_status parse_buffer(invocation *call, const char *text, uint64_t seed, kernel_arg *arg) {
     arg->form = ARG_BUFFER;
     const bool typed = take_type(&text, &arg->value);
-    if (take_prefix(&text, "@"))
+    if (pf_skip_prefix(&text, "@"))
         return read_buffer(arg, text);
     const uint64_t count = typed ? take_shape(&text, &arg->value) : 0;
     if (count == 0 || (*text && *text != ':'))
@@ -107,16 +108,16 @@ static pfat_status parse_arg(invocation *call, uint64_t seed, kernel_arg *arg) {
     const char *text = arg->spelling;
     array *value = &arg->value;
     uint64_t number = 0;
-    if (take_prefix(&text, "buf:"))
+    if (pf_skip_prefix(&text, "buf:"))
         return parse_buffer(call, text, seed, arg);
     if (strcmp(text, "null") == 0) {
         arg->form = ARG_NULL;
-    } else if (take_prefix(&text, "local:")) {
+    } else if (pf_skip_prefix(&text, "local:")) {
         if (!take_size(&text, &number) || *text || number > UINT32_MAX)
             return usage_error(call, "'%s': local: takes a number of bytes", arg->spelling);
         arg->form = ARG_LOCAL;
         arg->local_bytes = number;
-    } else if (take_prefix(&text, "bytes:")) {
+    } else if (pf_skip_prefix(&text, "bytes:")) {
         if (!parse_hex(text, &value->bytes))
             return usage_error(call, "'%s': bytes: takes pairs of hexadecimal digits", arg->spelling);
         arg->form = ARG_BYTES;
@@ -154,7 +155,7 @@ static pfat_status read_request(invocation *call, const argument *given, kernel_
     const bool has_file = is_option(given, "save") || is_option(given, "expect");
     const char *rest = given->value;
     uint64_t position = 0;
-    if (!take_number(&rest, &position) || (has_file ? !take_prefix(&rest, "=") || !*rest : *rest != 0))
+    if (!take_number(&rest, &position) || (has_file ? !pf_skip_prefix(&rest, "=") || !*rest : *rest != 0))
         return usage_error(call, "--%s takes %s, not '%s'", given->option, has_file ? "N=FILE" : "a number",
                            given->value);
     if (position < 1 || position > args->count || args->items[position - 1].form != ARG_BUFFER)

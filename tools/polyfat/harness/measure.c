@@ -93,7 +93,7 @@ static pfat_status time_batch(const timer *self, size_t count, pf_buffer *sample
 
 static pfat_status time_runs(const timer *self, uint64_t count, pf_buffer *samples) {
     for (uint64_t done = 0; done < count; done += BATCH)
-        PF_TRY(time_batch(self, count - done < BATCH ? count - done : BATCH, samples));
+        PF_TRY(time_batch(self, pf_min(count - done, BATCH), samples));
     return PFAT_OK;
 }
 

@@ -1,6 +1,6 @@
 #include "tools/polyfat/harness/npy.h"
 
-#include "tools/polyfat/values.h"
+#include "common/prefix.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -25,12 +25,12 @@ typedef struct header {
 } header;
 
 bool is_npy(const pf_buffer *file) {
-    return strncmp(pf_buffer_text(file), MAGIC, strlen(MAGIC)) == 0;
+    return pf_starts_with(pf_buffer_text(file), MAGIC);
 }
 
 static bool take(header *self, const char *word) {
     self->at += strspn(self->at, " \t\r\n");
-    return take_prefix(&self->at, word);
+    return pf_skip_prefix(&self->at, word);
 }
 
 static bool take_string(header *self, char text[16]) {

@@ -1,5 +1,6 @@
 #include "tools/polyfat/harness/trial.h"
 
+#include "common/util.h"
 #include "tools/polyfat/values.h"
 
 enum {
@@ -34,7 +35,7 @@ pfat_status read_trial_plan(invocation *call, trial_plan *plan) {
     PF_TRY(real_option(call, "atol", &plan->tolerance.absolute));
     PF_TRY(real_option(call, "timeout", &plan->timeout_s));
     PF_TRY(number_option(call, "guard", 0, LARGEST_GUARD, &plan->guard_bytes));
-    plan->guard_bytes += (0 - plan->guard_bytes) % BUFFER_ALIGNMENT;
+    plan->guard_bytes = pf_round_up(plan->guard_bytes, BUFFER_ALIGNMENT);
     return read_kernel_args(call, 2, &plan->args);
 }
 

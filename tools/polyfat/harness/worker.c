@@ -200,7 +200,7 @@ pfat_status worker_receive_struct(worker *self, void *out, size_t size) {
     pf_buffer bytes = {0};
     const pfat_status status = worker_receive(self, &bytes);
     if (status == PFAT_OK)
-        memcpy(out, bytes.data, bytes.size < size ? bytes.size : size);
+        memcpy(out, bytes.data, pf_min(bytes.size, size));
     pf_buffer_free(&bytes);
     return status;
 }

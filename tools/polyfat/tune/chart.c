@@ -1,4 +1,5 @@
 #include "common/file.h"
+#include "common/util.h"
 #include "tools/polyfat/tune/report.h"
 
 #include <math.h>
@@ -54,7 +55,7 @@ pfat_status write_chart(const char *path, const sweep *self, const size_t *ranki
     size_t longest_name = 0;
     double full_ratio = 1;
     for (const candidate *each = self->candidates; each < self->candidates + self->count; each++) {
-        longest_name = each->name.size > longest_name ? each->name.size : longest_name;
+        longest_name = pf_max(each->name.size, longest_name);
         if (each->status == CANDIDATE_OK)
             full_ratio = fmax(full_ratio, fmin(each->ms.median / best->ms.median, WIDEST_RATIO));
     }

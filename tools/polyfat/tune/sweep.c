@@ -1,5 +1,6 @@
 #include "tools/polyfat/tune/sweep.h"
 
+#include "common/prefix.h"
 #include "tools/polyfat/harness/expression.h"
 #include "tools/polyfat/values.h"
 
@@ -34,7 +35,7 @@ const char *find_same_name(const pf_words *list, const char *entry) {
 }
 
 static bool is_block(const char *entry) {
-    return take_prefix(&entry, "block=");
+    return pf_starts_with(entry, "block=");
 }
 
 static pfat_status add_value(invocation *call, const char *given, int name_length, char *value,
