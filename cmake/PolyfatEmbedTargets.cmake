@@ -59,7 +59,7 @@ function(_polyfat_probe_command out)
     get_filename_component(top "${CMAKE_CURRENT_FUNCTION_LIST_DIR}" DIRECTORY)
     file(GLOB sources "${top}/compilers/*/check.c")
     foreach(source common/buffer common/error common/file common/host_target common/program common/search common/words
-                   compilers/locate compilers/toolchain fatbin/models fatbin/target tools/polyfat-pack/probe)
+                   compilers/locate compilers/target_groups compilers/toolchain fatbin/models fatbin/target tools/polyfat-pack/probe)
         list(APPEND sources "${top}/${source}.c")
     endforeach()
     set(stale FALSE)

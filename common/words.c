@@ -59,3 +59,12 @@ void pf_words_free(pf_words *words) {
     pf_buffer_free(&words->pointers);
     words->count = 0;
 }
+
+bool pf_has_word(const char *text, const char *word) {
+    static const char spaces[] = " \t\n";
+    const size_t length = strlen(word);
+    for (const char *at = strstr(text, word); length > 0 && at; at = strstr(at + 1, word))
+        if ((at == text || strchr(spaces, at[-1])) && (!at[length] || strchr(spaces, at[length])))
+            return true;
+    return false;
+}

@@ -27,4 +27,7 @@ bool pf_words_have(const pf_words *words, const char *word);
 pfat_status pf_words_status(const pf_words *words);
 void pf_words_free(pf_words *words);
 
+/* Whether `word` stands in `text` with white space, or an end of the text, on both sides. */
+bool pf_has_word(const char *text, const char *word);
+
 #endif

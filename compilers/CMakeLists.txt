@@ -9,12 +9,12 @@ if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
 endif()
 
 target_sources(polyfat_pure PRIVATE
-  depfile.c for_device.c locate.c math_libraries.c source.c toolchain.c type_probe.c
+  depfile.c for_device.c locate.c math_libraries.c recipe.c source.c target_groups.c toolchain.c
+  toolchain_identity.c toolkit.c type_probe.c
   clang/check.c clang/compile.c clang/dialect.c clang/host.c clang/relocatable.c
   lower/compiler.c lower/programs.c lower/tools.c lower/validate.c
   nvcc/check.c nvcc/compile.c
   nvjitlink/compiler.c nvjitlink/link.c nvjitlink/ptxas.c
   nvrtc/compile.c
-  ptx/graph.c ptx/negation.c ptx/split.c ptx/text.c ptx/version.c
-  spirv/screen.c spirv/validate.c
-  toolkit.c)
+  ptx/graph.c ptx/linker.c ptx/log.c ptx/negation.c ptx/options.c ptx/split.c ptx/version.c
+  spirv/screen.c spirv/validate.c)

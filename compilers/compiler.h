@@ -15,8 +15,8 @@ typedef struct pf_compiler_facts {
 typedef struct pf_compile_input {
     const void *bytes; /* checked by structure; a NUL follows them */
     size_t size;
-    pfat_image_kind
-        kind; /* PFAT_IMAGE_OTHER: a vendor's container with an image that only the vendor can decode */
+    /* PFAT_IMAGE_OTHER: a vendor's container with an image that only the vendor can decode. */
+    pfat_image_kind kind;
 } pf_compile_input;
 
 /* Several inputs are relocatable code, to be linked. */
@@ -54,8 +54,8 @@ typedef struct pf_compiler {
                         void **out_compiler);
     void (*close)(void *compiler); /* may be NULL */
 
-    /* Stands for the facts' identity where that is slow to find, since a load of native code needs none. The
-     * text lasts as long as the compiler. May be NULL. */
+    /* Gives the identity in place of `facts`, for a compiler whose identity is slow to find: a load of native
+     * code never asks. The text lasts as long as the compiler. May be NULL. */
     const char *(*identify)(void *compiler);
 
     /* Appends the result to `code`, and what the compiler said to `log`. May run on several threads at once.

@@ -1,6 +1,7 @@
 #include "compilers/for_device.h"
 
 #include "common/file.h"
+#include "compilers/toolchain_identity.h"
 #include "compilers/type_probe.h"
 #include "fatbin/images/ptx_lexer.h"
 

@@ -1,12 +1,11 @@
 #include "compilers/locate.h"
 
+#include "common/environment.h"
 #include "common/search.h"
 #include "common/util.h"
 
 #include <dlfcn.h>
 #include <link.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 /* The build sets these where its install folders are not the usual ones. */
 #ifndef PF_LIB_TO_BIN
@@ -17,17 +16,17 @@
 
 bool pf_locate_dependency(const char *name, char out_path[PATH_MAX]) {
     char link[PATH_MAX];
-    return pf_find_in(secure_getenv("POLYFAT_DEPS_DIR"), name, out_path) ||
-           (pf_find_in(secure_getenv("XDG_CACHE_HOME"), "polyfat-deps", link) &&
+    return pf_find_in(pf_environment("POLYFAT_DEPS_DIR"), name, out_path) ||
+           (pf_find_in(pf_environment("XDG_CACHE_HOME"), "polyfat-deps", link) &&
             pf_find_in(link, name, out_path)) ||
-           (pf_find_in(secure_getenv("HOME"), ".cache/polyfat-deps", link) &&
+           (pf_find_in(pf_environment("HOME"), ".cache/polyfat-deps", link) &&
             pf_find_in(link, name, out_path));
 }
 
 bool pf_locate_nvcc(char out_path[PATH_MAX]) {
     static const char nvcc[] = "bin/nvcc";
-    return pf_find_in(secure_getenv("CUDA_PATH"), nvcc, out_path) ||
-           pf_find_in(secure_getenv("CUDA_HOME"), nvcc, out_path) || pf_find_on_path("nvcc", out_path) ||
+    return pf_find_in(pf_environment("CUDA_PATH"), nvcc, out_path) ||
+           pf_find_in(pf_environment("CUDA_HOME"), nvcc, out_path) || pf_find_on_path("nvcc", out_path) ||
            pf_find_in("/usr/local/cuda", nvcc, out_path) || pf_find_in("/opt/cuda", nvcc, out_path) ||
            pf_locate_dependency("cuda/nvidia/cu13/bin/nvcc", out_path);
 }

@@ -3,7 +3,6 @@
 #ifndef POLYFAT_COMPILERS_LOCATE_H
 #define POLYFAT_COMPILERS_LOCATE_H
 
-#include "common/program.h"
 #include "common/search.h"
 
 /* In CUDA_PATH, CUDA_HOME, PATH, /usr/local/cuda and /opt/cuda, then among what scripts/setup installed. */

@@ -3,8 +3,11 @@
 #ifndef POLYFAT_COMPILERS_MATH_LIBRARIES_H
 #define POLYFAT_COMPILERS_MATH_LIBRARIES_H
 
-#include "common/program.h"
 #include "common/search.h"
+
+/* The files of libclc. The CPU uses NVIDIA's. */
+#define PF_LIBCLC_NVPTX "nvptx64--.bc"
+#define PF_LIBCLC_AMDGCN "amdgcn-amd-amdhsa.bc"
 
 #define PF_ROCM_LIBRARIES_REMEDY                                                                             \
     "Run scripts/setup, or set POLYFAT_ROCM_BITCODE_DIR to the folder of ocml.bc and ockl.bc"

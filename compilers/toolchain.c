@@ -1,6 +1,6 @@
 #include "compilers/toolchain.h"
 
-#include "common/host_target.h"
+#include "common/environment.h"
 #include "common/search.h"
 #include "common/util.h"
 #include "compilers/locate.h"
@@ -14,17 +14,10 @@ enum {
     DEFAULT_TIMEOUT_MS = 30 * 60 * 1000
 };
 
-/* Native code for common GPUs, then the forms that cover the others and those still to come. */
-static const char *const groups[][2] = {
-    {"nvidia", "sm_75 sm_80 sm_90 sm_100 sm_120 compute_75"},
-    {"amd", "gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201 gfx10-3-generic gfx11-generic gfx12-generic"},
-    {"cpu", PF_CPU_TARGETS(" ")},
-    {"default", "nvidia amd spirv64 cpu"},
-};
-
 static const char *setting(const char *option, const char *variable) {
-    const char *value = option ? option : secure_getenv(variable);
-    return value && *value ? value : NULL;
+    if (!option)
+        return pf_environment(variable);
+    return *option ? option : NULL;
 }
 
 /* What is named is taken as it is, so that a wrong name shows in the message of the check. */
@@ -45,7 +38,7 @@ pfat_status pf_toolchain_open(const pf_toolchain_options *options, pf_toolchain 
     choose_path(setting(options->headers, "POLYFAT_HEADERS"), pf_locate_headers, tools->headers);
     pf_words_add_list(&tools->launcher, "", options->launcher);
 
-    const char *timeout = setting(NULL, "POLYFAT_BUILD_TIMEOUT_MS");
+    const char *timeout = pf_environment("POLYFAT_BUILD_TIMEOUT_MS");
     if (!tools->timeout_ms && timeout) {
         const unsigned long long ms = strtoull(timeout, NULL, 10);
         if (timeout[strspn(timeout, "0123456789")] || ms == 0 || ms > UINT32_MAX)
@@ -127,25 +120,4 @@ pfat_status pf_toolchain_choose(pf_toolchain *tools, const pf_target *target, bo
     }
     return pf_fail(PFAT_ERROR_COMPILE, "%s",
                    *reasons ? reasons : "polyfat has no recipe for that kind of target");
-}
-
-static pfat_status add_group(pf_words *targets, const char *names) {
-    pf_words group = {0};
-    pf_words_split(&group, names, " ");
-    pfat_status status = pf_words_status(&group);
-    for (const char *const *name = pf_words_list(&group); *name && status == PFAT_OK; name++)
-        status = pf_targets_add(targets, *name);
-    pf_words_free(&group);
-    return status;
-}
-
-pfat_status pf_targets_add(pf_words *targets, const char *word) {
-    for (size_t i = 0; i < PF_COUNT(groups); i++)
-        if (strcasecmp(word, groups[i][0]) == 0)
-            return add_group(targets, groups[i][1]);
-    char name[PFAT_TARGET_SIZE];
-    PF_TRY(pfat_target_normalize(word, name));
-    if (!pf_words_have(targets, name))
-        pf_words_add(targets, "%s", name);
-    return pf_words_status(targets);
 }

@@ -47,7 +47,6 @@ typedef enum pf_recipe {
 #define PF_RECIPE(name, ...) PF_RECIPE_##name,
 #include "compilers/recipes.def"
 #undef PF_RECIPE
-    PF_RECIPE_COUNT
 } pf_recipe;
 
 /* Each recipe's check, which fails with the reason and the remedy. Unless it is `thorough` it need not ask
@@ -60,9 +59,5 @@ typedef enum pf_recipe {
 /* The first recipe that can build a target here; otherwise PFAT_ERROR_COMPILE, with what each lacks. */
 pfat_status pf_toolchain_choose(pf_toolchain *tools, const pf_target *target, bool thorough,
                                 pf_recipe *out_recipe);
-
-/* Adds the targets that a word of `--for` stands for, unless they are there: a target in any spelling, a
- * GPU's name, "nvidia", "amd", "cpu" or "default". */
-pfat_status pf_targets_add(pf_words *targets, const char *word);
 
 #endif

@@ -1,11 +1,10 @@
 #include "compilers/toolkit.h"
 
+#include "common/environment.h"
 #include "common/library.h"
 #include "common/search.h"
 #include "common/util.h"
 #include "compilers/locate.h"
-
-#include <stdlib.h>
 
 static void *open_in_toolkit(const char *root, const char *soname, pf_buffer *attempts) {
     static const char *const folders[] = {"lib64", "lib"};
@@ -24,7 +23,7 @@ static void *open_near(const char *nvcc, const char *soname, pf_buffer *attempts
 }
 
 void *pf_toolkit_open_library(const char *nvcc, const char *soname, pf_buffer *attempts) {
-    const char *const roots[] = {secure_getenv("CUDA_HOME"), secure_getenv("CUDA_PATH"), "/usr/local/cuda"};
+    const char *const roots[] = {pf_environment("CUDA_HOME"), pf_environment("CUDA_PATH"), "/usr/local/cuda"};
     void *library = open_near(nvcc, soname, attempts);
     if (!library)
         library = pf_library_open(soname, attempts);

@@ -1,6 +1,8 @@
 #include "compilers/type_probe.h"
 
 #include "common/file.h"
+#include "common/prefix.h"
+#include "compilers/recipe.h"
 #include "fatbin/image.h"
 #include "fatbin/types.h"
 
@@ -12,7 +14,7 @@ enum {
     BATCH = 48 /* nvcc stops after 100 errors, and a kernel that it does not find makes two */
 };
 
-/* The names are long because the user's macros still hold. */
+/* Every name starts with pfat_, because the user's macros are still defined here. */
 static const char templates[] =
     "\ntemplate <int...> struct pfat_answer {};\n"
     "template <class pfat_T, bool = __is_enum(pfat_T)> struct pfat_code {\n"
@@ -43,7 +45,7 @@ static void write_templates(pf_buffer *text) {
 static bool needs_probe(const pfat_signature *kernel) {
     for (uint32_t i = 0; i < kernel->param_count; i++)
         if (kernel->params[i].size <= sizeof(uint64_t))
-            return strncmp(kernel->name, "_Z", 2) != 0;
+            return !pf_starts_with(kernel->name, "_Z");
     return false;
 }
 

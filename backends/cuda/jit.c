@@ -7,8 +7,10 @@
 #include "common/search.h"
 
 #include "common/library.h"
+#include "compilers/ptx/linker.h"
+#include "compilers/ptx/log.h"
+#include "compilers/ptx/options.h"
 #include "compilers/ptx/split.h"
-#include "compilers/ptx/text.h"
 
 #include <pthread.h>
 #include <stdio.h>

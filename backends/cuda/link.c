@@ -1,7 +1,9 @@
 /* The driver's linker: for relocatable code, and for PTX where the driver's compiler cannot be called
  * directly. */
 #include "backends/cuda/cuda.h"
-#include "compilers/ptx/text.h"
+#include "compilers/ptx/linker.h"
+#include "compilers/ptx/log.h"
+#include "compilers/ptx/options.h"
 
 #include "common/util.h"
 

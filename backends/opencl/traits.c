@@ -4,7 +4,7 @@
 #include "common/identity.h"
 #include "common/library.h"
 #include "common/util.h"
-#include "compilers/spirv/screen.h"
+#include "common/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 #include "common/search.h"
 #include "compilers/toolchain.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,25 +8,19 @@ enum {
     OLDEST_VERSION = 22
 };
 
-static bool lists(const char *text, const char *name) {
-    for (const char *found = strstr(text, name); found; found = strstr(found + 1, name))
-        if (found > text && strchr(" \t", found[-1]) && strchr(" \n", found[strlen(name)]))
-            return true;
-    return false;
-}
-
 static bool knows(pf_toolchain *tools, const pf_target *target) {
     if (target->class == PF_TARGET_GFX)
-        return lists(
+        return pf_has_word(
             PF_ASK(tools, tools->clang, "--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"),
             target->processor);
     if (target->class == PF_TARGET_HOST)
-        return lists(PF_ASK(tools, tools->clang, "--print-targets"), "nvptx64");
+        return pf_has_word(PF_ASK(tools, tools->clang, "--print-targets"), "nvptx64");
     if (target->class != PF_TARGET_COMPUTE)
-        return lists(PF_ASK(tools, tools->clang, "--print-targets"), "spirv64");
+        return pf_has_word(PF_ASK(tools, tools->clang, "--print-targets"), "spirv64");
     char name[PFAT_TARGET_SIZE];
     pf_target_format(&(pf_target){.class = PF_TARGET_SM, .sm = target->sm, .suffix = target->suffix}, name);
-    return lists(PF_ASK(tools, tools->clang, "--target=nvptx64-nvidia-cuda", "--print-supported-cpus"), name);
+    return pf_has_word(PF_ASK(tools, tools->clang, "--target=nvptx64-nvidia-cuda", "--print-supported-cpus"),
+                       name);
 }
 
 pfat_status pf_clang_check(pf_toolchain *tools, const pf_target *target, bool thorough) {

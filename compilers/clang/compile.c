@@ -5,10 +5,9 @@
 #include "compilers/clang/relocatable.h"
 #include "compilers/ptx/negation.h"
 #include "compilers/ptx/version.h"
-#include "compilers/source.h"
+#include "compilers/recipe.h"
 #include "compilers/spirv/validate.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* 1.3 is the first version with shuffles. */

@@ -16,7 +16,8 @@ void pf_clang_add_dialect_flags(const pf_source_job *job, pf_words *command) {
      * has set. nvcc takes no advantage of that, and clang would. */
     PF_WORDS_ADD(command, "-DPFAT_CUDA_DIALECT", "-fno-strict-aliasing", "-fno-strict-return",
                  "-Xclang=-no-enable-noundef-analysis");
-    /* Later releases mangle some templates as neither nvcc nor the demangler does. */
+    /* From release 18, clang mangles some templates in a way that nvcc does not, and the demangler cannot
+     * read. */
     PF_WORDS_ADD(command, "-fclang-abi-compat=17");
     /* The headers use some of C++17, which clang takes in C++14 too. */
     PF_WORDS_ADD(command, "-Wno-c++17-extensions");
@@ -44,7 +45,7 @@ static bool add_rocm_library(pf_words *command, const char *name, const char *va
     return found;
 }
 
-/* The files after the first two each define one setting. A release has only those that it reads. */
+/* Each oclc_ file defines one setting of ocml and ockl. A release of ROCm has only those that it reads. */
 static bool add_rocm_libraries(const pf_target *target, pf_words *command) {
     if (!add_rocm_library(command, "ocml", ""))
         return false;
@@ -81,12 +82,12 @@ void pf_clang_add_math_flags(const pf_source_job *job, pf_words *command) {
         PF_WORDS_ADD(command, "-DPFAT_MATH_LIBDEVICE");
         add_library(command, path);
     } else if (class == PF_TARGET_COMPUTE) {
-        add_libclc(command, "nvptx64--.bc");
+        add_libclc(command, PF_LIBCLC_NVPTX);
     } else if (class == PF_TARGET_AMDGCNSPIRV ||
                (class == PF_TARGET_GFX && add_rocm_libraries(&job->target, command))) {
         PF_WORDS_ADD(command, "-DPFAT_MATH_OCML");
     } else if (class == PF_TARGET_GFX) {
-        add_libclc(command, "amdgcn-amd-amdhsa.bc");
+        add_libclc(command, PF_LIBCLC_AMDGCN);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/host_target.h"
 #include "common/util.h"
+#include "compilers/recipe.h"
 
 /* clang compiles kernels only for GPUs, and NVIDIA's triple lays data out as both CPUs do. polyfat-lower
  * optimises, since it must first see the code as it was written. */

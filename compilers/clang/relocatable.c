@@ -1,8 +1,11 @@
-/* clang gives a static variable a name of its file's own once it sees host code use it. The kernels that came
- * before keep the plain name, which nothing then defines. This gives them the new one. */
+/* Repairs the names of static variables in relocatable code. clang renames such a variable after its file
+ * once it sees host code use it, but the kernels that came before keep the plain name, which nothing then
+ * defines. */
 #include "compilers/clang/relocatable.h"
+#include "common/prefix.h"
 
 #include "common/file.h"
+#include "compilers/recipe.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,9 +17,8 @@ static const char *find_renamed(const char *module, const char *name, size_t len
     const char *start = module;
     while ((start = strstr(start + 1, "\n@_Z"))) {
         const char *candidate = start + strlen("\n@");
-        if (strncmp(candidate, name, length) == 0 &&
-            (strncmp(candidate + length, ".static.", strlen(".static.")) == 0 ||
-             strncmp(candidate + length, "__static__", strlen("__static__")) == 0))
+        if (strncmp(candidate, name, length) == 0 && (pf_starts_with(candidate + length, ".static.") ||
+                                                      pf_starts_with(candidate + length, "__static__")))
             return candidate;
     }
     return NULL;
@@ -46,9 +48,8 @@ static bool rename_next(pf_buffer *module) {
     for (const char *line = text; (line = strstr(line + 1, "\n@_Z"));) {
         const char *name = line + strlen("\n@");
         const size_t length = strspn(name, name_characters);
-        const char *renamed = strncmp(name + length, " = external ", strlen(" = external ")) == 0
-                                  ? find_renamed(text, name, length)
-                                  : NULL;
+        const char *renamed =
+            pf_starts_with(name + length, " = external ") ? find_renamed(text, name, length) : NULL;
         if (renamed) {
             rename_uses(module, name, renamed);
             return !module->failed;

@@ -12,12 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct helper {
+typedef struct lower_compiler {
     char path[PATH_MAX];
     uint32_t timeout_ms;
     pthread_mutex_t lock;    /* guards the identity */
     pf_digest_text identity; /* empty until it is wanted */
-} helper;
+} lower_compiler;
 
 static pfat_status locate(const char *named, char out_path[PATH_MAX]) {
     if (named && named[0] && !(pf_is_program(named) && realpath(named, out_path)))
@@ -31,11 +31,11 @@ static pfat_status locate(const char *named, char out_path[PATH_MAX]) {
                                        "polyfat with LLVM installed, or set POLYFAT_LOWER to its path");
 }
 
-static pfat_status open_helper(const pfat_runtime_options *settings, void *device, pf_compiler_facts *facts,
-                               void **out_compiler) {
+static pfat_status open_compiler(const pfat_runtime_options *settings, void *device, pf_compiler_facts *facts,
+                                 void **out_compiler) {
     (void)device;
     (void)facts;
-    helper found = {.lock = PTHREAD_MUTEX_INITIALIZER, .timeout_ms = settings->lower_timeout_ms};
+    lower_compiler found = {.lock = PTHREAD_MUTEX_INITIALIZER, .timeout_ms = settings->lower_timeout_ms};
     PF_TRY(locate(settings->lower_program, found.path));
     PF_TRY(pf_lower_require(found.path, &pf_lower_translator));
     *out_compiler = malloc(sizeof found);
@@ -46,7 +46,7 @@ static pfat_status open_helper(const pfat_runtime_options *settings, void *devic
 }
 
 static const char *identify(void *compiler) {
-    helper *program = compiler;
+    lower_compiler *program = compiler;
     pthread_mutex_lock(&program->lock);
     if (!program->identity.text[0])
         program->identity = pf_digest_text_of(pf_lower_identify((pf_digest){0}, program->path));
@@ -54,12 +54,12 @@ static const char *identify(void *compiler) {
     return program->identity.text;
 }
 
-static pfat_status open_helper_with_linker(const pfat_runtime_options *settings, void *device,
-                                           pf_compiler_facts *facts, void **out_compiler) {
+static pfat_status open_compiler_with_linker(const pfat_runtime_options *settings, void *device,
+                                             pf_compiler_facts *facts, void **out_compiler) {
     char path[PATH_MAX];
     PF_TRY(locate(settings->lower_program, path));
     PF_TRY(pf_lower_require(path, &pf_lower_linker));
-    return open_helper(settings, device, facts, out_compiler);
+    return open_compiler(settings, device, facts, out_compiler);
 }
 
 /* Says whether the messages end with the receipt for this much output, and removes it. */
@@ -72,7 +72,8 @@ static bool take_receipt(pf_buffer *messages, size_t output_size) {
     return true;
 }
 
-static pfat_status explain_failure(const helper *program, pf_program_result result, pf_buffer *messages) {
+static pfat_status explain_failure(const lower_compiler *program, pf_program_result result,
+                                   pf_buffer *messages) {
     while (messages->size > 0 && messages->data[messages->size - 1] == '\n')
         pf_buffer_truncate(messages, messages->size - 1);
     const char *said = pf_buffer_text(messages);
@@ -99,8 +100,8 @@ static pfat_status explain_failure(const helper *program, pf_program_result resu
     }
 }
 
-static pfat_status run_helper(const helper *program, const pf_compile_job *job, pfat_image_kind kind,
-                              pf_buffer *output, pf_buffer *messages) {
+static pfat_status run_program(const lower_compiler *program, const pf_compile_job *job, pfat_image_kind kind,
+                               pf_buffer *output, pf_buffer *messages) {
     const char *const argv[] = {program->path, "--receipt", "--target", job->target, NULL};
     const pf_program_job process = {argv, job->inputs->bytes, job->inputs->size, program->timeout_ms, NULL};
     pf_program_result result;
@@ -114,11 +115,11 @@ static pfat_status run_helper(const helper *program, const pf_compile_job *job, 
                              : pf_fail_within(status, "the output of %s is unusable", program->path);
 }
 
-static pfat_status lower(const helper *program, const pf_compile_job *job, pfat_image_kind kind,
+static pfat_status lower(const lower_compiler *program, const pf_compile_job *job, pfat_image_kind kind,
                          pf_buffer *code, pf_buffer *log) {
     pf_buffer output = {0};
     pf_buffer messages = {0};
-    const pfat_status status = run_helper(program, job, kind, &output, &messages);
+    const pfat_status status = run_program(program, job, kind, &output, &messages);
     if (status == PFAT_OK)
         pf_buffer_append(code, output.data, output.size);
     pf_buffer_append(log, pf_buffer_text(&messages), messages.size);
@@ -143,21 +144,21 @@ static pfat_status lower_to_host(void *compiler, const pf_compile_job *job, pf_b
 }
 
 const pf_compiler pf_lower_host_compiler = {
-    .open = open_helper_with_linker,
+    .open = open_compiler_with_linker,
     .close = free,
     .identify = identify,
     .compile = lower_to_host,
 };
 
 const pf_compiler pf_lower_ptx_compiler = {
-    .open = open_helper,
+    .open = open_compiler,
     .close = free,
     .identify = identify,
     .compile = lower_to_ptx,
 };
 
 const pf_compiler pf_lower_hsaco_compiler = {
-    .open = open_helper_with_linker,
+    .open = open_compiler_with_linker,
     .close = free,
     .identify = identify,
     .compile = lower_to_hsaco,

@@ -1,12 +1,9 @@
-/* The part of tools.h that polyfat-lower uses too. */
-#include "common/search.h"
-#include "compilers/lower/tools.h"
+#include "compilers/lower/programs.h"
 
 #include "common/environment.h"
 #include "compilers/locate.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     OLDEST_VERSION = 19, /* older translators crash on what current compilers emit */

@@ -2,7 +2,7 @@
 #ifndef POLYFAT_COMPILERS_LOWER_PROTOCOL_H
 #define POLYFAT_COMPILERS_LOWER_PROTOCOL_H
 
-/* With --receipt, the helper's last line on standard error once all its output is written. A host that
+/* With --receipt, polyfat-lower's last line on standard error once all its output is written. A host that
  * ignores SIGCHLD never sees an exit status, so this is what marks success. */
 #define PF_LOWER_RECEIPT "polyfat-lower: wrote %zu bytes\n"
 

@@ -5,7 +5,6 @@
 #include "common/identity.h"
 #include "compilers/math_libraries.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Gives each variable and then its configured path. A script that wraps the program lists nothing. */
@@ -55,7 +54,7 @@ static pf_digest identify_math_libraries(pf_digest so_far) {
     so_far = pf_identify_file(so_far, pf_locate_libdevice(path) ? path : "");
     so_far = pf_identify_file(so_far, pf_locate_rocm_library("ocml.bc", path) ? path : "");
     so_far = pf_identify_file(so_far, pf_locate_rocm_library("ockl.bc", path) ? path : "");
-    return pf_identify_file(so_far, pf_locate_libclc("nvptx64--.bc", path) ? path : "");
+    return pf_identify_file(so_far, pf_locate_libclc(PF_LIBCLC_NVPTX, path) ? path : "");
 }
 
 pf_digest pf_lower_identify(pf_digest so_far, const char *path) {

@@ -5,22 +5,9 @@
 #define POLYFAT_COMPILERS_LOWER_TOOLS_H
 
 #include "common/digest.h"
-#include "common/program.h"
-#include "common/search.h"
+#include "compilers/lower/programs.h"
 
 #define PF_LOWER_TOOLS_SECTION ".polyfat_tools"
-
-typedef struct pf_lower_program {
-    const char *name;
-    const char *variable;
-} pf_lower_program;
-
-extern const pf_lower_program pf_lower_translator, pf_lower_linker;
-
-/* Takes what the variable names; else the copy that was installed with the polyfat-lower at `lower`; else the
- * configured path; else the newest version on PATH that will do. */
-pfat_status pf_lower_find_program(const pf_lower_program *wanted, const char *lower, const char *configured,
-                                  char out_path[PATH_MAX]);
 
 /* Fails if the polyfat-lower at `path` needs this program and would not find it. */
 pfat_status pf_lower_require(const char *path, const pf_lower_program *wanted);

@@ -1,4 +1,4 @@
-/* Checking the helper's output before a driver or the cache sees it. */
+/* Checking polyfat-lower's output before a driver or the cache sees it. */
 #ifndef POLYFAT_COMPILERS_LOWER_VALIDATE_H
 #define POLYFAT_COMPILERS_LOWER_VALIDATE_H
 

@@ -1,7 +1,6 @@
 #include "compilers/toolchain.h"
 
 #include <stdio.h>
-#include <string.h>
 
 pfat_status pf_nvcc_check(pf_toolchain *tools, const pf_target *target, bool thorough) {
     if (!tools->nvcc[0])
@@ -13,10 +12,9 @@ pfat_status pf_nvcc_check(pf_toolchain *tools, const pf_target *target, bool tho
     if (!*known)
         return pf_fail(PFAT_ERROR_COMPILE, "%s does not run (set POLYFAT_NVCC)", tools->nvcc);
     char name[16];
-    const int length = snprintf(name, sizeof name, "sm_%u", target->sm);
-    for (const char *found = strstr(known, name); found; found = strstr(found + 1, name))
-        if (found[length] == '\n' || !found[length])
-            return PFAT_OK;
+    (void)snprintf(name, sizeof name, "sm_%u", target->sm);
+    if (pf_has_word(known, name))
+        return PFAT_OK;
     return pf_fail(PFAT_ERROR_COMPILE, "%s does not know it (set POLYFAT_NVCC to a version that does)",
                    tools->nvcc);
 }

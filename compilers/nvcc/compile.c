@@ -1,8 +1,9 @@
 /* The recipe for cubins and PTX. */
+#include "common/environment.h"
 #include "common/file.h"
 #include "compilers/nvjitlink/nvjitlink.h"
 #include "compilers/ptx/version.h"
-#include "compilers/source.h"
+#include "compilers/recipe.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,7 +47,7 @@ static pfat_status compile_source(pf_source_job *job, const char *source, const 
 }
 
 static pfat_status link_lto(pf_source_job *job, const pf_compile_input *inputs, size_t count) {
-    const pfat_runtime_options settings = {.nvjitlink_library = secure_getenv("POLYFAT_NVJITLINK_LIBRARY")};
+    const pfat_runtime_options settings = {.nvjitlink_library = pf_environment("POLYFAT_NVJITLINK_LIBRARY")};
     const target_name target = name_as(job, PF_TARGET_COMPUTE);
     const bool fast = job->options->flags & PFAT_COMPILE_FAST_MATH;
     const pf_compile_job link = {inputs, count, target.text, fast ? "-ftz=1 -prec_div=0 -prec_sqrt=0" : "",
@@ -121,7 +122,7 @@ static uint32_t version_asked_for(const char *messages) {
     return highest;
 }
 
-/* This is only a hint, and would hold the version at 8.3. */
+/* The pragma used_bytes_mask is only a hint to ptxas, and would keep the version from going below 8.3. */
 static void blank_used_bytes_hints(char *ptx) {
     static const char hint[] = ".pragma \"used_bytes_mask";
     for (char *found = strstr(ptx, hint); found; found = strstr(found, hint))

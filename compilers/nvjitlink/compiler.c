@@ -3,13 +3,12 @@
 #include "common/search.h"
 #include "common/util.h"
 #include "compilers/nvjitlink/nvjitlink.h"
+#include "compilers/ptx/linker.h"
 #include "compilers/ptx/split.h"
-#include "compilers/ptx/text.h"
 #include "compilers/toolkit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define SYMBOL(need, slot, name) PF_SYMBOL(pf_nvjitlink_api, need, slot, name)
 static const pf_symbol symbols[] = {PF_NVJITLINK_SYMBOLS(SYMBOL){0}};

@@ -1,10 +1,12 @@
 #include "common/library.h"
+#include "common/prefix.h"
 #include "common/util.h"
 #include "compilers/nvjitlink/nvjitlink.h"
-#include "compilers/ptx/text.h"
+#include "compilers/ptx/linker.h"
+#include "compilers/ptx/log.h"
+#include "compilers/ptx/options.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -22,7 +24,7 @@ static const struct {
                     {"-fmad=", "-fma=", '0'}};
 
 static bool makes_ptx(const pf_compile_job *job) {
-    return strncmp(job->target, "compute_", strlen("compute_")) == 0;
+    return pf_starts_with(job->target, "compute_");
 }
 
 static bool has_lto_input(const pf_compile_job *job) {
@@ -34,7 +36,7 @@ static bool has_lto_input(const pf_compile_job *job) {
 
 static bool is_math_option(const char *word) {
     for (size_t i = 0; i < PF_COUNT(math_options); i++)
-        if (strncmp(word, math_options[i].stored, strlen(math_options[i].stored)) == 0)
+        if (pf_starts_with(word, math_options[i].stored))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "common/program.h"
 #include "compilers/nvjitlink/nvjitlink.h"
-#include "compilers/ptx/text.h"
+#include "compilers/ptx/log.h"
+#include "compilers/ptx/options.h"
 
 enum {
     TIMEOUT_MS = 30 * 60 * 1000

@@ -1,13 +1,12 @@
-#include "common/search.h"
 #include "compilers/nvrtc/nvrtc.h"
 
 #include "common/environment.h"
 #include "common/library.h"
-#include "compilers/ptx/text.h"
+#include "common/search.h"
+#include "compilers/ptx/log.h"
 #include "compilers/toolkit.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define SYMBOL(need, slot, name) PF_SYMBOL(pf_nvrtc_api, need, slot, name)

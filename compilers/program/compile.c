@@ -2,6 +2,7 @@
 #include "common/util.h"
 #include "compilers/clang/dialect.h"
 #include "compilers/program/program.h"
+#include "compilers/recipe.h"
 #include "fatbin/names.h"
 
 #include <stdio.h>
@@ -35,7 +36,7 @@ static bool names_lambda(const char *symbol) {
     return found;
 }
 
-/* Each kernel has a stub, whose label is the kernel's symbol with a mark in it. */
+/* Each kernel has a stub, whose label is the kernel's symbol with __device_stub__ in it. */
 static bool has_kernel_with_lambda(char *assembly) {
     while (assembly) {
         char *line = strsep(&assembly, "\n");

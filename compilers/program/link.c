@@ -1,5 +1,6 @@
 #include "compilers/locate.h"
 #include "compilers/program/program.h"
+#include "compilers/recipe.h"
 
 #include <errno.h>
 #include <string.h>

@@ -12,7 +12,7 @@ typedef struct pf_host_options {
     bool relocatable;            /* the fatbin holds relocatable code */
 } pf_host_options;
 
-/* What tells the job's source, with its flags, from the program's others. clang names symbols after it. */
+/* A digest of the source's path and flags, which is clang's ID for the unit: it names symbols after it. */
 pf_digest_text pf_unit_id(const pf_source_job *job, const pf_host_options *host);
 
 /* Compiles the host code of the job's .cu file, and tells whether the type of a lambda is part of a kernel's

@@ -1,6 +1,5 @@
 #include "compilers/ptx/graph.h"
 
-#include "common/util.h"
 #include "fatbin/images/ptx_lexer.h"
 
 #include <stdlib.h>
@@ -42,9 +41,8 @@ static void read_outer_token(pf_ptx_lexer *lex, declaration *read) {
         read->space = token;
     } else if (!read->name.size && (is_name(token) || pf_slice_is(read->space, ".section"))) {
         read->name = token;
-    } else if (pf_slice_is(
-                   token,
-                   ".pragma")) { /* between a kernel's parameters and its body, with a ";" of its own */
+    } else if (pf_slice_is(token, ".pragma")) {
+        /* It stands between a kernel's parameters and its body, and has a ";" of its own. */
         while (lex->token.size && !is_character(lex->token, ';'))
             pf_ptx_advance(lex);
     }
@@ -69,7 +67,8 @@ static declaration read_declaration(pf_ptx_lexer *lex) {
     return read;
 }
 
-/* Whether it has one of the compilers' own names. No letter follows those that a user's could start with. */
+/* Whether its name starts as those that compilers make do. A prefix without a leading "_" could start a
+ * user's name too, so it must be the whole name or come before a "$". */
 static bool is_generated(const declaration *read, const char *const *prefixes) {
     for (; *prefixes && read->initialised && !read->linked; prefixes++) {
         const size_t length = strlen(*prefixes);

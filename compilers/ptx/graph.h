@@ -10,8 +10,9 @@ typedef enum pf_ptx_kind {
     PF_PTX_FUNCTION,
     PF_PTX_STATELESS, /* shared memory, or a table of the compiler's */
     PF_PTX_MESSAGE,   /* a literal that only code that prints or asserts refers to */
-    PF_PTX_INDIRECT /* the first symbol, which all that takes a function's address or calls through one refers
-                       to */
+    /* Symbol 0, which has no text. Whatever takes a function's address, or calls through one, refers to it.
+     */
+    PF_PTX_INDIRECT
 } pf_ptx_kind;
 
 typedef struct pf_ptx_symbol {

@@ -1,16 +1,7 @@
 #include "compilers/spirv/screen.h"
 
 #include "common/util.h"
-
-#include <string.h>
-
-bool pf_has_word(const char *list, const char *word) {
-    const size_t length = strlen(word);
-    for (const char *at = strstr(list, word); length > 0 && at; at = strstr(at + 1, word))
-        if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
-}
+#include "common/words.h"
 
 static pfat_status refuse_vulkan(void) {
     return pf_fail(PFAT_ERROR_COMPILE,

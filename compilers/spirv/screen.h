@@ -17,7 +17,4 @@ typedef struct pf_spirv_support {
  * `support`, and none of the objects that polyfat cannot pass to a kernel, such as images. */
 pfat_status pf_spirv_screen(const pf_spirv *module, const pf_spirv_support *support);
 
-/* Whether a list with spaces between its words has this one. */
-bool pf_has_word(const char *list, const char *word);
-
 #endif

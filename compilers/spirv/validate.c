@@ -1,6 +1,7 @@
 #include "compilers/spirv/validate.h"
 
 #include "common/search.h"
+#include "compilers/recipe.h"
 
 #include <string.h>
 

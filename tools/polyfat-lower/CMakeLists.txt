@@ -1,4 +1,4 @@
-# The helper is optional: without what it needs it is skipped. Then no host image can be built, and SPIR-V
+# polyfat-lower is optional: without what it needs it is skipped. Then no host image can be built, and SPIR-V
 # runs on OpenCL devices only.
 
 if(POLYFAT_REUSE_BUILD)
@@ -43,24 +43,29 @@ enable_language(CXX)
 # user's cache, whenever the library does.
 set(shared common/program.c common/search.c compilers/lower/programs.c compilers/ptx/negation.c
            compilers/spirv/screen.c fatbin/images/spirv_words.c common/buffer.c common/error.c
-           common/file.c common/host_image.c common/host_target.c compilers/locate.c compilers/math_libraries.c)
+           common/file.c common/host_image.c common/host_target.c common/words.c compilers/locate.c
+           compilers/math_libraries.c)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(polyfat-lower-shared OBJECT ${shared})
 set_target_properties(polyfat-lower-shared PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 # Most of a C++ file's time goes to LLVM's headers, so each folder's are compiled together.
-set(host_sources arithmetic carried compile import loops math passes primitives regions resumable table uniformity waits)
+set(host_sources arithmetic carried compile import ir_helpers loops math passes primitives regions resumable
+                 shared_memory table uniformity waits)
 set(spirv_sources arithmetic calls constants function_pointers integers parameters write)
 foreach(folder host spirv)
   list(TRANSFORM ${folder}_sources REPLACE ".+" "${folder}/\\0.cpp")
   set_source_files_properties(${${folder}_sources} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
-add_library(polyfat-lower-lint OBJECT EXCLUDE_FROM_ALL ${host_sources} ${spirv_sources}) # each file, for clang-tidy
+set(top_sources address_spaces.cpp llvm_extras.cpp)
+set_source_files_properties(${top_sources} PROPERTIES UNITY_GROUP top)
+set(cpp_sources ${top_sources} ${host_sources} ${spirv_sources})
+add_library(polyfat-lower-lint OBJECT EXCLUDE_FROM_ALL ${cpp_sources}) # each file, for clang-tidy
 
 add_executable(polyfat-lower amdgpu.c builtins.c builtins_conversion.c builtins_grid.c builtins_math.c
                builtins_subgroup.c builtins_synchronisation.c builtins_vector.c codegen.c entry_points.c fail.c ir.c
-               linking.c llvm_extras.cpp lowering.c main.c math_library.c nvptx.c programs.c replacements.c
-               vendor_math.c host/image.c host/vendor.c ${host_sources} ${spirv_sources})
+               linking.c lowering.c main.c math_library.c nvptx.c programs.c replacements.c
+               vendor_math.c host/image.c host/vendor.c ${cpp_sources})
 set_target_properties(polyfat-lower PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(amdgpu.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/amdgpu.ll)
 set_source_files_properties(host/vendor.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/host/vendor.ll)

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/prefix.h"
 #include "common/util.h"
+#include "compilers/math_libraries.h"
 #include "fail.h"
 #include "ir.h"
 #include "llvm_extras.h"
@@ -18,12 +20,10 @@ enum {
     HIDDEN_BLOCK_SIZES = 12,
 };
 
-/* Version 5 loads in more releases of ROCm, but generic processors exist only from version 6. */
 static void prepare_module(lowering *job) {
     static const char flag[] = "amdhsa_code_object_version";
-    unsigned version = strstr(job->machine->processor, "generic") ? 600 : 500;
     LLVMAddModuleFlag(job->module, LLVMModuleFlagBehaviorError, flag, sizeof flag - 1,
-                      LLVMValueAsMetadata(ir_i32(job, version)));
+                      LLVMValueAsMetadata(ir_i32(job, job->machine->code_object_version)));
 }
 
 static void prepare_kernel(lowering *job, LLVMValueRef kernel, const unsigned block[3]) {
@@ -106,7 +106,7 @@ EMBED_TEXT(amdgpu_replacements, "amdgpu.ll");
 
 static const vendor amd = {
     .triple = "amdgcn-amd-amdhsa",
-    .math_library = "amdgcn-amd-amdhsa.bc",
+    .math_library = PF_LIBCLC_AMDGCN,
     .own_math_library = MATH_OCML,
     .replacements = amdgpu_replacements,
     .kernel_convention = LLVMAMDGPUKERNELCallConv,
@@ -145,10 +145,12 @@ static bool append_features(const char *suffix, machine *out) {
 
 bool amdgpu_machine(const char *target, machine *out) {
     size_t length = strcspn(target, ":");
-    if (strncmp(target, "gfx", 3) != 0 || length >= sizeof out->processor)
+    if (!pf_starts_with(target, "gfx") || length >= sizeof out->processor)
         return false;
     *out = (machine){.vendor = &amd};
     memcpy(out->processor, target, length);
+    /* Version 5 loads in more releases of ROCm, but generic processors exist only from version 6. */
+    out->code_object_version = strstr(out->processor, "generic") ? 600 : 500;
     out->lane_count = llvm_amdgpu_wave_size(out->processor);
     if (out->lane_count == 0)
         lower_fail("LLVM %d does not know the processor %s. Build polyfat-lower with a newer LLVM",

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/prefix.h"
 #include "common/util.h"
 #include "fail.h"
 #include "ir.h"
@@ -21,8 +22,8 @@ bool builtin_is(const builtin_call *call, const char *name) {
 }
 
 const char *builtin_after(const builtin_call *call, const char *prefix) {
-    size_t length = strlen(prefix);
-    return strncmp(call->name, prefix, length) == 0 ? call->name + length : NULL;
+    const char *rest = call->name;
+    return pf_skip_prefix(&rest, prefix) ? rest : NULL;
 }
 
 unsigned builtin_constant(const builtin_call *call, unsigned index, unsigned otherwise) {
@@ -53,7 +54,7 @@ LLVMValueRef builtin_truth(lowering *job, const builtin_call *call, LLVMValueRef
 /* Takes the function's own name out of a name that is mangled for overloading. */
 static void demangle(const char *symbol, char name[NAME_SIZE]) {
     char *start = NULL;
-    long length = strncmp(symbol, "_Z", 2) == 0 ? strtol(symbol + 2, &start, 10) : 0;
+    long length = pf_starts_with(symbol, "_Z") ? strtol(symbol + 2, &start, 10) : 0;
     if (length > 0 && length < NAME_SIZE)
         snprintf(name, NAME_SIZE, "%.*s", (int)length, start);
     else
@@ -130,7 +131,7 @@ static const char *imported_builtin(const char *name) {
 /* Returns false if some use of the function could not be replaced. */
 static bool replace_calls(lowering *job, LLVMValueRef function, char *name) {
     const size_t prefix_length = sizeof builtin_prefix - 1;
-    const bool is_instruction = strncmp(name, builtin_prefix, prefix_length) == 0;
+    const bool is_instruction = pf_starts_with(name, builtin_prefix);
     builtin_call call = {.name = is_instruction ? name + prefix_length : imported_builtin(name),
                          .suffix = ""};
     if (!call.name)
@@ -176,7 +177,7 @@ static void note_missing(char list[MISSING_LIST_SIZE], const char *name) {
         {"", "imported function "},
     };
     size_t kind = 0;
-    while (strncmp(name, kinds[kind].prefix, strlen(kinds[kind].prefix)) != 0)
+    while (!pf_starts_with(name, kinds[kind].prefix))
         kind++;
     char item[2 * NAME_SIZE];
     snprintf(item, sizeof item, " %s%s,", kinds[kind].spelling, name + strlen(kinds[kind].prefix));

@@ -1,9 +1,11 @@
-/* Arithmetic: an LLVM intrinsic where both GPUs compute it exactly, and a math library for the rest. */
+/* Arithmetic: an LLVM intrinsic where every machine computes it exactly, and a math library for the rest. */
 #include <stdio.h>
 #include <string.h>
 
 #include "builtins.h"
+#include "common/prefix.h"
 #include "common/util.h"
+#include "common/words.h"
 #include "ir.h"
 #include "math_library.h"
 #include "vendor_math.h"
@@ -103,8 +105,8 @@ static LLVMValueRef library_scalar(lowering *job, const builtin_call *call) {
         return upsample(job, call);
     if (strcmp(name, "fclamp") == 0)
         return math_library_call(job, "clamp", call, false);
-    bool is_unsigned = strncmp(name, "u_", 2) == 0;
-    if (is_unsigned || strncmp(name, "s_", 2) == 0)
+    bool is_unsigned = pf_starts_with(name, "u_");
+    if (is_unsigned || pf_starts_with(name, "s_"))
         return math_library_call(job, name + 2, call, is_unsigned);
     return math_library_call(job, name, call, strcmp(name, "nan") == 0);
 }
@@ -120,22 +122,15 @@ static LLVMValueRef library_half(lowering *job, const builtin_call *call) {
     return result ? LLVMBuildFPTrunc(job->builder, result, call->type, "") : NULL;
 }
 
-static bool is_one_of(const char *name, const char *const *names) {
-    while (*names && strcmp(name, *names) != 0)
-        names++;
-    return *names != NULL;
-}
-
 static LLVMValueRef library(lowering *job, const builtin_call *call, const char *name) {
-    static const char *const whole_vectors[] = {
-        "cross", "length", "distance", "normalize", "fast_length", "fast_distance", "fast_normalize",
-        "fract", "modf",   "sincos",   "frexp",     "remquo",      "lgamma_r",      NULL,
-    };
-    static const char *const depend_on_format[] = {"nextafter", "bitselect", "nan", NULL};
-    if (is_one_of(name, whole_vectors))
+    static const char whole_vectors[] =
+        "cross length distance normalize fast_length fast_distance fast_normalize "
+        "fract modf sincos frexp remquo lgamma_r";
+    static const char depend_on_format[] = "nextafter bitselect nan";
+    if (pf_has_word(whole_vectors, name))
         return math_library_call(job, name, call, false);
     bool widen = LLVMGetTypeKind(ir_element_type(call->type)) == LLVMHalfTypeKind &&
-                 !is_one_of(name, depend_on_format);
+                 !pf_has_word(depend_on_format, name);
     return builtin_per_element(job, call, widen ? library_half : library_scalar);
 }
 

@@ -6,6 +6,10 @@
 
 #include "machine.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* A context whose errors end the program with LLVM's message. */
 LLVMContextRef codegen_create_context(void);
 
@@ -20,5 +24,9 @@ LLVMMemoryBufferRef codegen_generate(const machine *target, LLVMModuleRef module
 
 /* Verifies and optimises the module, and returns PTX or an AMD object file. */
 LLVMMemoryBufferRef codegen_emit(const machine *target, LLVMModuleRef module);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

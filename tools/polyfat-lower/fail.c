@@ -15,6 +15,11 @@ void lower_fail(const char *format, ...) {
     _Exit(EXIT_FAILURE);
 }
 
+void lower_check(pfat_status status) {
+    if (status != PFAT_OK)
+        lower_fail("%s", pfat_last_error());
+}
+
 void *lower_allocate(size_t count, size_t item_size) {
     void *memory = calloc(count ? count : 1, item_size);
     if (!memory)

@@ -1,4 +1,4 @@
-/* What LLVM's C API cannot do. */
+/* Small things that only LLVM's C++ API can do. */
 #ifndef POLYFAT_LOWER_LLVM_EXTRAS_H
 #define POLYFAT_LOWER_LLVM_EXTRAS_H
 
@@ -7,16 +7,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Rewrites every type in a SPIR module for NVPTX and AMDGPU. The data layout must already be the
- * target's.
- *
- * Global and constant pointers become global ones; private, local and generic pointers become
- * generic ones. Every pointer thus stays 64 bits wide, and every struct keeps its layout. Variables
- * go to their real address space and are cast at their uses, as clang does for CUDA and HIP, so the
- * optimiser finds the specific space again. `byval` parameters turn into copies made by the callee.
- * Functions and variables keep their names, but not their identity. */
-void llvm_remap_address_spaces(LLVMModuleRef module);
 
 /* Lets the code generator fuse each floating-point product with a sum. */
 void llvm_allow_contraction(LLVMModuleRef module);

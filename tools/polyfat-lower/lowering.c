@@ -4,8 +4,10 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
+#include "address_spaces.h"
 #include "builtins.h"
 #include "codegen.h"
+#include "common/prefix.h"
 #include "entry_points.h"
 #include "fail.h"
 #include "ir.h"
@@ -20,7 +22,7 @@ static void prepare_functions(const lowering *job) {
             continue;
         LLVMSetLinkage(f, LLVMInternalLinkage);
         LLVMRemoveEnumAttributeAtIndex(f, LLVMAttributeFunctionIndex, ir_attribute_kind("optnone"));
-        if (strncmp(ir_name(f), "__pfat_", 7) == 0) /* kept apart only to be found */
+        if (pf_starts_with(ir_name(f), "__pfat_")) /* it was noinline only to keep its name */
             LLVMRemoveEnumAttributeAtIndex(f, LLVMAttributeFunctionIndex, ir_attribute_kind("noinline"));
         /* SPIR-V does not say which functions reach a barrier. The optimiser finds those that
          * do not. */
@@ -32,7 +34,7 @@ static void prepare_functions(const lowering *job) {
  */
 static bool is_public(LLVMValueRef variable) {
     const char *name = ir_name(variable);
-    return LLVMGetLinkage(variable) == LLVMExternalLinkage || strncmp(name, "_ZN", 3) == 0 ||
+    return LLVMGetLinkage(variable) == LLVMExternalLinkage || pf_starts_with(name, "_ZN") ||
            (isalpha((unsigned char)name[0]) && !strchr(name, '.'));
 }
 
@@ -68,8 +70,9 @@ void lower_module(const machine *target, LLVMModuleRef module) {
         llvm_allow_contraction(module);
 
     codegen_retarget(target, module);
-    llvm_remap_address_spaces(module);
-    target->vendor->prepare_module(&job);
+    remap_address_spaces(module);
+    if (target->vendor->prepare_module)
+        target->vendor->prepare_module(&job);
     prepare_functions(&job);
     for (LLVMValueRef v = LLVMGetFirstGlobal(module); v; v = LLVMGetNextGlobal(v))
         prepare_variable(v);

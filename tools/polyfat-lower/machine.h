@@ -53,7 +53,7 @@ typedef struct vendor {
     /* Whether the code generator's output is an object file that has to be linked. */
     bool emits_object;
 
-    void (*prepare_module)(struct lowering *job);
+    void (*prepare_module)(struct lowering *job); /* may be NULL */
     /* `block` is all zeros unless the kernel requires a block size. */
     void (*prepare_kernel)(struct lowering *job, LLVMValueRef kernel, const unsigned block[3]);
 
@@ -73,15 +73,19 @@ typedef struct vendor {
 } vendor;
 
 typedef struct machine {
-    const vendor *vendor;
+    const struct vendor *vendor;
     char processor[32];
     char features[64];
     unsigned lane_count;
+    unsigned code_object_version; /* for AMD, as ROCm writes it: 500 or 600 */
     bool unoptimised;
 } machine;
 
 /* Each returns false if `target` is not of its vendor, and fails if it is but cannot be served. */
 bool nvptx_machine(const char *target, machine *out);
 bool amdgpu_machine(const char *target, machine *out);
+
+/* NVIDIA's prepare_kernel, which serves the CPU too. */
+void nvptx_prepare_kernel(struct lowering *job, LLVMValueRef kernel, const unsigned block[3]);
 
 #endif

@@ -1,6 +1,7 @@
 /* polyfat-lower: portable SPIR-V to PTX, an AMD code object or a host image. docs/spirv.md is the manual. */
 #include "codegen.h"
 #include "common/file.h"
+#include "common/prefix.h"
 #include "compilers/lower/protocol.h"
 #include "compilers/ptx/negation.h"
 #include "compilers/spirv/screen.h"
@@ -108,17 +109,12 @@ static request parse_arguments(int argc, char **argv) {
     return wanted;
 }
 
-static void require_success(pfat_status status) {
-    if (status != PFAT_OK)
-        lower_fail("%s", pfat_last_error());
-}
-
 static pf_buffer read_input(const char *path) {
     const int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
     if (fd < 0)
-        require_success(pf_fail_errno("cannot open %s", path));
+        lower_check(pf_fail_errno("cannot open %s", path));
     pf_buffer bytes = {0};
-    require_success(pf_read_rest(fd, MAX_INPUT_SIZE, &bytes));
+    lower_check(pf_read_rest(fd, MAX_INPUT_SIZE, &bytes));
     return bytes;
 }
 
@@ -135,8 +131,8 @@ static LLVMModuleRef parse_bitcode(LLVMContextRef context, const pf_buffer *bitc
 
 static LLVMModuleRef lower_spirv(LLVMContextRef context, const machine *target, const pf_buffer *bytes) {
     pf_spirv spirv = {0};
-    require_success(pf_spirv_read(bytes->data, bytes->size, &spirv));
-    require_success(pf_spirv_screen(&spirv, &support));
+    lower_check(pf_spirv_read(bytes->data, bytes->size, &spirv));
+    lower_check(pf_spirv_screen(&spirv, &support));
     pf_buffer bitcode = translate_to_bitcode(&spirv);
     LLVMModuleRef module = parse_bitcode(context, &bitcode);
     pf_buffer_free(&bitcode);
@@ -145,50 +141,47 @@ static LLVMModuleRef lower_spirv(LLVMContextRef context, const machine *target, 
     return module;
 }
 
-static void write_result(const request *wanted, const void *bytes, size_t size) {
-    require_success(wanted->output ? pf_replace_file(wanted->output, bytes, size)
-                                   : pf_write_all(STDOUT_FILENO, bytes, size));
-    if (wanted->receipt)
-        fprintf(stderr, PF_LOWER_RECEIPT, size);
+static pf_buffer copy_of(LLVMMemoryBufferRef code) {
+    pf_buffer bytes = {0};
+    pf_buffer_append(&bytes, LLVMGetBufferStart(code), LLVMGetBufferSize(code));
+    lower_check(pf_buffer_status(&bytes));
+    return bytes;
+}
+
+static pf_buffer compile_for_gpu(const machine *target, LLVMModuleRef module) {
+    LLVMMemoryBufferRef code = codegen_emit(target, module);
+    if (target->vendor->emits_object)
+        return link_code_object(LLVMGetBufferStart(code), LLVMGetBufferSize(code));
+    pf_buffer ptx = copy_of(code);
+    lower_check(pf_ptx_mend_negations(&ptx));
+    return ptx;
+}
+
+static pf_buffer compile(const request *wanted) {
+    LLVMContextRef context = codegen_create_context();
+    if (strcmp(wanted->target, "spirv64") == 0) {
+        const pf_buffer bitcode = read_input(wanted->input);
+        return copy_of(spirv_write(parse_bitcode(context, &bitcode)));
+    }
+    machine target;
+    const bool for_cpu = host_machine(wanted->target, &target);
+    if (!for_cpu && !nvptx_machine(wanted->target, &target) && !amdgpu_machine(wanted->target, &target))
+        lower_fail("'%s' is not a target; they look like sm_90, gfx942, gfx90a:sramecc+:xnack- or x86_64-v3",
+                   wanted->target);
+    const pf_buffer input = read_input(wanted->input);
+    const bool is_bitcode = pf_starts_with(pf_buffer_text(&input), "BC\xC0\xDE");
+    LLVMModuleRef module =
+        for_cpu && is_bitcode ? parse_bitcode(context, &input) : lower_spirv(context, &target, &input);
+    return for_cpu ? host_image(module, wanted->target, wanted->host) : compile_for_gpu(&target, module);
 }
 
 int main(int argc, char **argv) {
     const request wanted = parse_arguments(argc, argv);
     signal(SIGCHLD, SIG_DFL); /* an ignored one is inherited, and would hide the translator's status */
-    if (strcmp(wanted.target, "spirv64") == 0) {
-        const pf_buffer bitcode = read_input(wanted.input);
-        LLVMMemoryBufferRef code = spirv_write(parse_bitcode(codegen_create_context(), &bitcode));
-        write_result(&wanted, LLVMGetBufferStart(code), LLVMGetBufferSize(code));
-        _Exit(EXIT_SUCCESS);
-    }
-    machine target;
-    const bool for_cpu = host_machine(wanted.target, &target);
-    if (!for_cpu && !nvptx_machine(wanted.target, &target) && !amdgpu_machine(wanted.target, &target))
-        lower_fail("'%s' is not a target; they look like sm_90, gfx942, gfx90a:sramecc+:xnack- or x86_64-v3",
-                   wanted.target);
-
-    LLVMContextRef context = codegen_create_context();
-    const pf_buffer input = read_input(wanted.input);
-    const bool is_bitcode = strncmp(pf_buffer_text(&input), "BC\xC0\xDE", 4) == 0;
-    LLVMModuleRef module =
-        for_cpu && is_bitcode ? parse_bitcode(context, &input) : lower_spirv(context, &target, &input);
-    if (for_cpu) {
-        const pf_buffer image = host_image(module, wanted.target, wanted.host);
-        write_result(&wanted, image.data, image.size);
-        _Exit(EXIT_SUCCESS);
-    }
-    LLVMMemoryBufferRef code = codegen_emit(&target, module);
-    if (target.vendor->emits_object) {
-        pf_buffer linked = link_code_object(LLVMGetBufferStart(code), LLVMGetBufferSize(code));
-        write_result(&wanted, linked.data, linked.size);
-        pf_buffer_free(&linked);
-    } else {
-        pf_buffer ptx = {0};
-        pf_buffer_append(&ptx, LLVMGetBufferStart(code), LLVMGetBufferSize(code));
-        require_success(pf_ptx_mend_negations(&ptx));
-        write_result(&wanted, ptx.data, ptx.size);
-        pf_buffer_free(&ptx);
-    }
-    /* Taking LLVM's objects apart would only cost time. */
-    _Exit(EXIT_SUCCESS);
+    const pf_buffer result = compile(&wanted);
+    lower_check(wanted.output ? pf_replace_file(wanted.output, result.data, result.size)
+                              : pf_write_all(STDOUT_FILENO, result.data, result.size));
+    if (wanted.receipt)
+        fprintf(stderr, PF_LOWER_RECEIPT, result.size);
+    _Exit(EXIT_SUCCESS); /* taking LLVM's objects apart would only cost time */
 }

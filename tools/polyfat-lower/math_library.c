@@ -1,7 +1,6 @@
 #include "math_library.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/util.h"

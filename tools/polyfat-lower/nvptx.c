@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/prefix.h"
 #include "common/util.h"
+#include "compilers/math_libraries.h"
 #include "fail.h"
 #include "ir.h"
 #include "llvm_extras.h"
@@ -33,7 +35,7 @@ static void prepare_module(lowering *job) {
                       LLVMValueAsMetadata(ir_i32(job, 1)));
 }
 
-static void prepare_kernel(lowering *job, LLVMValueRef kernel, const unsigned block[3]) {
+void nvptx_prepare_kernel(lowering *job, LLVMValueRef kernel, const unsigned block[3]) {
     if (block[0] == 0)
         return;
     char sizes[48];
@@ -84,7 +86,7 @@ EMBED_TEXT(nvptx_replacements, "nvptx.ll");
 
 static const vendor nvidia = {
     .triple = "nvptx64-nvidia-cuda",
-    .math_library = "nvptx64--.bc",
+    .math_library = PF_LIBCLC_NVPTX,
     .own_math_library = MATH_LIBDEVICE,
     .replacements = nvptx_replacements,
     .kernel_convention = LLVMPTXKernelCallConv,
@@ -92,7 +94,7 @@ static const vendor nvidia = {
     .struct_argument_space = SPACE_GENERIC,
     .scope_names = {"", "device", "block", "block"},
     .prepare_module = prepare_module,
-    .prepare_kernel = prepare_kernel,
+    .prepare_kernel = nvptx_prepare_kernel,
     .grid = grid,
     .lane = lane,
     .active_lanes = active_lanes,
@@ -104,7 +106,7 @@ static const vendor nvidia = {
 };
 
 bool nvptx_machine(const char *target, machine *out) {
-    if (strncmp(target, "sm_", 3) != 0)
+    if (!pf_starts_with(target, "sm_"))
         return false;
     char *suffix = NULL;
     unsigned long sm = strtoul(target + 3, &suffix, 10);

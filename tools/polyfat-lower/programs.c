@@ -1,6 +1,7 @@
 #include "programs.h"
 
 #include "common/environment.h"
+#include "common/program.h"
 #include "compilers/lower/tools.h"
 #include "fail.h"
 
@@ -13,8 +14,7 @@ __attribute__((used, section(PF_LOWER_TOOLS_SECTION))) static const char tools[]
     "POLYFAT_LIBCLC_DIR=" POLYFAT_LIBCLC_DIR;
 
 static void locate(const pf_lower_program *wanted, const char *configured, char path[PATH_MAX]) {
-    if (pf_lower_find_program(wanted, "/proc/self/exe", configured, path) != PFAT_OK)
-        lower_fail("%s", pfat_last_error());
+    lower_check(pf_lower_find_program(wanted, "/proc/self/exe", configured, path));
 }
 
 void libclc_path(const char *name, char out_path[PATH_MAX]) {
@@ -27,8 +27,7 @@ static pf_buffer run(const char *const *argv, const void *input, size_t size) {
     pf_buffer output = {0};
     pf_buffer messages = {0};
     pf_program_result result;
-    if (pf_program_run(&job, &output, &messages, &result) != PFAT_OK)
-        lower_fail("%s", pfat_last_error());
+    lower_check(pf_program_run(&job, &output, &messages, &result));
     if (result.end != PF_PROGRAM_EXITED || result.code != 0)
         lower_fail("%s %s on this module; check it with spirv-val\n%.1000s", argv[0],
                    result.end == PF_PROGRAM_SIGNALED ? "crashed" : "failed", pf_buffer_text(&messages));

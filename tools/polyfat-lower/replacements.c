@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/prefix.h"
 #include "fail.h"
 #include "ir.h"
 #include "linking.h"
@@ -39,7 +40,7 @@ void replacements_choose(lowering *job) {
         if (LLVMIsDeclaration(f))
             continue;
         LLVMValueRef special = vendor_math_special(job, f);
-        if (special || (strncmp(ir_name(f), "__", 2) == 0 && replacements_have(job, f)))
+        if (special || (pf_starts_with(ir_name(f), "__") && replacements_have(job, f)))
             redirect(job, f, ir_name(special ? special : f));
     }
 }

@@ -3,9 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/prefix.h"
 #include "common/util.h"
+#include "common/words.h"
 #include "compilers/math_libraries.h"
-#include "compilers/spirv/screen.h"
 #include "fail.h"
 #include "ir.h"
 #include "linking.h"
@@ -86,7 +87,7 @@ static void define_rocm_settings(lowering *job) {
         const char *name;
         unsigned value;
     } settings[] = {
-        {"__oclc_ABI_version", strstr(target->processor, "generic") ? 600 : 500},
+        {"__oclc_ABI_version", target->code_object_version},
         {"__oclc_ISA_version", llvm_amdgpu_isa_version(target->processor)},
         {"__oclc_wavefrontsize64", target->lane_count == 64},
         {"__oclc_wavefrontsize_log2", target->lane_count == 64 ? 6 : 5},
@@ -119,7 +120,7 @@ void vendor_math_link(lowering *job) {
     link_as_needed(job, job->vendor_math);
     job->vendor_math = NULL;
     for (LLVMValueRef f = LLVMGetFirstFunction(job->module); f; f = LLVMGetNextFunction(f))
-        if (strncmp(ir_name(f), "__nv_", 5) == 0)
+        if (pf_starts_with(ir_name(f), "__nv_"))
             mark_assembly_as_returning(job, f);
     if (!is_ocml(job))
         return;

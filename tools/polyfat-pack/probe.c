@@ -1,5 +1,6 @@
 #include "tools/polyfat-pack/probe.h"
 
+#include "compilers/target_groups.h"
 #include "compilers/toolchain.h"
 
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #include "tools/polyfat/build_plan.h"
 
 #include "common/parallel.h"
+#include "compilers/target_groups.h"
 #include "tools/polyfat/files.h"
 
 #include <stdio.h>

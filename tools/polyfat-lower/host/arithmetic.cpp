@@ -1,4 +1,5 @@
-/* Programs that have only met GPUs lean on these, often without knowing it. */
+/* Division, shifts and conversions with a GPU's results where C++ defines none. Programs that have only run
+ * on GPUs rely on those. */
 #include "steps.h"
 
 #include <cmath>

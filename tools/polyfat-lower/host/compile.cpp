@@ -1,23 +1,14 @@
 #include "passes.h"
+#include "shared_memory.h"
 #include "steps.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 namespace host {
 namespace {
-
-/* Afterwards a shared variable appears only as an instruction's own operand. */
-void expose_shared_variables(Module &module) {
-    SmallVector<Constant *> variables;
-    for (GlobalVariable &variable : module.globals())
-        if (as_shared(&variable) != nullptr)
-            variables.push_back(&variable);
-    convertUsersOfConstantsToInstructions(variables);
-}
 
 bool meets_other_threads(Instruction &instruction) {
     return needs_thread(instruction) || instruction.isAtomic() || instruction.isVolatile();
@@ -89,11 +80,16 @@ void build_forms(Program &program, const host_options &options) {
 
 LLVMMemoryBufferRef host_compile(LLVMModuleRef reference, const host_options *options) {
     using namespace host;
-    /* Dividing 128 bits would otherwise call the compiler's run-time library. In a prologue that LLVM 22 has
-     * moved from the function's start, its stack probe overwrites r11 while that is in use. In a loop that
-     * is marked parallel, it groups strided accesses with no regard for their order within one thread. */
-    const char *const flags[] = {"polyfat-lower", "-expand-div-rem-bits=64", "-expand-fp-convert-bits=64",
-                                 "-enable-shrink-wrap=false", "-enable-interleaved-mem-accesses=false"};
+    const char *const flags[] = {
+        "polyfat-lower",
+        /* Dividing or converting 128 bits would otherwise call the compiler's run-time library. */
+        "-expand-div-rem-bits=64", "-expand-fp-convert-bits=64",
+        /* In a prologue that LLVM 22 has moved from the function's start, the stack probe overwrites r11
+         * while that is in use. */
+        "-enable-shrink-wrap=false",
+        /* In a loop that is marked parallel, LLVM groups strided accesses with no regard for their order
+         * within one thread. */
+        "-enable-interleaved-mem-accesses=false"};
     cl::ParseCommandLineOptions(std::size(flags), flags);
 
     Module &module = *unwrap(reference);

@@ -1,6 +1,8 @@
 #include "image.h"
 
 #include "common/host_image.h"
+#include "common/prefix.h"
+#include "compilers/math_libraries.h"
 #include "tools/polyfat-lower/fail.h"
 #include "tools/polyfat-lower/programs.h"
 
@@ -9,11 +11,11 @@
 #include <string.h>
 
 pf_buffer host_image(LLVMModuleRef module, const char *target, host_options options) {
-    if (strncmp(LLVMGetTarget(module), "nvptx64", strlen("nvptx64")) != 0)
+    if (!pf_starts_with(LLVMGetTarget(module), "nvptx64"))
         lower_fail("the bitcode is for %s; for the CPU, compile the source with polyfat build",
                    LLVMGetTarget(module));
     char library[PATH_MAX];
-    libclc_path("nvptx64--.bc", library);
+    libclc_path(PF_LIBCLC_NVPTX, library);
     options.target = pf_host_target_find(target);
     options.math_library = library;
 
@@ -24,7 +26,6 @@ pf_buffer host_image(LLVMModuleRef module, const char *target, host_options opti
     if (linked.size >= sizeof(Elf64_Ehdr))
         memcpy(linked.data + offsetof(Elf64_Ehdr, e_flags), &mark, sizeof mark);
     pf_host_image checked;
-    if (pf_host_image_open(linked.data, linked.size, &checked) != PFAT_OK)
-        lower_fail("%s", pfat_last_error());
+    lower_check(pf_host_image_open(linked.data, linked.size, &checked));
     return linked;
 }

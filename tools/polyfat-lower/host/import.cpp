@@ -115,7 +115,8 @@ void find_entry_points(Program &program) {
         if (variable.isExternallyInitialized())
             variable.setConstant(false);
     }
-    /* The code generator's own calls must not find the source's namesakes. */
+    /* The code generator's own calls, such as of memcpy, must not find a function of the source by that name.
+     */
     for (GlobalValue &global : module.global_values())
         if (!global.isDeclaration() && (is_import(global.getName()) || global.getName() == HOST_TABLE_SYMBOL))
             global.setName(global.getName() + ".device");

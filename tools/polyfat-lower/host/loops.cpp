@@ -3,8 +3,10 @@
  * `places` holds the site at which each thread stands. A region that only some threads take runs over each
  * run of neighbours that stand at its site, so the body of the loop needs no mask. */
 #include "carried.h"
+#include "shared_memory.h"
 #include "steps.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -14,8 +16,9 @@ namespace host {
 namespace {
 
 constexpr unsigned warp = PF_HOST_WARP_SIZE;
-constexpr uint16_t returned = 0xffff; /* as a place */
-constexpr uint64_t most_private_to_cut = 1024;
+constexpr unsigned cache_line = 64;
+constexpr uint16_t returned = 0xffff;          /* in `places`, for a thread that has returned */
+constexpr uint64_t most_private_to_cut = 1024; /* bytes: a cut gives each thread its own copy of them */
 
 /* A run is some neighbours in one row of the block: their range of x, and the row's first thread, y and z. */
 enum RunField : unsigned {
@@ -113,7 +116,6 @@ class Builder {
     /* The spare warp lets `places` be read past its end, and keeps the arrays out of each other's cache sets.
      */
     AllocaInst *per_thread(Type *type) {
-        constexpr unsigned cache_line = 64;
         Type *array = ArrayType::get(type, capacity + warp);
         const DataLayout &layout = function.getDataLayout();
         stack_bytes += layout.getTypeAllocSize(array);
@@ -573,7 +575,6 @@ Function *bind_to_block(Function &old) {
                 address = builder.CreateLoad(variable->getType(),
                                              member(builder, block, offsetof(pf_host_block, dynamic_shared)));
             } else if (address == nullptr) {
-                constexpr unsigned cache_line = 64;
                 AllocaInst *memory = builder.CreateAlloca(variable->getValueType());
                 memory->setAlignment(std::max(Align(cache_line), variable->getAlign().valueOrOne()));
                 address = builder.CreateAddrSpaceCast(memory, variable->getType());

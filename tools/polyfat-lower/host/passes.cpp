@@ -156,8 +156,8 @@ LLVMMemoryBufferRef emit_object(Module &module, const host_options &options) {
             continue;
         function.removeFnAttr(Attribute::Convergent);
         function.addFnAttr("prefer-vector-width", "512");
-        function.addFnAttr("probe-stack",
-                           "inline-asm"); /* so that a large frame cannot skip the guard page */
+        /* So that a large frame cannot skip the guard page. */
+        function.addFnAttr("probe-stack", "inline-asm");
         if (options.debug)
             function.setUWTableKind(UWTableKind::Default);
         for (Instruction &instruction : instructions(function))

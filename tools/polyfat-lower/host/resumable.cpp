@@ -3,10 +3,10 @@
  * A function that needs the thread gains a pointer to it. One that waits also gains a pointer to its result,
  * and returns its frame instead. Its caller suspends whenever it does, so recursion and indirect calls can
  * wait. */
+#include "shared_memory.h"
 #include "steps.h"
 
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InlineAsm.h>
 
@@ -199,8 +199,8 @@ class Rewriter {
             return wait(site, PF_HOST_SHUFFLE, argument(0), argument(1), argument(2));
         case Primitive::ballot:
             return wait(site, PF_HOST_BALLOT, argument(0), argument(1), nullptr);
-        case Primitive::active_mask: /* numbered in the order of the code: the scheduler lets the earliest go
-                                        first */
+        case Primitive::active_mask:
+            /* Numbered in the order of the code, since the scheduler lets the earliest go first. */
             return wait(site, PF_HOST_CONVERGE, nullptr, nullptr, builder.getInt32(convergence_points++));
         case Primitive::yield:
         case Primitive::spin:
@@ -243,37 +243,7 @@ class Rewriter {
     }
 };
 
-void add_variables(Function &function, SharedLayout &layout, uint64_t &end) {
-    const DataLayout &types = function.getDataLayout();
-    for (Instruction &instruction : instructions(function))
-        for (Value *operand : instruction.operand_values()) {
-            GlobalVariable *variable = as_shared(operand);
-            if (variable == nullptr || variable->isDeclaration() || layout.contains(variable))
-                continue;
-            layout[variable] =
-                alignTo(end, variable->getAlign().value_or(types.getABITypeAlign(variable->getValueType())));
-            end = layout[variable] + types.getTypeAllocSize(variable->getValueType());
-        }
-}
-
 } // namespace
-
-SharedLayout lay_out_shared(const Program &program, Kernel *kernel) {
-    SharedLayout layout;
-    uint64_t end = 0;
-    for (Function &function : program.module)
-        if (function.hasLocalLinkage())
-            add_variables(function, layout, end);
-    if (kernel == nullptr)
-        return layout;
-    add_variables(*kernel->body, layout, end);
-    if (end > PF_HOST_MAX_SHARED_BYTES)
-        lower_fail("%s has %llu bytes of shared memory, and the CPU gives a block %d",
-                   demangle(kernel->name).c_str(), static_cast<unsigned long long>(end),
-                   PF_HOST_MAX_SHARED_BYTES);
-    kernel->record.shared_bytes = static_cast<uint32_t>(end);
-    return layout;
-}
 
 void build_resumable_forms(Program &program) {
     const FunctionSet need_thread = functions_reaching(program.module, needs_thread);

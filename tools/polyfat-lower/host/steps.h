@@ -5,8 +5,6 @@
 #include "host.h"
 #include "primitives.h"
 
-#include <llvm/ADT/MapVector.h>
-
 namespace host {
 
 struct Kernel {
@@ -47,21 +45,11 @@ void saturate_double_conversions(Function &function);
 /* waits.cpp: adds the waits that a GPU's scheduler implies. */
 void add_implied_waits(Module &module);
 
-/* One processor thread runs a whole block, so on shared memory plain accesses will do. The first function
- * marks the atomic and volatile ones while their addresses can be told, and the second rewrites them. */
-void mark_shared_accesses(Function &function);
-void relax_shared_accesses(Function &function);
-
 /* loops.cpp: sets kernel.loops, or says why it cannot. */
 std::string build_loop_form(Kernel &kernel, const FunctionSet &need_thread, const pf_host_target &target);
 
 /* resumable.cpp: sets `resumable` of each kernel that still has a body. */
 void build_resumable_forms(Program &program);
-
-/* Where each __shared__ variable of a kernel lies, which also sets the record's shared_bytes. The variables
- * of functions that are not kernels come first, and are the same for all. */
-using SharedLayout = MapVector<GlobalVariable *, uint64_t>;
-SharedLayout lay_out_shared(const Program &program, Kernel *kernel);
 
 /* table.cpp: adds the table that the driver reads. */
 void build_table(const Program &program, const host_options &options);

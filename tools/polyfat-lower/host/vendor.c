@@ -3,22 +3,12 @@
 
 #include "common/host_abi.h"
 #include "common/host_target.h"
+#include "compilers/math_libraries.h"
 #include "tools/polyfat-lower/ir.h"
 #include "tools/polyfat-lower/llvm_extras.h"
 #include "tools/polyfat-lower/replacements.h"
 
 #include <llvm-c/Target.h>
-#include <stdio.h>
-
-static void prepare_module(lowering *job) {
-    (void)job;
-}
-
-static void prepare_kernel(lowering *job, LLVMValueRef kernel, const unsigned block[3]) {
-    char sizes[48];
-    snprintf(sizes, sizeof sizes, "%u,%u,%u", block[0], block[1], block[2]);
-    ir_add_function_option(job, kernel, "nvvm.reqntid", sizes);
-}
 
 static LLVMValueRef grid(lowering *job, grid_value which, unsigned axis) {
     static const char *const names[] = {
@@ -61,15 +51,14 @@ EMBED_TEXT(host_replacements, "host/vendor.ll");
 
 static const vendor cpu = {
     .triple = "nvptx64-nvidia-cuda",
-    .math_library = "nvptx64--.bc",
+    .math_library = PF_LIBCLC_NVPTX,
     .links_math_later = true,
     .replacements = host_replacements,
     .kernel_convention = LLVMPTXKernelCallConv,
     .struct_argument_attribute = "byval",
     .struct_argument_space = SPACE_GENERIC,
     .scope_names = {"", "device", "block", "block"},
-    .prepare_module = prepare_module,
-    .prepare_kernel = prepare_kernel,
+    .prepare_kernel = nvptx_prepare_kernel,
     .grid = grid,
     .lane = lane,
     .active_lanes = active_lanes,

@@ -1,4 +1,5 @@
-/* On a GPU the lanes of a warp move together, and a thread that polls does not starve the others. */
+/* Adds the waits that a source leaves out because a GPU needs none: there the lanes of a warp move together,
+ * and a thread that polls does not starve the others. */
 #include "passes.h"
 #include "steps.h"
 
@@ -7,12 +8,9 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 namespace host {
 namespace {
-
-constexpr const char *shared_mark = "polyfat.shared";
 
 bool is_volatile_access(Instruction &instruction) {
     return isa<LoadInst, StoreInst>(instruction) && instruction.isVolatile() &&
@@ -168,7 +166,7 @@ void yield_in_polling_loops(Function &function, const FunctionSet &polling_funct
     }
 }
 
-/* Without this, a lane that skips the last such point of a turn would get ahead in the next. */
+/* Without this, a lane that skips the last convergence point of an iteration would get ahead in the next. */
 void converge_at_back_edges(Function &function) {
     const auto converges = [](const Instruction &i) { return primitive_of(i) == Primitive::active_mask; };
     if (none_of(instructions(function), converges))
@@ -200,29 +198,6 @@ void add_implied_waits(Module &module) {
         converge_at_volatile_accesses(function);
         converge_after_shared_stores(function);
         converge_at_back_edges(function);
-    }
-}
-
-void mark_shared_accesses(Function &function) {
-    for (Instruction &instruction : instructions(function))
-        if (const Value *address = address_of(instruction))
-            if ((instruction.isAtomic() || instruction.isVolatile()) && points_to_shared(address))
-                instruction.setMetadata(shared_mark, MDNode::get(function.getContext(), {}));
-}
-
-void relax_shared_accesses(Function &function) {
-    for (Instruction *access : collect(function, [](Instruction &i) { return i.hasMetadata(shared_mark); })) {
-        if (auto *update = dyn_cast<AtomicRMWInst>(access)) {
-            lowerAtomicRMWInst(update);
-        } else if (auto *swap = dyn_cast<AtomicCmpXchgInst>(access)) {
-            lowerAtomicCmpXchgInst(swap);
-        } else if (auto *load = dyn_cast<LoadInst>(access)) {
-            load->setAtomic(AtomicOrdering::NotAtomic);
-            load->setVolatile(false);
-        } else {
-            cast<StoreInst>(access)->setAtomic(AtomicOrdering::NotAtomic);
-            cast<StoreInst>(access)->setVolatile(false);
-        }
     }
 }
 

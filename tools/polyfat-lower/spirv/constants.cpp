@@ -1,8 +1,8 @@
+/* Variables that start out with an address. steps.h says why they take two steps. */
 #include "steps.h"
 
-extern "C" {
-#include "../fail.h"
-}
+#include "fatbin/images/spirv_numbers.h"
+#include "tools/polyfat-lower/fail.h"
 
 #include <llvm-c/Core.h>
 #include <map>
@@ -50,21 +50,6 @@ Constant *with_placeholders(Constant *value, const GlobalVariable &owner,
                             ((uint64_t)placeholder_mark << 32) + addresses.size() - 1);
 }
 
-enum opcode : uint32_t {
-    op_name = 5,
-    op_extension = 10,
-    op_type_int = 21,
-    op_constant = 43,
-    op_constant_composite = 44,
-    op_constant_null = 46,
-    op_spec_constant_composite = 51,
-    op_spec_constant_op = 52,
-    op_function = 54,
-    op_variable = 59,
-    op_convert_pointer = 117,
-    op_add = 128
-};
-
 typedef std::vector<uint32_t> words;
 
 /* Holds back the instructions that may come to depend on an address, and then writes each after its operands.
@@ -76,21 +61,21 @@ class Patcher {
 
     void take(ArrayRef<uint32_t> instruction) {
         const uint32_t code = instruction[0] & 0xffff;
-        if (code == op_extension && StringRef((const char *)&instruction[1]).contains("relaxed_printf"))
+        if (code == PF_OP_EXTENSION && StringRef((const char *)&instruction[1]).contains("relaxed_printf"))
             return;
-        if (code == op_name)
+        if (code == PF_OP_NAME)
             ids[(const char *)&instruction[2]] = instruction[1];
-        if (code == op_type_int && instruction[2] == 32)
+        if (code == PF_OP_TYPE_INT && instruction[2] == 32)
             word_type = instruction[1];
-        if (code == op_constant_null &&
+        if (code == PF_OP_CONSTANT_NULL &&
             instruction[1] == word_type) /* which is no valid index into a struct */
-            return write(op_constant, {word_type, instruction[2], 0});
-        if (code == op_function && !std::exchange(in_functions, true))
+            return write(PF_OP_CONSTANT, {word_type, instruction[2], 0});
+        if (code == PF_OP_FUNCTION && !std::exchange(in_functions, true))
             for (const auto &entry : held)
                 release(entry.first);
-        const bool is_placeholder = code == op_constant && instruction.size() == 5 &&
+        const bool is_placeholder = code == PF_OP_CONSTANT && instruction.size() == 5 &&
                                     instruction[4] == placeholder_mark && instruction[3] < addresses.size();
-        if (is_placeholder || (!in_functions && (code == op_variable || code == op_constant_composite)))
+        if (is_placeholder || (!in_functions && (code == PF_OP_VARIABLE || code == PF_OP_CONSTANT_COMPOSITE)))
             held[instruction[2]] = instruction.vec();
         else
             append_range(output, instruction);
@@ -121,13 +106,13 @@ class Patcher {
             lower_fail("error: for spirv64, variables cannot start out with each other's addresses");
         uint32_t code = held[id][0] & 0xffff;
         const words operands(held[id].begin() + 1, held[id].end());
-        if (code == op_constant) {
+        if (code == PF_OP_CONSTANT) {
             write_address(operands[0], id, addresses[operands[2]]);
         } else {
-            for (size_t i = code == op_variable ? 3 : 2; i < operands.size(); i++) {
+            for (size_t i = code == PF_OP_VARIABLE ? 3 : 2; i < operands.size(); i++) {
                 release(operands[i]);
-                if (code != op_variable && computed.count(operands[i])) {
-                    code = op_spec_constant_composite;
+                if (code != PF_OP_VARIABLE && computed.count(operands[i])) {
+                    code = PF_OP_SPEC_CONSTANT_COMPOSITE;
                     computed.insert(id);
                 }
             }
@@ -141,9 +126,9 @@ class Patcher {
         release(variable);
         const uint32_t start = output[3]++; /* the header's count of IDs */
         const uint32_t offset = output[3]++;
-        write(op_spec_constant_op, {type, start, op_convert_pointer, variable});
-        write(op_constant, {type, offset, (uint32_t)address.offset, (uint32_t)(address.offset >> 32)});
-        write(op_spec_constant_op, {type, id, op_add, start, offset});
+        write(PF_OP_SPEC_CONSTANT_OP, {type, start, PF_OP_CONVERT_PTR_TO_U, variable});
+        write(PF_OP_CONSTANT, {type, offset, (uint32_t)address.offset, (uint32_t)(address.offset >> 32)});
+        write(PF_OP_SPEC_CONSTANT_OP, {type, id, PF_OP_IADD, start, offset});
         computed.insert(id);
     }
 };

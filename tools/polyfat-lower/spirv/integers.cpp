@@ -1,5 +1,5 @@
-/* Bit-fields and copies of small structs make integers of 24 bits and the like. The generator would silently
- * take them for the next wider type. */
+/* Widens the integers of 24 bits and the like that bit-fields and copies of small structs make. LLVM's SPIR-V
+ * generator would silently take them for the next wider type. */
 #include "steps.h"
 
 using namespace llvm;

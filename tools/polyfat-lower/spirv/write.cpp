@@ -1,11 +1,8 @@
 #include "write.h"
 
 #include "steps.h"
-
-extern "C" {
-#include "../codegen.h"
-#include "../fail.h"
-}
+#include "tools/polyfat-lower/codegen.h"
+#include "tools/polyfat-lower/fail.h"
 
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>

@@ -1,6 +1,7 @@
 #include "tools/polyfat/cc/device_code.h"
 
 #include "common/prefix.h"
+#include "compilers/target_groups.h"
 #include "tools/polyfat/advice.h"
 
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #include "common/util.h"
 #include "compilers/depfile.h"
 #include "compilers/program/program.h"
+#include "compilers/recipe.h"
 #include "tools/polyfat/cc/device_code.h"
 #include "tools/polyfat/cc/relocatable.h"
 #include "tools/polyfat/files.h"

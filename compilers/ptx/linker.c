@@ -1,55 +1,8 @@
-#include "compilers/ptx/text.h"
+#include "compilers/ptx/linker.h"
 
 #include "fatbin/images/ptx_lexer.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-enum {
-    FIRST_SPLITTING_VERSION = 12080
-};
-
-static const char spaces[] = " \t\r\n";
-
-const char *pf_ptx_next_option(const char **cursor, size_t *out_length) {
-    const char *word = *cursor + strspn(*cursor, spaces);
-    *out_length = strcspn(word, spaces);
-    *cursor = word + *out_length;
-    if (pf_slice_is((pf_slice){(const uint8_t *)word, *out_length}, "--compile-only"))
-        return pf_ptx_next_option(cursor, out_length);
-    return *out_length ? word : NULL;
-}
-
-void pf_ptxas_add_options(const pf_compile_job *job, uint32_t version, pf_words *options) {
-    pf_words_add(options, "--gpu-name=%s", job->target);
-    if (job->use_all_cores && version >= FIRST_SPLITTING_VERSION)
-        PF_WORDS_ADD(options, "--split-compile=0");
-    const char *cursor = job->options;
-    size_t length = 0;
-    for (const char *word; (word = pf_ptx_next_option(&cursor, &length));)
-        pf_words_add(options, "%.*s", (int)length, word);
-}
-
-void pf_ptx_append_log(pf_buffer *log, const char *text) {
-    size_t length = strlen(text);
-    while (length && strchr(spaces, text[length - 1]))
-        length--;
-    if (length) {
-        pf_buffer_append(log, text, length);
-        pf_buffer_append(log, "\n", 1);
-    }
-}
-
-void pf_ptx_read_log(void *handle, int (*get_size)(void *, size_t *), int (*get_text)(void *, char *),
-                     pf_buffer *log) {
-    size_t size = 0;
-    if (!handle || get_size(handle, &size) != 0 || size == 0)
-        return;
-    char *text = calloc(size + 1, 1);
-    if (text && get_text(handle, text) == 0)
-        pf_ptx_append_log(log, text);
-    free(text);
-}
 
 typedef struct editor {
     pf_ptx_lexer lex;
