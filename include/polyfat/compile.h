@@ -36,8 +36,8 @@ typedef struct pfat_compile_options {
     const char *const *include_dirs;
     const char *const *nvcc_options; /* for nvcc or NVRTC */
     const char *const *clang_options;
-    const char
-        *name; /* of source text, in messages. It names the unit too; with ".cl", the text is OpenCL C */
+    /* Of source text, in messages. It names the unit too; with ".cl", the text is OpenCL C. */
+    const char *name;
 } pfat_compile_options;
 
 /* Compiles CUDA source for this device, through the cache: with NVRTC where that is installed and takes it,

@@ -155,8 +155,8 @@ typedef struct pfat_add_options {
     const char *options;  /* for the JIT compiler, such as "-maxrregcount=128" */
     pfat_image_kind kind; /* checked against the image's own; PFAT_IMAGE_OTHER takes any bytes */
     uint32_t nvidia_kind; /* its entry kind in an NVIDIA fatbin: for PFAT_IMAGE_OTHER, or relocatable PTX */
-    const char
-        *types; /* declarations such as "scale(f32*, f32, i32)", for kernels whose image has no types */
+    /* Declarations such as "scale(f32*, f32, i32)", for kernels whose image has no types. */
+    const char *types;
 } pfat_add_options;
 
 /* Checks and copies a bare image, or adds a whole container as pfat_fatbin_add_fatbin does. A stated target
@@ -188,8 +188,7 @@ typedef enum pfat_compression {
     PFAT_COMPRESS_DEFAULT = 0, /* a bundle stays plain, since older HIP runtimes take no other */
     PFAT_COMPRESS_NONE = 1,
     PFAT_COMPRESS_FAST = 2, /* in an NVIDIA fatbin: LZ4, which drivers before CUDA 12.4 take too */
-    PFAT_COMPRESS_BEST =
-        3 /* slow to write, and slower to decode; a .pfat stores differences between siblings */
+    PFAT_COMPRESS_BEST = 3  /* slow to write, slower to decode; a .pfat stores how siblings differ */
 } pfat_compression;
 
 enum {

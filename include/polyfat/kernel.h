@@ -1,4 +1,4 @@
-/* One kernel source for NVIDIA, AMD and SPIR-V. This header is for device code: compile it with
+/* One kernel source for NVIDIA, AMD, SPIR-V and the CPU. This header is for device code: compile it with
  * polyfat_embed() or polyfat_add_fatbin(), which include it for you.
  *
  *     extern "C" __global__ void scale(float *x, float factor, int n) {
@@ -23,11 +23,11 @@
  *
  *     PFAT_CUDA_DIALECT      the `cuda` dialect, under clang
  *     PFAT_CUDA_PROGRAM      the kernels are for libpolyfat-cudart
- *     PFAT_HOST_PASS         it compiles the host code, and only parses the kernels, as for the CPU
+ *     PFAT_HOST_PASS         this pass compiles the host code, and only parses the kernels, as for the CPU
  *     PFAT_FAST_MATH         --fast-math, under clang
- *     PFAT_MATH_LIBDEVICE    it links that math library
- *     PFAT_MATH_OCML         it links that one. With neither, OpenCL's names are used
- *     PFAT_MATH_MISSING      it found none
+ *     PFAT_MATH_LIBDEVICE    the math library is NVIDIA's libdevice
+ *     PFAT_MATH_OCML         it is ROCm's OCML. With neither, it has OpenCL's names
+ *     PFAT_MATH_MISSING      no math library was found
  *     PFAT_SPIRV_PREPARED    polyfat-lower will write the SPIR-V
  */
 #ifndef POLYFAT_KERNEL_H

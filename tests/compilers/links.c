@@ -1,8 +1,7 @@
 /* Sources that share a function, linked when they are built, or when they are loaded. */
+#include "common/prefix.h"
 #include "linked_kernels.h"
 #include "tests/support/devices.h"
-
-#include <string.h>
 
 static void assert_scales(pfat_module *module, int expected) {
     pfat_kernel *kernel = NULL;
@@ -52,7 +51,7 @@ static void assert_links_at_load(const char *form, pfat_image_kind kind) {
 #ifndef HAVE_NVCC_ARCHIVES
     skip_because("-%s needs nvcc", form);
 #endif
-    if (strncmp(test_device_info()->target, "sm_90", 5) != 0)
+    if (!pf_starts_with(test_device_info()->target, "sm_90"))
         skip_because("the archives are for sm_90");
     const pfat_module_options options = {.struct_size = sizeof options, .force_kind = kind};
     for (int pass = 0; pass < 2; pass++) {

@@ -1,9 +1,8 @@
 /* Each function of the device headers against nvcc's: on an NVIDIA GPU for every input, and everywhere
  * against nvcc.txt, which holds a digest of each exact case's values and a sample of the others'.
  *
- *     test-dialect-functions --record FATBIN > nvcc.txt   writes that file, on a Hopper GPU, from
- * functions-nvcc.pfat test-dialect-functions --values FATBIN              writes every value, to find where
- * two devices differ */
+ * `test-dialect-functions --record functions-nvcc.pfat >nvcc.txt` writes that file, on a Hopper GPU. With
+ * `--values FATBIN` it writes every value, to find where two devices differ. */
 #include "cases.h"
 #include "inputs.h"
 

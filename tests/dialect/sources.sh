@@ -60,7 +60,7 @@ accepted gfx1100 -D PFAT_CUDA_ARCH=860 -D LEVEL=860
 accepted compute_80 -D PFAT_CUDA_ARCH=860 -D LEVEL=800
 
 # The portable dialect has the same functions, keeps CUDA's macros to NVIDIA, and lets a program keep its own
-# versions of what it once lacked.
+# versions of CUDA's functions.
 cat >k.cu <<'END'
 #if defined(__CUDACC__) || defined(__CUDA_ARCH__)
 #error this is not NVIDIA

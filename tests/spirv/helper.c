@@ -1,7 +1,6 @@
 /* Finding and running polyfat-lower, in awkward hosts and when it misbehaves. Scripts stand in for it; those
  * that succeed replay a code object of the native corpus, so LLVM is not needed. */
 #include "common/search.h"
-#include "common/util.h"
 #include "compilers/locate.h"
 #include "tests/spirv/harness.h"
 #include "tests/spirv/patch.h"

@@ -63,11 +63,9 @@ static pfat_bytes untyped_pointers(void) {
 }
 
 static pfat_bytes sampler(void) {
-    enum {
-        OP_TYPE_SAMPLER = 26
-    };
     const uint32_t id = 0x7000;
-    pfat_bytes bytes = with_instruction(PF_OP_TYPE_INT, (const uint32_t[]){2U << 16U | OP_TYPE_SAMPLER, id});
+    pfat_bytes bytes =
+        with_instruction(PF_OP_TYPE_INT, (const uint32_t[]){2U << 16U | PF_OP_TYPE_SAMPLER, id});
     ((uint32_t *)bytes.data)[PF_SPIRV_BOUND_WORD] = id + 1;
     return bytes;
 }

@@ -142,6 +142,8 @@ PFAT_INTRINSIC void __threadfence_system() {
     __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
 }
 
+#include "counting_barrier.h"
+
 /* From ROCm's device libraries, which know how the runtime sets up a cooperative launch. */
 extern "C" __device__ bool __ockl_grid_is_valid();
 extern "C" __device__ void __ockl_grid_sync();
@@ -149,14 +151,7 @@ extern "C" __device__ void __ockl_grid_sync();
 namespace pfat_detail {
 
 PFAT_DEVICE_INLINE int barrier_count(bool predicate) {
-    __shared__ int count;
-    __syncthreads(); /* the previous count has been read */
-    count = 0;
-    __syncthreads();
-    if (predicate)
-        __scoped_atomic_fetch_add(&count, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
-    __syncthreads();
-    return count;
+    return count_in_shared_memory(predicate);
 }
 
 PFAT_DEVICE_INLINE void grid_barrier() {

@@ -3,9 +3,6 @@
 #ifndef POLYFAT_KERNEL_DOUBLE_DOUBLE_H
 #define POLYFAT_KERNEL_DOUBLE_DOUBLE_H
 
-/* Starts a function body in which no product may be fused with a sum. */
-#define PFAT_UNFUSED _Pragma("clang fp contract(off)")
-
 namespace pfat_detail {
 
 /* Adds `term` to `sum`, and returns what was lost to rounding. */

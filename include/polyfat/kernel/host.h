@@ -22,6 +22,8 @@ __device__ void __syncthreads();
 #endif
 }
 
+#include "lowered.h"
+
 namespace pfat_detail {
 
 PFAT_DEVICE_INLINE unsigned thread_index(int axis) {
@@ -46,38 +48,6 @@ PFAT_DEVICE_INLINE int warp_size() {
 
 PFAT_DEVICE_INLINE int lane_id() {
     return (int)__pfat_lane();
-}
-
-PFAT_DEVICE_INLINE int read_lane(lane_mask mask, int value, int lane) {
-    return __pfat_shuffle((unsigned)mask, value, lane);
-}
-
-PFAT_DEVICE_INLINE lane_mask ballot(lane_mask mask, bool predicate) {
-    return __pfat_ballot((unsigned)mask, predicate);
-}
-
-PFAT_DEVICE_INLINE lane_mask active_lanes() {
-    return __pfat_active_mask();
-}
-
-PFAT_DEVICE_INLINE void warp_barrier(lane_mask mask) {
-    __pfat_warp_barrier((unsigned)mask);
-}
-
-PFAT_DEVICE_INLINE int barrier_count(bool predicate) {
-    return __pfat_barrier_count(predicate);
-}
-
-PFAT_DEVICE_INLINE void grid_barrier() {
-    __pfat_grid_barrier();
-}
-
-PFAT_DEVICE_INLINE unsigned long long ticks() {
-    return __pfat_clock();
-}
-
-PFAT_DEVICE_INLINE void sleep(unsigned) {
-    __pfat_yield();
 }
 
 /* A CPU has no faster, coarser forms of these. */

@@ -54,6 +54,9 @@
 #define PFAT_INTRINSIC template <int = 0> PFAT_DEVICE_INLINE
 #define PFAT_HOST_DEVICE_INLINE static __host__ __device__ __forceinline__
 
+/* Starts a function body in which no product may be fused with a sum. */
+#define PFAT_UNFUSED _Pragma("clang fp contract(off)")
+
 /* Starts the declaration of a function whose use is an error that names the feature. */
 #define PFAT_UNAVAILABLE(message) __device__ __attribute__((unavailable(message)))
 #define PFAT_NVIDIA_ONLY(feature) template <int = 0> PFAT_UNAVAILABLE(feature " exist only on NVIDIA")

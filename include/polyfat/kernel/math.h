@@ -132,7 +132,7 @@ PFAT_BINARY(fmax, __builtin_fmaxf, __builtin_fmax)
 PFAT_BINARY(fmin, __builtin_fminf, __builtin_fmin)
 
 /* The float functions: the library's, but for those that this namespace hides. */
-namespace pfat_detail::single {
+namespace pfat_detail::for_float {
 
 using namespace library;
 
@@ -157,10 +157,10 @@ PFAT_APPROXIMATED(tan)
 #undef PFAT_APPROXIMATED
 #endif
 
-} // namespace pfat_detail::single
+} // namespace pfat_detail::for_float
 
 /* The same for doubles. */
-namespace pfat_detail::twice {
+namespace pfat_detail::for_double {
 
 using namespace library;
 
@@ -169,12 +169,12 @@ PFAT_DEVICE_INLINE double cyl_bessel_i1(double x) {
     return __builtin_copysign(library::cyl_bessel_i1(__builtin_fabs(x)), x);
 }
 
-} // namespace pfat_detail::twice
+} // namespace pfat_detail::for_double
 
 #define PFAT_UNARY_FROM_LIBRARY(name, unused)                                                                \
-    PFAT_UNARY(name, pfat_detail::single::name, pfat_detail::twice::name)
+    PFAT_UNARY(name, pfat_detail::for_float::name, pfat_detail::for_double::name)
 #define PFAT_BINARY_FROM_LIBRARY(name, unused)                                                               \
-    PFAT_BINARY(name, pfat_detail::single::name, pfat_detail::twice::name)
+    PFAT_BINARY(name, pfat_detail::for_float::name, pfat_detail::for_double::name)
 PFAT_LIBRARY_UNARY(PFAT_UNARY_FROM_LIBRARY)
 PFAT_LIBRARY_SPECIAL(PFAT_UNARY_FROM_LIBRARY)
 PFAT_LIBRARY_BINARY(PFAT_BINARY_FROM_LIBRARY)

@@ -1,5 +1,5 @@
-/* The edges of their ranges, where libclc's functions are wrong, and where OpenCL lets a driver's flush
- * subnormal floats to zero. Include polyfat/kernel.h, not this file. */
+/* Math functions made right at the edges of their ranges. There libclc's are wrong, and OpenCL lets a
+ * driver's flush subnormal floats to zero. Include polyfat/kernel.h, not this file. */
 #ifndef POLYFAT_KERNEL_MATH_EDGES_H
 #define POLYFAT_KERNEL_MATH_EDGES_H
 

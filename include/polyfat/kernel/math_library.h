@@ -98,7 +98,7 @@ using namespace linked;
     PFAT_OURS(double, 64, name, (double x, with_double y), x, y)
 PFAT_LIBRARY_SPECIAL(PFAT_UNARY)
 PFAT_UNARY(erfc, )
-#if !PFAT_TARGET_CPU /* whose code generator mends these */
+#if !PFAT_TARGET_CPU /* where polyfat-lower corrects libclc's own */
 PFAT_UNARY(exp, )
 PFAT_UNARY(exp10, )
 PFAT_UNARY(exp2, )

@@ -29,10 +29,6 @@ PFAT_DEVICE_INLINE void __nv_atomic_thread_fence(PFAT_ORDER) {
 
 namespace pfat_detail {
 
-template <typename Value> struct same {
-    typedef Value type;
-};
-
 /* Surrounds an atomic while it lives. */
 struct fences {
     __device__ __forceinline__ fences(int order_, int scope_) : order(order_), scope(scope_) {
@@ -48,7 +44,7 @@ struct fences {
 
 } // namespace pfat_detail
 
-#define PFAT_VALUE typename pfat_detail::same<Value>::type
+#define PFAT_VALUE pfat_detail::same_as<Value>
 
 template <typename Value> PFAT_DEVICE_INLINE Value __nv_atomic_load_n(const Value *address, PFAT_ORDER) {
     const pfat_detail::fences around(order, scope);

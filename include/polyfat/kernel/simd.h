@@ -37,16 +37,20 @@ template <typename Part> PFAT_DEVICE_INLINE unsigned sum_of_differences(unsigned
 #define PFAT_PARTS(part, x, y, z, expression)                                                                \
     typedef part Part;                                                                                       \
     return pfat_detail::each_part<Part>(                                                                     \
-        x, y, z, [](int a, [[maybe_unused]] int b, [[maybe_unused]] int c) { return expression; });
+        x, y, z, [](int a, [[maybe_unused]] int b, [[maybe_unused]] int c) { return expression; })
 #define PFAT_UNARY(name, expression)                                                                         \
-    PFAT_INTRINSIC unsigned __v##name##2(unsigned x){                                                        \
-        PFAT_PARTS(int16_t, x, 0, 0, expression)} PFAT_INTRINSIC unsigned __v##name##4(unsigned x) {         \
-        PFAT_PARTS(int8_t, x, 0, 0, expression)                                                              \
+    PFAT_INTRINSIC unsigned __v##name##2(unsigned x) {                                                       \
+        PFAT_PARTS(int16_t, x, 0, 0, expression);                                                            \
+    }                                                                                                        \
+    PFAT_INTRINSIC unsigned __v##name##4(unsigned x) {                                                       \
+        PFAT_PARTS(int8_t, x, 0, 0, expression);                                                             \
     }
 #define PFAT_BINARY(name, kind, expression)                                                                  \
-    PFAT_INTRINSIC unsigned __v##name##2(unsigned x, unsigned y){PFAT_PARTS(                                 \
-        kind##16_t, x, y, 0, expression)} PFAT_INTRINSIC unsigned __v##name##4(unsigned x, unsigned y) {     \
-        PFAT_PARTS(kind##8_t, x, y, 0, expression)                                                           \
+    PFAT_INTRINSIC unsigned __v##name##2(unsigned x, unsigned y) {                                           \
+        PFAT_PARTS(kind##16_t, x, y, 0, expression);                                                         \
+    }                                                                                                        \
+    PFAT_INTRINSIC unsigned __v##name##4(unsigned x, unsigned y) {                                           \
+        PFAT_PARTS(kind##8_t, x, y, 0, expression);                                                          \
     }
 #define PFAT_COMPARISON(name, kind, operator)                                                                \
     PFAT_BINARY(cmp##name, kind, a operator b ? -1 : 0)                                                      \
@@ -87,14 +91,14 @@ PFAT_EITHER_SIGN(u, uint)
     PFAT_INTRINSIC type __viadd##pick##_##name(type a, type b, type c) {                                     \
         return max(pick((type)((unsigned)a + (unsigned)b), c), (type)(floor));                               \
     }                                                                                                        \
-    PFAT_INTRINSIC unsigned __vi##pick##3_##halves(unsigned x, unsigned y, unsigned z){PFAT_PARTS(           \
-        part, x, y, z,                                                                                       \
-        max(pick(pick(a, b), c),                                                                             \
-            floor))} PFAT_INTRINSIC unsigned __viadd##pick##_##halves(unsigned x, unsigned y, unsigned z) {  \
-        PFAT_PARTS(part, x, y, z, max(pick((int)(Part)(a + b), c), floor))                                   \
+    PFAT_INTRINSIC unsigned __vi##pick##3_##halves(unsigned x, unsigned y, unsigned z) {                     \
+        PFAT_PARTS(part, x, y, z, max(pick(pick(a, b), c), floor));                                          \
+    }                                                                                                        \
+    PFAT_INTRINSIC unsigned __viadd##pick##_##halves(unsigned x, unsigned y, unsigned z) {                   \
+        PFAT_PARTS(part, x, y, z, max(pick((int)(Part)(a + b), c), floor));                                  \
     }
 /* Also says, for each part, whether the first operand was picked. */
-#define PFAT_TELLING(pick, operator, sign, type, part)                                                       \
+#define PFAT_WITH_CHOICE(pick, operator, sign, type, part)                                                   \
     PFAT_INTRINSIC type __vib##pick##_##sign##32(type a, type b, bool *first) {                              \
         *first = a operator b;                                                                               \
         return pick(a, b);                                                                                   \
@@ -108,19 +112,19 @@ PFAT_EITHER_SIGN(u, uint)
     PFAT_THREE_WAY(pick, s32, int, s16x2, int16_t, INT32_MIN)                                                \
     PFAT_THREE_WAY(pick, s32_relu, int, s16x2_relu, int16_t, 0)                                              \
     PFAT_THREE_WAY(pick, u32, unsigned, u16x2, uint16_t, 0)                                                  \
-    PFAT_TELLING(pick, operator, s, int, int16_t)                                                            \
-    PFAT_TELLING(pick, operator, u, unsigned, uint16_t)                                                      \
+    PFAT_WITH_CHOICE(pick, operator, s, int, int16_t)                                                        \
+    PFAT_WITH_CHOICE(pick, operator, u, unsigned, uint16_t)                                                  \
     PFAT_INTRINSIC int __vi##pick##_s32_relu(int a, int b) {                                                 \
         return max(pick(a, b), 0);                                                                           \
     }                                                                                                        \
     PFAT_INTRINSIC unsigned __vi##pick##_s16x2_relu(unsigned x, unsigned y) {                                \
-        PFAT_PARTS(int16_t, x, y, 0, max(pick(a, b), 0))                                                     \
+        PFAT_PARTS(int16_t, x, y, 0, max(pick(a, b), 0));                                                    \
     }
 PFAT_PICKING(max, >=)
 PFAT_PICKING(min, <=)
 
 #undef PFAT_PICKING
-#undef PFAT_TELLING
+#undef PFAT_WITH_CHOICE
 #undef PFAT_THREE_WAY
 #undef PFAT_EITHER_SIGN
 #undef PFAT_COMPARISON

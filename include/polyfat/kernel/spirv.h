@@ -94,9 +94,10 @@ PFAT_INTRINSIC void __threadfence_system() {
     fence(everywhere, order_shared_and_global);
 }
 
+#include "counting_barrier.h"
+
 /* What SPIR-V cannot say exactly stays a function with a known name. An OpenCL driver runs its body, and
- * polyfat-lower replaces the body where the device has a better one. Only polyfat-lower has those with none.
- */
+ * polyfat-lower replaces the body where the device has a better one. */
 #define PFAT_REPLACEABLE extern "C" inline __device__ __attribute__((noinline))
 
 PFAT_REPLACEABLE int __pfat_shuffle(unsigned, int value, int lane) {
@@ -117,38 +118,22 @@ PFAT_REPLACEABLE void __pfat_warp_barrier(unsigned) {
 }
 
 PFAT_REPLACEABLE int __pfat_barrier_count(int predicate) {
-    __shared__ int count;
-    __syncthreads(); /* the previous count has been read */
-    count = 0;
-    __syncthreads();
-    if (predicate)
-        __scoped_atomic_fetch_add(&count, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
-    __syncthreads();
-    return count;
+    return pfat_detail::count_in_shared_memory(predicate);
 }
 
 PFAT_REPLACEABLE void __pfat_yield() {
     __threadfence_block();
 }
 
+/* OpenCL has neither, so only polyfat-lower defines these. */
 extern "C" __device__ void __pfat_grid_barrier();
 extern "C" __device__ unsigned long long __pfat_clock();
 
+#include "lowered.h"
+
+#ifndef PFAT_CUDA_DIALECT /* The portable dialect ignores masks, so OpenCL's own functions serve. */
 namespace pfat_detail {
 
-#ifdef PFAT_CUDA_DIALECT
-PFAT_DEVICE_INLINE int read_lane(lane_mask mask, int value, int lane) {
-    return __pfat_shuffle(mask, value, lane);
-}
-
-PFAT_DEVICE_INLINE lane_mask ballot(lane_mask mask, bool predicate) {
-    return __pfat_ballot(mask, predicate);
-}
-
-PFAT_DEVICE_INLINE void warp_barrier(lane_mask mask) {
-    __pfat_warp_barrier(mask);
-}
-#else
 PFAT_DEVICE_INLINE int read_lane(lane_mask, int value, int lane) {
     return opencl::shuffle(value, (unsigned)lane);
 }
@@ -160,28 +145,8 @@ PFAT_DEVICE_INLINE lane_mask ballot(lane_mask, bool predicate) {
 PFAT_DEVICE_INLINE void warp_barrier(lane_mask) {
     opencl::barrier(opencl::subgroup, opencl::subgroup, opencl::order_shared_and_global);
 }
-#endif
-
-PFAT_DEVICE_INLINE lane_mask active_lanes() {
-    return __pfat_active_mask();
-}
-
-PFAT_DEVICE_INLINE int barrier_count(bool predicate) {
-    return __pfat_barrier_count(predicate);
-}
-
-PFAT_DEVICE_INLINE void grid_barrier() {
-    __pfat_grid_barrier();
-}
-
-PFAT_DEVICE_INLINE unsigned long long ticks() {
-    return __pfat_clock();
-}
-
-PFAT_DEVICE_INLINE void sleep(unsigned) {
-    __pfat_yield();
-}
 
 } // namespace pfat_detail
+#endif
 
 #endif
