@@ -84,11 +84,12 @@
     EXACT((modf##f(x, &part), part)) EXACT(nan##f("")) EXACT(isnan(x) + 2 * isinf(x) + 4 * isfinite(x)) \
     EXACT(signbit(x) != 0) EXACT(abs(x)) EXACT(std::floor(x)) EXACT(sizeof(pow(x, 2)) + 16 * sizeof(std::sin(x)))
 
+/* CUDA allows expm1f 1 ulp from the correctly rounded result. NVIDIA's and ROCm's can use it on opposite sides. */
 #define F(ulps, ...) NEAR(BINARY32, ulps, 0, __VA_ARGS__)
 #define FLOAT_CASES EXACT_MATH(f, x, y, z, single) \
     F(2, rsqrtf(x)) F(1, cbrtf(x)) F(1, rcbrtf(x)) F(3, hypotf(x, y)) F(2, rhypotf(x, y)) F(3, norm3df(x, y, z)) \
     F(2, rnorm3df(x, y, z)) F(3, norm4df(x, y, z, 1)) F(2, rnorm4df(x, y, z, 1)) F(3, normf(3, in.floats)) \
-    F(2, rnormf(3, in.floats)) F(2, expf(x)) F(2, exp2f(x)) F(2, exp10f(x)) F(1, expm1f(x)) F(1, logf(x)) \
+    F(2, rnormf(3, in.floats)) F(2, expf(x)) F(2, exp2f(x)) F(2, exp10f(x)) F(2, expm1f(x)) F(1, logf(x)) \
     F(1, log2f(x)) F(2, log10f(x)) F(1, log1pf(x)) F(2, sinf(x)) F(2, cosf(x)) F(4, tanf(x)) F(1, sinpif(x)) \
     F(1, cospif(x)) F(2, (sincosf(x, &single, &single2), single)) F(2, (sincosf(x, &single, &single2), single2)) \
     F(1, (sincospif(x, &single, &single2), single)) F(1, (sincospif(x, &single, &single2), single2)) F(2, asinf(x)) \

@@ -25,6 +25,7 @@ K(to_byte, float, *(__nv_fp8_e4m3 *)x = __nv_fp8_e4m3(x[1]))
 K(plain, float, *x = sinf(x[1]) / x[2])
 K(twice, double, *x = x[1] / x[2])
 K(odd, double, *x = cyl_bessel_i1(x[1]))
+K(factorial, float, *x = tgammaf(x[1]))
 K(negated, short, *x = -x[1])
 K(magnitude, short, *x = abs(x[1]))
 K(copy, float4, *x = x[1])
@@ -85,6 +86,7 @@ for route in clang spirv64; do
         has plain v_div_fixup_f32
         lacks plain v_sin_f32
         has odd 'v_rsq_f64.*\|v' # of the magnitude: ROCm's library forgets that, and gives NaN from -8 down
+        has factorial v_cvt_f32_f64 # ROCm's function for floats gives 0 from -31 down
     done
     # On this processor the plain instructions do nothing on managed or mapped memory.
     has add_float atomic_cmpswap
@@ -116,6 +118,12 @@ for route in clang spirv64; do
     has plain div.approx
     has twice div.rn.f64
 done
+
+echo 'kernel void factorial(global float *x) { *x = tgamma(x[1]); }' >k.cl
+quietly "$build_dir/bin/polyfat" build k.cl --bare -o image --clang "$clang" --for spirv64
+quietly "$lower" --target gfx942 image -o image
+disassemble gfx942
+has factorial v_cvt_f32_f64
 
 route=clang
 compile compute_90

@@ -49,6 +49,12 @@ KERNEL library(float *x) {
                            std::cos(v * CUDART_PI_F));
 }
 
+/* Results near the least float, at x = {0, 1}, each as a test of CUDA's documented error. */
+KERNEL tails(float *x) {
+    x[0] = fabsf(tgammaf(x[0] - 31.5F) / 6.780309345e-35F - 1) < 6e-7F;
+    x[1] = abs(__float_as_int(normcdff(x[1] * -0x1.a24b9p3F)) - 0x1a023d) <= 5;
+}
+
 KERNEL halves(__half *x) {
     x[threadIdx.x] = __float2half(2 * __half2float(x[threadIdx.x]));
 }

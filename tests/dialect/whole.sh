@@ -24,6 +24,7 @@ check_kernels() {
     gives 32 guarded buf:i32:1 --threads 32
     gives '0 3 6 9' _Z6scaledIfLi3EEvPT_ buf:f32:4:iota --threads 4
     gives '6 6 11 14' library buf:f32:4:iota --threads 4
+    gives '1 1' tails buf:f32:2:iota
     gives '0 2 4 6' halves buf:f16:4:iota --threads 4
     gives '13 12 11 10' reversed buf:f32:4:iota --threads 4 --shared 16
     gives '1 33 0 28' broadcast buf:i32:4 --threads 64

@@ -51,6 +51,19 @@ static LLVMValueRef find(const lowering *job, const char *name, LLVMTypeRef type
     return function && LLVMGlobalGetValueType(function) == type ? function : NULL;
 }
 
+/* ROCm's tgamma for floats gives 0 from -31 down, where the result is still a normal float. */
+static bool needs_doubles(const lowering *job, const char *name, LLVMTypeRef result) {
+    return is_ocml(job) && strcmp(name, "tgamma") == 0 && LLVMGetTypeKind(result) == LLVMFloatTypeKind;
+}
+
+static LLVMValueRef call_with_double(lowering *job, const char *name, const builtin_call *call) {
+    builtin_call wide = *call;
+    wide.type = LLVMDoubleTypeInContext(job->context);
+    wide.arguments[0] = LLVMBuildFPExt(job->builder, call->arguments[0], wide.type, "");
+    LLVMValueRef result = vendor_math_call(job, name, &wide);
+    return result ? LLVMBuildFPTrunc(job->builder, result, call->type, "") : NULL;
+}
+
 LLVMValueRef vendor_math_call(lowering *job, const char *name, const builtin_call *call) {
     /* Those that mean the same in CUDA and in OpenCL. */
     static const char names[] =
@@ -59,6 +72,8 @@ LLVMValueRef vendor_math_call(lowering *job, const char *name, const builtin_cal
         "rsqrt sin sinh sinpi tan tanh tgamma";
     if (!pf_has_word(names, name))
         return NULL;
+    if (needs_doubles(job, name, call->type))
+        return call_with_double(job, name, call);
     builtin_call copy = *call;
     LLVMTypeRef types[BUILTIN_MAX_ARGUMENTS];
     for (unsigned i = 0; i < call->count; i++)
@@ -73,7 +88,8 @@ LLVMValueRef vendor_math_special(const lowering *job, LLVMValueRef function) {
     if (!precision)
         return NULL;
     *precision = '\0';
-    return find(job, name, LLVMGlobalGetValueType(function));
+    LLVMTypeRef type = LLVMGlobalGetValueType(function);
+    return needs_doubles(job, name, LLVMGetReturnType(type)) ? NULL : find(job, name, type);
 }
 
 bool vendor_math_has(const lowering *job, LLVMValueRef function) {

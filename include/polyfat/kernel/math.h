@@ -140,6 +140,14 @@ PFAT_DEVICE_INLINE float rsqrt(float x) {
     return fast_rsqrt(x);
 }
 
+#ifdef PFAT_MATH_OCML
+/* ROCm's gives 0 from -31 down, where the result is still a normal float, and elsewhere is up to 14 ulp off.
+ */
+PFAT_DEVICE_INLINE float tgamma(float x) {
+    return (float)special::tgamma(x);
+}
+#endif
+
 #ifdef PFAT_FAST_MATH
 #define PFAT_APPROXIMATED(name)                                                                              \
     template <typename... Float> PFAT_DEVICE_INLINE float name(Float... x) {                                 \

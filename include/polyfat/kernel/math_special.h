@@ -94,7 +94,8 @@ template <typename Real> PFAT_DEVICE_INLINE Real normcdf(Real x) {
     if (!(z > 0 && z < 30))
         return result;
     const Real lost = __builtin_elementwise_fma(-x, high, -z) - x * low;
-    return result - result * lost * (z + __builtin_elementwise_sqrt(z * z + (Real)(4 / pi)));
+    /* The result is multiplied last: it may be subnormal, and its product with `lost` alone would be 0. */
+    return result - result * (lost * (z + __builtin_elementwise_sqrt(z * z + (Real)(4 / pi))));
 }
 
 /* ---- Bessel functions of the orders 0 and 1 ---- */
