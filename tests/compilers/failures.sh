@@ -43,7 +43,12 @@ refused "gfx942" k.cu --for gfx942 --clang ./clang
 
 hang="sleep 600 & echo \$! >'$scratch/child'; wait"
 stand_in "$hang"
-POLYFAT_BUILD_TIMEOUT_MS=5000 refused "POLYFAT_BUILD_TIMEOUT_MS" k.cu --for gfx942 --clang ./clang
+# On a busy machine the time can be up before the compile has started its child.
+for ((ms = 1000; ms < 300000; ms *= 4)); do
+    POLYFAT_BUILD_TIMEOUT_MS=$ms refused "" k.cu --for gfx942 --clang ./clang
+    [[ ! -s child ]] || break
+done
+[[ -s child && $output == *POLYFAT_BUILD_TIMEOUT_MS* ]] || fail "the time limit is not named: $output"
 wait_until "! is_running $(<child)"
 
 # The compiler's own children end with a host that is killed.

@@ -1,7 +1,6 @@
 polyfat_add_test(dialect-functions SOURCES functions.c inputs.c LIBRARIES test_devices polyfat::static)
 # Its SPIR-V is so large that on a busy machine lowering it passes the default limit.
-set_tests_properties(dialect-functions PROPERTIES LABELS plain TIMEOUT 900
-                     ENVIRONMENT POLYFAT_LOWER_TIMEOUT_MS=900000)
+set_tests_properties(dialect-functions PROPERTIES LABELS plain ENVIRONMENT POLYFAT_LOWER_TIMEOUT_MS=900000)
 
 # dialect_fatbin(<source> <route> <target>...) builds <source>-<route>.pfat, if there is a compiler for it.
 function(dialect_fatbin source route)

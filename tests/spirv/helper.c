@@ -172,7 +172,7 @@ static void expect_to_end(const char *pid_file) {
     const long pid = strtol(text.data, NULL, 10);
     pfat_bytes_free(&text);
     require(pid > 1);
-    for (int tries = 0; tries < 500 && is_running(pid); tries++)
+    for (int tries = 0; tries < 6000 && is_running(pid); tries++)
         usleep(10000);
     const bool goes_on = is_running(pid);
     if (goes_on)

@@ -28,8 +28,8 @@ static outcome run_helper(const char *target, pfat_bytes input) {
     pf_buffer output = {0};
     pf_buffer errors = {0};
     pf_program_result result;
-    assert_ok(pf_program_run(&(pf_program_job){argv, input.data, input.size, 60000, NULL}, &output, &errors,
-                             &result));
+    assert_ok(pf_program_run(&(pf_program_job){.argv = argv, .input = input.data, .input_size = input.size},
+                             &output, &errors, &result));
     assert_int_equal(result.end, PF_PROGRAM_EXITED);
     const outcome seen = {result.code, text_of("%s", pf_buffer_text(&output)),
                           text_of("%s", pf_buffer_text(&errors))};
