@@ -29,11 +29,11 @@ polyfat_add_test(spirv-corpus SOURCES corpus.c LIBRARIES test_devices test_spirv
 polyfat_test_on_pocl(spirv-corpus)
 polyfat_add_test(spirv-lowering SOURCES lowering.c LIBRARIES test_spirv test_fakes
                  DEPENDS spirv-corpus spirv-extras)
-polyfat_add_test(spirv-helper SOURCES helper.c LIBRARIES test_spirv DEPENDS ${corpora})
-set_tests_properties(spirv-lowering PROPERTIES LABELS plain) # nearly all its time is spent in the helper
-set_tests_properties(spirv-helper PROPERTIES LABELS threads)
+polyfat_add_test(spirv-lower-process SOURCES lower_process.c LIBRARIES test_spirv DEPENDS ${corpora})
+set_tests_properties(spirv-lowering PROPERTIES LABELS plain) # nearly all its time is spent in polyfat-lower
+set_tests_properties(spirv-lower-process PROPERTIES LABELS threads)
 if(TARGET polyfat-lower)
-  foreach(test corpus lowering helper)
+  foreach(test corpus lowering lower-process)
     add_dependencies(test-spirv-${test} polyfat-lower)
   endforeach()
 endif()

@@ -15,7 +15,7 @@ typedef struct outcome {
     const char *errors;
 } outcome;
 
-static const char *helper_path(void) {
+static const char *lower_path(void) {
     const char *path = build_path("bin/polyfat-lower");
     if (!pf_is_program(path))
         skip_because("polyfat-lower was not built (scripts/setup installs what it needs)");
@@ -23,8 +23,8 @@ static const char *helper_path(void) {
 }
 
 /* Frees the input. */
-static outcome run_helper(const char *target, pfat_bytes input) {
-    const char *const argv[] = {helper_path(), "--target", target, "-o", "-", NULL};
+static outcome run_lower(const char *target, pfat_bytes input) {
+    const char *const argv[] = {lower_path(), "--target", target, "-o", "-", NULL};
     pf_buffer output = {0};
     pf_buffer errors = {0};
     pf_program_result result;
@@ -40,7 +40,7 @@ static outcome run_helper(const char *target, pfat_bytes input) {
 }
 
 static void assert_refused(const char *target, pfat_bytes input, const char *reason) {
-    const outcome seen = run_helper(target, input);
+    const outcome seen = run_lower(target, input);
     assert_contains(seen.errors, reason);
     assert_int_equal(seen.status, 1);
     assert_string_equal(seen.output, "");
@@ -79,7 +79,7 @@ static size_t compare_kernels(pfat_fatbin *source, const pfat_compile_result *re
 
 static void the_corpus_is_assembled_with_its_signatures(void **state) {
     const char *target = *state;
-    pfat_runtime *runtime = fresh_runtime((pfat_runtime_options){.lower_program = helper_path()});
+    pfat_runtime *runtime = fresh_runtime((pfat_runtime_options){.lower_program = lower_path()});
     pfat_profile profile = PFAT_SIZED(pfat_profile);
     assert_ok(pfat_runtime_profile(runtime, target, &profile));
     if (target[0] == 's' && !(profile.compilers & PFAT_COMPILER_NVJITLINK)) {
@@ -109,13 +109,13 @@ static void keep_local_offsets(void *offsets, const fake_launch *launch) {
 
 static void local_arguments_reach_the_driver_as_offsets(void **state) {
     (void)state;
-    const char *helper = helper_path();
+    const char *lower = lower_path();
     fake_driver *hip = fake_load(FAKE_HIP);
     uint64_t offsets[2] = {1, 1};
     hip->on_launch = keep_local_offsets;
     hip->user = offsets;
     pfat_runtime *runtime = fresh_runtime(
-        (pfat_runtime_options){.lower_program = helper, .backends = "hip", .hip_library = hip->path});
+        (pfat_runtime_options){.lower_program = lower, .backends = "hip", .hip_library = hip->path});
     pfat_device *device = NULL;
     assert_ok(pfat_device_open(runtime, "hip:0", NULL, &device));
     harness test = harness_open(device, SPIRV_CORPUS);
@@ -142,26 +142,26 @@ static void ptx_is_as_old_as_the_target_allows(void **state) {
         {"sm_103", ".version 8.6\n.target sm_100\n"}, {"sm_250", ".version 8.7\n.target sm_120\n"},
     };
     for (size_t i = 0; i < PF_COUNT(cases); i++)
-        assert_contains(run_helper(cases[i][0], unit_spirv(SPIRV_CORPUS, "lower_kernels")).output,
+        assert_contains(run_lower(cases[i][0], unit_spirv(SPIRV_CORPUS, "lower_kernels")).output,
                         cases[i][1]);
 }
 
 /* A generic access would still be right, and slower. */
 static void address_spaces_are_recovered(void **state) {
     (void)state;
-    const char *ptx = run_helper("sm_90", unit_spirv(SPIRV_CORPUS, "lower_kernels")).output;
+    const char *ptx = run_lower("sm_90", unit_spirv(SPIRV_CORPUS, "lower_kernels")).output;
     assert_contains(ptx, "ld.global.nc.");
     assert_contains(ptx, "st.shared.");
     assert_null(strstr(ptx, "\tld.b32"));
     assert_null(strstr(ptx, "\tst.b32"));
-    assert_contains(run_helper("sm_90", unit_spirv(SPIRV_CORPUS, "arguments")).output, "call.uni");
+    assert_contains(run_lower("sm_90", unit_spirv(SPIRV_CORPUS, "arguments")).output, "call.uni");
 }
 
 static void the_whole_math_library_lowers(void **state) {
     (void)state;
     static const char *const targets[] = {"sm_80", "gfx11-generic"};
     for (size_t i = 0; i < PF_COUNT(targets); i++) {
-        const outcome seen = run_helper(targets[i], unit_spirv(EXTRAS, "every_builtin"));
+        const outcome seen = run_lower(targets[i], unit_spirv(EXTRAS, "every_builtin"));
         assert_string_equal(seen.errors, "");
         assert_int_equal(seen.status, 0);
     }
@@ -174,7 +174,7 @@ static void what_is_lacking_is_refused_by_name(void **state) {
     assert_refused("gfx942", unit_spirv(EXTRAS, "builtins"), "OpGroupIAdd");
     assert_refused("gfx942", unit_spirv(EXTRAS, "import"), "imported function defined_elsewhere");
     assert_refused("gfx1100", unit_spirv(EXTRAS, "wide_subgroup"), "requires subgroups of 64");
-    assert_int_equal(run_helper("gfx942", unit_spirv(EXTRAS, "wide_subgroup")).status, 0);
+    assert_int_equal(run_lower("gfx942", unit_spirv(EXTRAS, "wide_subgroup")).status, 0);
     for (size_t i = 0; i < unsupported_count; i++)
         assert_refused("sm_90", unsupported[i].make(), unsupported[i].reason);
 }
@@ -206,11 +206,11 @@ static void damaged_input_is_refused(void **state) {
 static void a_missing_dependency_is_named(void **state) {
     (void)state;
     static const char *const variables[] = {"POLYFAT_LLVM_SPIRV", "POLYFAT_LLD", "POLYFAT_LIBCLC_DIR"};
-    helper_path();
+    lower_path();
     for (size_t i = 0; i < PF_COUNT(variables); i++) {
         setenv(variables[i], text_of("%s/absent", scratch_dir()), 1);
         setenv("POLYFAT_ROCM_BITCODE_DIR", "OFF", 1); /* which would be used in place of libclc */
-        const outcome seen = run_helper("gfx942", unit_spirv(SPIRV_CORPUS, "arithmetic"));
+        const outcome seen = run_lower("gfx942", unit_spirv(SPIRV_CORPUS, "arithmetic"));
         unsetenv(variables[i]);
         unsetenv("POLYFAT_ROCM_BITCODE_DIR");
         assert_contains(seen.errors, variables[i]);

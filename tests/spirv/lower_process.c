@@ -102,7 +102,7 @@ static void a_cache_hit_starts_no_process(void **state) {
     assert_true(hit);
     assert_int_equal(run_count(script), 1);
 
-    /* Another build of the helper has another identity. */
+    /* Another build of polyfat-lower has another identity. */
     const char *rebuilt =
         text_of("#!/bin/sh\n# rebuilt\necho >>\"$0.runs\"\n%s\n", replay("lower_kernels", 0));
     write_file(script, rebuilt, strlen(rebuilt));
@@ -112,7 +112,7 @@ static void a_cache_hit_starts_no_process(void **state) {
     assert_int_equal(run_count(script), 2);
 }
 
-static void a_missing_helper_is_named(void **state) {
+static void a_missing_program_is_named(void **state) {
     (void)state;
     const char *absent = text_of("%s/absent", scratch_dir());
     assert_error(compile_with((pfat_runtime_options){.lower_program = absent}, NULL), PFAT_ERROR_NO_IMAGE,
@@ -180,7 +180,7 @@ static void expect_to_end(const char *pid_file) {
     assert_false(goes_on);
 }
 
-static void a_hang_ends_with_the_helpers_children(void **state) {
+static void a_hang_ends_with_its_children(void **state) {
     (void)state;
     const char *script = make_script("sleep 100 & echo $! >\"$0.new\"; mv \"$0.new\" \"$0.child\"; wait");
     const char *child_file = text_of("%s.child", script);
@@ -239,7 +239,7 @@ static const char *compile_on_thread(void *context, int index) {
     return compile_in(work->runtime, work->source, NULL) == PFAT_OK ? NULL : "the compile failed";
 }
 
-static void threads_run_helpers_side_by_side(void **state) {
+static void threads_run_it_side_by_side(void **state) {
     (void)state;
     const char *script = make_script(replay("lower_kernels", 0));
     const pfat_runtime_options options = {
@@ -255,14 +255,14 @@ static void threads_run_helpers_side_by_side(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cache_hit_starts_no_process),
-        cmocka_unit_test(a_missing_helper_is_named),
+        cmocka_unit_test(a_missing_program_is_named),
         cmocka_unit_test(the_search_goes_beside_the_program_then_along_path),
         cmocka_unit_test(failures_are_explained),
         cmocka_unit_test(bad_output_is_not_used),
-        cmocka_unit_test(a_hang_ends_with_the_helpers_children),
+        cmocka_unit_test(a_hang_ends_with_its_children),
         cmocka_unit_test(a_child_left_behind_cannot_fill_memory),
         cmocka_unit_test(the_hosts_signals_and_streams_do_not_matter),
-        cmocka_unit_test(threads_run_helpers_side_by_side),
+        cmocka_unit_test(threads_run_it_side_by_side),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
