@@ -1,5 +1,6 @@
 #include "loader/jit.h"
 
+#include "common/words.h"
 #include "fatbin/image.h"
 #include "loader/device.h"
 #include "loader/partition.h"
@@ -37,7 +38,7 @@ static size_t image_of(const jit *job, size_t input) {
 static void add_input(jit *job, const pfat_choice *choice) {
     pf_buffer_append(&job->images, &choice->image, sizeof choice->image);
     const char *options = pf_image_info(job->build->fatbin, choice->image).options;
-    if (!strstr(pf_buffer_text(&job->options), options))
+    if (*options && !pf_has_word(pf_buffer_text(&job->options), options))
         pf_buffer_printf(&job->options, "%s%s", job->options.size ? " " : "", options);
     if (!job->compilers || !pf_chain_end(choice->compilers)->driver)
         job->compilers = choice->compilers;

@@ -34,9 +34,15 @@ static bool has_lto_input(const pf_compile_job *job) {
     return false;
 }
 
-static bool is_math_option(const char *word) {
+/* '0' or '1' if the word is that option, and otherwise zero: "-fmad=false" is one of ptxas's. */
+static char math_value(const char *word, size_t length, const char *stored) {
+    const bool is_option = length == strlen(stored) + 1 && pf_skip_prefix(&word, stored);
+    return (char)(is_option && (*word == '0' || *word == '1') ? *word : 0);
+}
+
+static bool is_math_option(const char *word, size_t length) {
     for (size_t i = 0; i < PF_COUNT(math_options); i++)
-        if (pf_starts_with(word, math_options[i].stored))
+        if (math_value(word, length, math_options[i].stored))
             return true;
     return false;
 }
@@ -44,11 +50,14 @@ static bool is_math_option(const char *word) {
 static void add_lto_options(const pf_compile_job *job, pf_words *options) {
     PF_WORDS_ADD(options, "-lto", makes_ptx(job) ? "-ptx" : NULL);
     for (size_t i = 0; i < PF_COUNT(math_options); i++) {
-        const char *stored = math_options[i].stored;
+        const char *cursor = job->options;
+        size_t length = 0;
         char value = 0;
-        for (const char *found = strstr(job->options, stored); found; found = strstr(found + 1, stored))
-            if (value != math_options[i].precise)
-                value = found[strlen(stored)];
+        for (const char *word; (word = pf_ptx_next_option(&cursor, &length));) {
+            const char given = math_value(word, length, math_options[i].stored);
+            if (given && value != math_options[i].precise)
+                value = given;
+        }
         if (value)
             pf_words_add(options, "%s%c", math_options[i].spelling, value);
     }
@@ -67,7 +76,7 @@ static void list_options(const pf_nvjitlink *self, const pf_compile_job *job, pf
     const char *cursor = job->options;
     size_t length = 0;
     for (const char *word; (word = pf_ptx_next_option(&cursor, &length));)
-        if (!lto || !is_math_option(word))
+        if (!lto || !is_math_option(word, length))
             pf_words_add(options, "-Xptxas=%.*s", (int)length, word);
 }
 

@@ -3,6 +3,7 @@
 #include "tests/backends/rig.h"
 
 #include "common/library.h"
+#include "common/util.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -87,6 +88,27 @@ static void nvjitlink_says_what_it_refuses(void **state) {
     assert_error(compile(&result, PTX("sm_90a", ""), "sm_80", ""), PFAT_ERROR_COMPILE, "sm_80");
     assert_int_equal(result.code.size, 0);
     forget(&result);
+}
+
+static void a_link_tells_nvvms_options_from_those_of_ptxas(void **state) {
+    (void)state;
+    static const char *const options[] = {"-ftz=1 -fmad=1 --fmad=false", "-fmad=false"};
+    pf_compiler_facts facts;
+    void *linker = open_nvjitlink(NULL, &facts);
+    if (facts.version < 13000) {
+        pf_nvjitlink_compiler.close(linker);
+        skip_because("the fixture's LTO-IR needs nvJitLink 13");
+    }
+    pfat_bytes ir = read_file(source_path("tests/fixtures/lto_90.ltoir"));
+    const pf_compile_input input = {ir.data, ir.size, PFAT_IMAGE_LTOIR};
+    for (size_t i = 0; i < PF_COUNT(options); i++) {
+        compilation result = {0};
+        const pf_compile_job job = {&input, 1, "sm_90", options[i], false};
+        assert_ok(pf_nvjitlink_compiler.compile(linker, &job, &result.code, &result.log));
+        forget(&result);
+    }
+    pfat_bytes_free(&ir);
+    pf_nvjitlink_compiler.close(linker);
 }
 
 static void compile_setmaxnreg(void *output) {
@@ -178,6 +200,7 @@ int main(void) {
         cmocka_unit_test(nvjitlink_warns_of_setmaxnreg_in_the_log_only),
         cmocka_unit_test(nvjitlink_builds_a_cubin_without_the_driver),
         cmocka_unit_test(nvjitlink_says_what_it_refuses),
+        cmocka_unit_test(a_link_tells_nvvms_options_from_those_of_ptxas),
         cmocka_unit_test(a_wrong_nvjitlink_is_named),
         cmocka_unit_test(a_copy_of_a_library_is_the_same_build),
         cmocka_unit_test(the_toolkits_stub_is_named),

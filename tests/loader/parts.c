@@ -1,4 +1,6 @@
 /* Loading PTX kernel by kernel, and linking units. */
+#include "backends/cuda/api.h"
+#include "common/util.h"
 #include "tests/loader/fixture.h"
 
 #include <string.h>
@@ -139,6 +141,28 @@ static void relocatable_units_make_one_link(void **state) {
     }
 }
 
+static void a_link_has_the_options_of_every_unit(void **state) {
+    const fixture *self = *state;
+    static const char *const units[][2] = {
+        {"a", "--generate-line-info -maxrregcount 128"}, {"b", "-g"}, {"c", "-maxrregcount 12"}};
+    pfat_bytes image = read_file(source_path("tests/fixtures/relocatable.cubin"));
+    pfat_fatbin *fatbin = NULL;
+    assert_ok(pfat_fatbin_create(&fatbin));
+    for (size_t i = 0; i < PF_COUNT(units); i++) {
+        const pfat_add_options add = {.struct_size = sizeof add, .unit = units[i][0], .options = units[i][1]};
+        assert_ok(pfat_fatbin_add(fatbin, image.data, image.size, &add));
+    }
+    const pfat_module_options options = {.struct_size = sizeof options, .flags = PFAT_LOAD_EAGER};
+    pfat_module *module = NULL;
+    assert_ok(pfat_module_load_fatbin(self->device, fatbin, &options, &module));
+    assert_true(self->cuda->has_jit_option[PF_CU_JIT_GENERATE_LINE_INFO]);
+    assert_true(self->cuda->has_jit_option[PF_CU_JIT_GENERATE_DEBUG_INFO]);
+    assert_int_equal(self->cuda->jit_options[PF_CU_JIT_MAX_REGISTERS], 12);
+    pfat_module_release(module);
+    pfat_fatbin_release(fatbin);
+    pfat_bytes_free(&image);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         loader_test(only_what_a_kernel_needs_is_compiled),
@@ -148,6 +172,7 @@ int main(void) {
         loader_test(threads_compile_each_kernel_once),
         loader_test(ptx_on_one_line_is_read),
         loader_test(relocatable_units_make_one_link),
+        loader_test(a_link_has_the_options_of_every_unit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
