@@ -121,6 +121,46 @@ uint64_t pf_unique_number(void) {
     return number;
 }
 
+bool pf_create_folders(const char *path, mode_t mode) {
+    char partial[PATH_MAX];
+    errno = ENAMETOOLONG;
+    if (snprintf(partial, sizeof partial, "%s", path) >= PATH_MAX)
+        return false;
+    for (char *slash = strchr(partial + (*path == '/'), '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        if (access(partial, F_OK) != 0 && mkdir(partial, mode) != 0 && errno != EEXIST)
+            return false;
+        *slash = '/';
+    }
+    return mkdir(path, mode) == 0 || errno == EEXIST;
+}
+
+/* stat comes first, since it heeds fs.protected_symlinks and readlink does not. */
+bool pf_follow_links(const char *path, char out_path[PATH_MAX]) {
+    enum {
+        MAX_LINKS = 40 /* as in the kernel */
+    };
+    struct stat file;
+    if (stat(path, &file) == 0)
+        return realpath(path, out_path) != NULL;
+    if (errno != ENOENT)
+        return false;
+    (void)snprintf(out_path, PATH_MAX, "%s", path);
+    for (int links = 0; links <= MAX_LINKS; links++) {
+        char target[PATH_MAX];
+        const ssize_t length = readlink(out_path, target, sizeof target);
+        if (length <= 0)
+            return true;
+        char *name = *target == '/' ? out_path : basename(out_path);
+        const int room = (int)(out_path + PATH_MAX - name);
+        errno = ENAMETOOLONG;
+        if (snprintf(name, (size_t)room, "%.*s", (int)length, target) >= room)
+            return false;
+    }
+    errno = ELOOP;
+    return false;
+}
+
 /* A file with no name vanishes if the process is killed. It can be named later only through /proc, and not
  * every file system has such files. */
 static int open_unnamed(const char *path, int folder_length) {
@@ -167,9 +207,13 @@ pfat_status pf_output_open(const char *path, pf_output *output) {
     struct stat old;
     const bool exists = stat(path, &old) == 0;
     const bool direct = exists && !S_ISREG(old.st_mode);
-    *output = (pf_output){.fd = -1, .path = exists && !direct ? realpath(path, NULL) : strdup(path)};
+    char followed[PATH_MAX];
+    *output = (pf_output){.fd = -1};
+    if (!direct && !pf_follow_links(path, followed))
+        return pf_fail_errno("%s: cannot create it", path);
+    output->path = strdup(direct ? path : followed);
     if (!output->path)
-        return errno == ENOMEM ? pf_out_of_memory() : pf_fail_errno("%s", path);
+        return pf_out_of_memory();
 
     pfat_status status = PFAT_OK;
     if (direct) {

@@ -5,6 +5,7 @@
 #include "common/buffer.h"
 
 #include <limits.h>
+#include <sys/types.h>
 
 /* PFAT_ERROR_CORRUPT if the file ends first. */
 pfat_status pf_read_at(int fd, uint64_t offset, void *bytes, size_t size);
@@ -16,6 +17,13 @@ pfat_status pf_read_rest(int fd, size_t limit, pf_buffer *out);
 pfat_status pf_read_file(const char *path, size_t limit, pf_buffer *out);
 
 pfat_status pf_write_all(int fd, const void *bytes, size_t size);
+
+/* The name that writing to `path` would create or replace, after any symbolic links. It need not exist.
+ * False, with errno set, if the system would not follow them. */
+bool pf_follow_links(const char *path, char out_path[PATH_MAX]);
+
+/* As `mkdir -p`. False, with errno set, unless something of that name exists afterwards. */
+bool pf_create_folders(const char *path, mode_t mode);
 
 /* A file being written in place of `path`, which keeps its old contents until the commit. A symbolic link is
  * followed, and an existing file's mode is kept. A pipe or device is written directly. */

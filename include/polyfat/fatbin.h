@@ -227,7 +227,7 @@ PFAT_API pfat_status pfat_fatbin_write(pfat_fatbin *fatbin, const pfat_write_opt
                                        pfat_bytes *out_bytes);
 
 /* Writes the same bytes to a file, a few images at a time, and replaces it atomically. It may be the file
- * that the fatbin was opened from. */
+ * that the fatbin was opened from. A symbolic link is followed, even to a file that is not there yet. */
 PFAT_API pfat_status pfat_fatbin_save(pfat_fatbin *fatbin, const char *path,
                                       const pfat_write_options *options);
 

@@ -1,5 +1,7 @@
 #include "loader/cache/folder.h"
 
+#include "common/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -58,24 +60,6 @@ const char *pf_folder_locate(const char *chosen, pf_buffer *path) {
     return NULL;
 }
 
-static bool copy_path(char copy[PATH_MAX], const char *path) {
-    errno = ENAMETOOLONG;
-    return snprintf(copy, PATH_MAX, "%s", path) < PATH_MAX;
-}
-
-static bool create_with_parents(const char *path) {
-    char partial[PATH_MAX];
-    if (!copy_path(partial, path))
-        return false;
-    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = 0;
-        if (mkdir(partial, 0700) != 0 && errno != EEXIST && access(partial, F_OK) != 0)
-            return false;
-        *slash = '/';
-    }
-    return mkdir(path, 0700) == 0 || errno == EEXIST;
-}
-
 static const char *why_untrusted(int folder, pf_folder_use use) {
     struct stat status;
     if (fstat(folder, &status) != 0)
@@ -90,7 +74,7 @@ static const char *why_untrusted(int folder, pf_folder_use use) {
 int pf_folder_open(const char *path, pf_folder_use use, const char **problem) {
     const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
     int folder = open(path, flags);
-    if (folder < 0 && errno == ENOENT && use == PF_FOLDER_WRITE && create_with_parents(path))
+    if (folder < 0 && errno == ENOENT && use == PF_FOLDER_WRITE && pf_create_folders(path, 0700))
         folder = open(path, flags);
     if (folder < 0) {
         if (errno == EACCES && use == PF_FOLDER_SHARED)
@@ -114,8 +98,7 @@ const char *pf_folder_problem(const char *path) {
     if (problem)
         return problem;
     char nearest[PATH_MAX];
-    if (!copy_path(nearest, path))
-        return explain_errno();
+    (void)snprintf(nearest, sizeof nearest, "%s", path); /* open took it, so it fits */
     while (access(nearest[0] ? nearest : "/", W_OK | X_OK) != 0) {
         char *slash = strrchr(nearest, '/');
         if (errno != ENOENT || !slash)

@@ -164,6 +164,8 @@ static void extract_gives_the_packed_bytes(void **state) {
               "cmp default.compute_75.ptx ../../in/compute_75.ptx && "
               "cmp default.gfx942_sramecc+_xnack-.hsaco ../../in/gfx942.hsaco");
     expect_failure(1, "polyfat extract k.pfat -o k.pfat", "not a folder");
+    expect_failure(1, "polyfat extract k.pfat -o k.pfat/a/b", "cannot create the folder");
+    output_of("polyfat extract k.pfat -o \"$PWD/one//two/three/\" && ls one/two/three/*.cubin");
     expect_failure(1, "polyfat extract k.pfat -o none --target sm_80", "no such images");
 }
 

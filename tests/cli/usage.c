@@ -129,6 +129,19 @@ static void a_failed_write_keeps_the_old_file(void **state) {
     assert_string_equal(output_of("cmp before k.pfat && ls -A"), "before\nin\nk.pfat\n");
 }
 
+static void a_write_follows_links_to_a_new_file(void **state) {
+    (void)state;
+    output_of(
+        "mkdir a b && ln -s a/second first && ln -s ../b/third a/second && ln -s \"$PWD/b/k.pfat\" b/third");
+    for (int pass = 0; pass < 2; pass++)
+        output_of("polyfat pack -o first in/compute_75.ptx && test -L first -a -L a/second -a -L b/third && "
+                  "polyfat verify b/k.pfat");
+    output_of("ln -s loop loop && ln -s nowhere/k.pfat astray");
+    expect_failure(1, "polyfat pack -o loop in/compute_75.ptx", "loop: cannot create it");
+    expect_failure(1, "polyfat pack -o astray in/compute_75.ptx", "nowhere/k.pfat: cannot create it");
+    output_of("test -L loop -a -L astray");
+}
+
 static void die_while_writing(void *path) {
     pf_output output;
     assert_ok(pf_output_open(path, &output));
@@ -204,6 +217,7 @@ int run_usage_tests(void) {
         CLI_TEST(wrong_usage_exits_with_2),
         CLI_TEST(bad_input_exits_with_1_and_changes_nothing),
         CLI_TEST(a_failed_write_keeps_the_old_file),
+        CLI_TEST(a_write_follows_links_to_a_new_file),
         CLI_TEST(a_killed_write_leaves_nothing_behind),
         CLI_TEST(pipes_and_odd_names_give_the_same_result),
         CLI_TEST(the_progress_bar_is_for_terminals_only),

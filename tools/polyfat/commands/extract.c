@@ -5,7 +5,6 @@
 #include "tools/support/text.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -91,16 +90,7 @@ static const char *path_of(const char *folder, const output_file *file, pf_buffe
 }
 
 static pfat_status make_folder(const char *folder) {
-    char *path = strdup(folder);
-    if (!path)
-        return pf_out_of_memory();
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = 0;
-        (void)mkdir(path, 0777);
-        *slash = '/';
-    }
-    free(path);
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+    if (!pf_create_folders(folder, 0777))
         return pf_fail_errno("%s: cannot create the folder", folder);
     struct stat found;
     if (stat(folder, &found) != 0 || !S_ISDIR(found.st_mode))
