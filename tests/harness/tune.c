@@ -117,6 +117,17 @@ static void kernels_of_one_source_share_an_image(void **state) {
     expect_failure(1, tune("macros buf:i32:1 --sweep MODE=1,0"), "has kernel twice tuned with MODE=1");
 }
 
+/* The shell holds the folder's lock for as long as two other runs take, so that both reach it. */
+static void runs_that_create_one_file_take_turns(void **state) {
+    (void)state;
+    const char *run = tune(TWICE "--sweep MODE=0");
+    expect_exit(0, text_of("mkdir other; exec 9<.; flock 9; for unit in a b; do %s --unit $unit 9<&- & done; "
+                           "for pass in 1 2; do %s -o other/k.pfat; done; "
+                           "test ! -e k.pfat; early=$?; flock -u 9; wait; exit $early",
+                           run, run));
+    assert_json(output_of("polyfat verify k.pfat --json"), "unit_count", "2");
+}
+
 static void bad_sweeps_are_refused_before_any_work(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -134,6 +145,7 @@ static void bad_sweeps_are_refused_before_any_work(void **state) {
         {"--sweep A=float --where A", "no whole number"},
         {"--sweep A=1 -d all", "one device"},
         {"--sweep A=1 --chart k.pfat", "the same file"},
+        {"--sweep A=1 --chart ./k.pfat", "the same file"},
     };
     for (size_t i = 0; i < PF_COUNT(cases); i++)
         expect_failure(2, tune(text_of(TWICE "%s", cases[i][0])), cases[i][1]);
@@ -149,6 +161,7 @@ int main(void) {
         CLI_TEST(a_macro_with_no_effect_is_named),
         CLI_TEST(each_model_gets_its_own_winner),
         CLI_TEST(kernels_of_one_source_share_an_image),
+        CLI_TEST(runs_that_create_one_file_take_turns),
         CLI_TEST(bad_sweeps_are_refused_before_any_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

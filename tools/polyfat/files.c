@@ -85,7 +85,7 @@ pfat_status with_input(invocation *call, pfat_status (*use)(invocation *call, pf
 
 /* The lock's last holder may have replaced the file, so the lock counts only if the path still leads to the
  * file that was locked. */
-int lock_file(const char *path) {
+static int lock_file(const char *path) {
     for (;;) {
         struct stat named;
         struct stat locked;
@@ -96,6 +96,40 @@ int lock_file(const char *path) {
             return fd;
         close(fd);
     }
+}
+
+static bool folder_of_output(const char *path, char out_folder[PATH_MAX], char out_name[PATH_MAX]) {
+    if (!pf_follow_links(path, out_folder))
+        return false;
+    char *name = basename(out_folder);
+    memcpy(out_name, name, strlen(name) + 1);
+    if (name == out_folder)
+        *name++ = '.';
+    *name = 0;
+    return true;
+}
+
+bool same_output(const char *path, const char *other_path) {
+    char folders[2][PATH_MAX];
+    char names[2][PATH_MAX];
+    return same_file(path, other_path) ||
+           (folder_of_output(path, folders[0], names[0]) &&
+            folder_of_output(other_path, folders[1], names[1]) && strcmp(names[0], names[1]) == 0 &&
+            same_file(folders[0], folders[1]));
+}
+
+/* The folder's lock stands in for that of a file that is not there. Its last holder may have made the file.
+ */
+int lock_output(const char *path) {
+    char folder[PATH_MAX];
+    char name[PATH_MAX];
+    if (access(path, F_OK) == 0 || !folder_of_output(path, folder, name))
+        return lock_file(path);
+    const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0 && flock(fd, LOCK_EX) == 0 && access(path, F_OK) != 0)
+        return fd;
+    unlock_file(fd);
+    return lock_file(path);
 }
 
 void unlock_file(int lock) {

@@ -21,6 +21,9 @@ pfat_status no_such_images(const invocation *call);
 
 bool same_file(const char *path, const char *other_path);
 
+/* The same for files that need not exist yet. */
+bool same_output(const char *path, const char *other_path);
+
 /* Appends a whole file of any kind, up to a limit. A pipe also has that of PFAT_MAX_STREAM_SIZE. */
 pfat_status read_input(const char *path, size_t limit, pf_buffer *out);
 
@@ -37,8 +40,9 @@ pfat_status with_editable_input(invocation *call, pfat_status (*use)(invocation 
 /* Whether the result goes over the first operand: there is no --output, or it names the same file. */
 bool replaces_input(const invocation *call);
 
-/* Waits for the file's lock. Gives a descriptor that holds it, or -1 if there can be none. */
-int lock_file(const char *path);
+/* Waits for the lock of a file that will be changed or created. Gives a descriptor that holds it, or -1 if
+ * there can be none. */
+int lock_output(const char *path);
 void unlock_file(int lock);
 
 /* Locks the operand that the result replaces, if any: the one that --output names, or else the first. */

@@ -38,7 +38,7 @@ static pfat_status check_paths(invocation *call, const destination *to) {
     const char *chart = option_value(call, "chart");
     PF_TRY(refuse_overwrite(call, "--output", to->path));
     PF_TRY(refuse_overwrite(call, "--chart", chart));
-    if (chart && (strcmp(chart, to->path) == 0 || same_file(chart, to->path)))
+    if (chart && (strcmp(chart, to->path) == 0 || same_output(chart, to->path)))
         return usage_error(call, "--chart and --output name the same file");
     pf_buffer text = {0};
     const pfat_status status = pf_source_read(operand(call, 0), &text);

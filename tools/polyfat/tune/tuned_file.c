@@ -185,7 +185,7 @@ static pfat_status add_winner(tuned_file *self, const candidate *winner) {
 }
 
 pfat_status store_winner(const sweep *self, const candidate *winner, destination *to) {
-    const int lock = lock_file(to->path);
+    const int lock = lock_output(to->path);
     tuned_file file;
     pfat_status status = open_file(self, to->path, &file);
     if (status == PFAT_OK)
