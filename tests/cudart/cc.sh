@@ -76,6 +76,10 @@ echo 'int main() { return cudaCtxResetPersistingL2Cache(); }' >lacking.cu
 expect_refusal "cudaCtxResetPersistingL2Cache" "${cc[@]}" lacking.cu
 expect_refusal "there is no flag --frobnicate" "${cc[@]}" --frobnicate caller.cu
 expect_refusal "-rdc takes true or false" "${cc[@]}" -rdc=yes caller.cu
+for threads in many 2x -1 '' 99999999999999999999; do
+    expect_refusal "-t takes a number" "${cc[@]}" --threads="$threads" -c caller.cu
+done
+quietly "${cc[@]}" -t0 -t 2 --version
 expect_refusal "-Xcompiler -D needs a value" "${cc[@]}" -Xcompiler -D caller.cu
 expect_refusal "no NVIDIA architecture" "${cc[@]}" -arch=gfx942 caller.cu
 expect_refusal "cannot open absent.cu" "${cc[@]}" absent.cu

@@ -101,7 +101,7 @@ static pfat_status compile(device_code *code, const cc_flags *flags) {
         /* SPIR-V can express less of CUDA than the other targets, which cover the common GPUs. */
         step->optional = !flags->names_targets && step->job.target.class == PF_TARGET_SPIRV64;
     }
-    const pfat_status status = run_build(plan, flags->threads ? strtoul(flags->threads, NULL, 10) : 0);
+    const pfat_status status = run_build(plan, flags->threads);
     for (const build_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
         if (step->failed && step > plan->steps && step->job.compiler != plan->steps->job.compiler &&
             !flags->names_targets)

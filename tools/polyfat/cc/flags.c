@@ -2,6 +2,7 @@
 
 #include "common/prefix.h"
 #include "common/util.h"
+#include "tools/polyfat/values.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -47,6 +48,14 @@ static pfat_status set_switch(const given_flag *given) {
 
 static pfat_status set_text(const given_flag *given) {
     *(const char **)((char *)given->to + given->flag->field) = given->value;
+    return PFAT_OK;
+}
+
+static pfat_status set_threads(const given_flag *given) {
+    const char *rest = given->value;
+    if (!take_number(&rest, &given->to->threads) || *rest)
+        return usage_error(given->call, "-t takes a number of threads, or 0 for all cores, not '%s'",
+                           given->value);
     return PFAT_OK;
 }
 

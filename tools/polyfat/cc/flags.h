@@ -20,7 +20,7 @@ typedef struct cc_flags {
     const char *language; /* of -x */
     const char *compiler; /* of -ccbin */
     const char *runtime;  /* of -cudart */
-    const char *threads;
+    uint64_t threads;     /* 0: all cores */
     bool relocatable;
     bool shared;
     bool names_targets;
