@@ -125,7 +125,7 @@ FUNCTION(kernel_info) {
                          info.registers, info.local_bytes);
 }
 
-/* In the order of Tuning's fields. */
+/* In the order of Tuning's fields, with its flags as one number. */
 FUNCTION(kernel_tuning) {
     pfat_kernel *kernel;
     PARSE("O&", as_kernel, &kernel);
@@ -133,9 +133,10 @@ FUNCTION(kernel_tuning) {
     const pfat_status status = pfat_kernel_tuning(kernel, &tuning);
     if (status != PFAT_OK)
         return status == PFAT_ERROR_NOT_FOUND ? Py_NewRef(Py_None) : raise_error(status);
-    return Py_BuildValue("NN(III)(III)Id", text_of(tuning.model), text_of(tuning.defines),
+    return Py_BuildValue("NN(III)(III)Id(III)K", text_of(tuning.model), text_of(tuning.defines),
                          TRIPLE(tuning.grid), TRIPLE(tuning.block), tuning.shared_bytes,
-                         (double)tuning.run_ns / 1e6);
+                         (double)tuning.run_ns / 1e6, TRIPLE(tuning.cluster),
+                         (unsigned long long)tuning.launch_flags);
 }
 
 FUNCTION(kernel_expect) {

@@ -60,6 +60,15 @@ class Tuning:
     block: tuple[int, int, int]
     shared_bytes: int
     run_ms: float
+    cluster: tuple[int, int, int] | None = None
+    cooperative: bool = False
+    early: bool = False
+
+
+def _completed(shape: tuple[int, int, int]) -> tuple[int, int, int]:
+    """C may leave sizes out at the end, as zeros. To Python those would mean an empty launch."""
+    x, y, z = shape
+    return shape if z or not x else (x, y or 1, 1)
 
 
 def _sizes(name: str, shape: Any) -> tuple[int, ...]:
@@ -107,8 +116,18 @@ class Kernel(_core.Launcher):
         """What its image was tuned with, which may differ from one machine to the next."""
         if (fields := _core.kernel_tuning(self._handle)) is None:
             return None
-        model, lines, *launch = fields
-        return Tuning(model, dict(line.partition("=")[::2] for line in lines.splitlines()), *launch)
+        model, lines, grid, block, shared_bytes, run_ms, cluster, flags = fields
+        return Tuning(
+            model,
+            dict(line.partition("=")[::2] for line in lines.splitlines()),
+            _completed(grid),
+            _completed(block),
+            shared_bytes,
+            run_ms,
+            cluster=_completed(cluster) if any(cluster) else None,
+            cooperative=bool(flags & _COOPERATIVE),
+            early=bool(flags & _EARLY),
+        )
 
     def expect(self, types: str) -> Kernel:
         """Checks types such as "f32*, f32, i32", and gives a kernel that has them where its own are unknown."""

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import polyfat
-from polyfat import ArgumentError, Device, Error, Fatbin, Module, Status
+from polyfat import ArgumentError, Device, Error, Fatbin, Module, Status, Tuning, _core
 
 FILL = 'extern "C" __global__ void fill(int *x) { *x = VALUE; }'
 PTX = b".version 8.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 x, .param .f32 a) { ret; }\n"
@@ -109,3 +109,19 @@ def test_a_tuned_kernel_tells_its_winner(tmp_path: Path) -> None:
     assert tuning is not None
     assert (tuning.model, tuning.defines) == (cpu.info.name, {"VALUE": "3"})
     assert (tuning.grid, tuning.block) == ((2, 1, 1), (8, 1, 1))
+    assert (tuning.cluster, tuning.cooperative, tuning.early) == (None, False, False)
+    assert tuning == Tuning(tuning.model, tuning.defines, tuning.grid, tuning.block, 0, tuning.run_ms)
+
+
+def test_a_tuning_has_the_whole_launch(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    (tmp_path / "fill.cu").write_text(FILL)
+    words = ["tune", "fill.cu", "fill", "buf:i32:1", "--device", "cpu", "--cluster", "1", "--cooperative"]
+    run_command(*words, "--sweep", "VALUE=3", "-o", "f.pfat", cwd=tmp_path)
+    fill = polyfat.device("cpu").load(tmp_path / "f.pfat")["fill"]
+    assert fill.tuning is not None
+    assert (fill.tuning.cluster, fill.tuning.cooperative, fill.tuning.early) == ((1, 1, 1), True, False)
+
+    # As a C program may store it, which the command does not.
+    stored = ("model", "", (4, 0, 0), (8, 2, 0), 0, 1.0, (2, 0, 0), 2)
+    monkeypatch.setattr(_core, "kernel_tuning", lambda _: stored)
+    assert fill.tuning == Tuning("model", {}, (4, 1, 1), (8, 2, 1), 0, 1.0, cluster=(2, 1, 1), early=True)
