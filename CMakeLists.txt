@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(polyfat VERSION 0.1.0 DESCRIPTION "One fatbin for every GPU vendor" LANGUAGES C)
+project(polyfat VERSION 0.2.0 DESCRIPTION "One fatbin for every GPU vendor" LANGUAGES C)
 
 option(POLYFAT_GEMM "Build the INT8 GEMM and its kernels" ON)
 option(POLYFAT_LOWER "Build polyfat-lower where LLVM is found" ON)

@@ -18,9 +18,10 @@ else()
 endif()
 
 if(POLYFAT_INSTALL)
-  foreach(route builders deb tarball git readme)
+  foreach(route builders deb tarball git readme versions)
     polyfat_add_script_test(install-${route} ${route}.sh LABELS plain)
   endforeach()
   # Each of these writes the build folder's install manifest.
-  set_tests_properties(install-builders install-deb install-tarball install-readme PROPERTIES RESOURCE_LOCK manifest)
+  set_tests_properties(install-builders install-deb install-tarball install-readme install-versions
+    PROPERTIES RESOURCE_LOCK manifest)
 endif()
