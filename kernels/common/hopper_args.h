@@ -84,6 +84,7 @@ typedef struct pf_hopper_schedule {
     int32_t barriers;        /* their offset in shared memory */
     int32_t has_params;      /* 0 if D is the bare sums, and the kernel is not a general one */
     int32_t has_store_warps; /* see hopper_slots.h */
+    int32_t stages_residual; /* see hopper_residual.h */
     /* TMA or the store warps store all of D, there is no zero point, activation or residual, and either bare
      * sums go through 2 slots or 16-bit floats through 4. */
     int32_t is_common;

@@ -132,6 +132,20 @@ static bool is_bare(const pf_gemm_args *args) {
            !(args->scale_a || args->scale_b || args->bias || args->zero_a);
 }
 
+static bool has_aligned_rows(const tiling *work, uint64_t address, int64_t row_stride,
+                             int64_t matrix_stride) {
+    return (address | (uint64_t)((row_stride | matrix_stride) * work->element_bytes)) % 16 == 0;
+}
+
+/* The residual then takes all of a warp's slots, in the order of its chunks, and TMA empties each. */
+static bool can_stage_residual(const tiling *work, const pf_hopper_schedule *schedule) {
+    const pf_gemm_args *args = work->args;
+    return work->kernel->general && args->residual && work->element_bytes == 2 && schedule->k_splits == 1 &&
+           schedule->slots == PF_HOPPER_MAX_SLOTS && args->n % 8 == 0 &&
+           has_aligned_rows(work, args->d | args->residual, args->ldd | args->ldr,
+                            args->stride_d | args->stride_r);
+}
+
 /* Returns the bytes of shared memory. */
 static int32_t lay_out_memory(const tiling *work, pf_hopper_schedule *schedule) {
     const pf_gemm_args *args = work->args;
@@ -148,9 +162,10 @@ static int32_t lay_out_memory(const tiling *work, pf_hopper_schedule *schedule) 
     if (!work->kernel->held_chunks && !args->zero_a &&
         work->tile_columns > schedule->slots * PF_HOPPER_CHUNK_COLUMNS)
         schedule->slots = PF_HOPPER_MAX_SLOTS;
-    /* Warpgroups that take turns store while the ring is in use. */
-    const bool slots_in_ring =
-        has_one_tile(schedule) && (schedule->k_splits > 1 || !work->kernel->held_chunks);
+    schedule->stages_residual = can_stage_residual(work, schedule);
+    /* Warpgroups that take turns, and a staged residual, need the slots while the ring is in use. */
+    const bool slots_in_ring = has_one_tile(schedule) && !schedule->stages_residual &&
+                               (schedule->k_splits > 1 || !work->kernel->held_chunks);
     const int32_t for_sums = slots_in_ring ? partial_sum_bytes(work, schedule->k_splits)
                                            : warps * schedule->slots * schedule->slot_bytes;
     const int32_t after_ring =
@@ -166,7 +181,7 @@ static int32_t lay_out_memory(const tiling *work, pf_hopper_schedule *schedule) 
 
 static void plan_stores(const tiling *work, pf_hopper_schedule *schedule) {
     const pf_gemm_args *args = work->args;
-    const bool aligned = (args->d | (uint64_t)((args->ldd | args->stride_d) * work->element_bytes)) % 16 == 0;
+    const bool aligned = has_aligned_rows(work, args->d, args->ldd, args->stride_d);
     const bool whole_units = (int64_t)args->n * work->element_bytes % 16 == 0;
     if (aligned && !work->kernel->swapped)
         schedule->tma_columns = whole_units ? args->n : args->n - args->n % PF_HOPPER_CHUNK_COLUMNS;

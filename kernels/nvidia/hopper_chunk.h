@@ -5,6 +5,7 @@
 #include "hopper_params.h"
 
 using Chunk = int32_t[chunk_sums];
+using Residual = uint32_t[chunk_sums]; /* the bits of each element, in the low end */
 
 /* A chunk's place: its tile's in the matrix, and its own in the tile. */
 struct Place {
@@ -42,58 +43,12 @@ __device__ __forceinline__ void apply_scales(const EpilogueParams &params, Chunk
                                          params.of_n[n_of(at, i)].scale, params.of_n[n_of(at, i)].bias));
 }
 
-template <typename Element>
-__device__ __forceinline__ void read_elements(uint32_t (&to)[chunk_sums], const Problem &problem,
-                                              const Origin &at) {
-    const pf_gemm_args &args = problem.args;
-    const uint64_t matrix = args.residual + at.product * args.stride_r * sizeof(Element);
-#pragma unroll
-    for (int i = 0; i < chunk_sums; i++) {
-        const int row = at.row + sum_row(i), column = at.column + sum_column(i);
-        const int m = swapped ? column : row, n = swapped ? row : column;
-        to[i] = m < end_row(problem, at) && n < args.n
-                    ? pf_gemm_read<Element>(matrix + (m * args.ldr + n) * sizeof(Element))
-                    : 0;
-    }
-}
-
-/* A whole chunk of aligned 16-bit floats. The pairs are split later, so that nothing waits for them yet. */
-__device__ __forceinline__ void read_pairs(uint32_t (&to)[chunk_sums], const pf_gemm_args &args,
-                                           const Origin &at) {
-    const uint64_t first = args.residual + 2 * (at.product * args.stride_r +
-                                                (at.row + sum_row(0)) * args.ldr + at.column + sum_column(0));
-#pragma unroll
-    for (int i = 0; i < chunk_sums; i += 2)
-        to[i] = pf_gemm_read<uint32_t>(first + i / 2 % 2 * 16 * args.ldr + i / 4 * 16);
-}
-
-/* Gives whether it read pairs. */
-__device__ __forceinline__ bool read_residual(uint32_t (&to)[chunk_sums], const Problem &problem,
-                                              const Origin &at) {
-    const pf_gemm_args &args = problem.args;
-    const int size = pf_gemm_element_size(args.d_type);
-    const bool in_pairs = !swapped && size == 2 && (args.residual / 2 | args.ldr | args.stride_r) % 2 == 0 &&
-                          at.row + PF_HOPPER_CHUNK_ROWS <= at.end_row &&
-                          at.column + PF_HOPPER_CHUNK_COLUMNS <= args.n;
-    if (in_pairs)
-        read_pairs(to, args, at);
-    else if (size == 2)
-        read_elements<uint16_t>(to, problem, at);
-    else if (size == 4)
-        read_elements<uint32_t>(to, problem, at);
-    else
-        read_elements<uint8_t>(to, problem, at);
-    return in_pairs;
-}
-
 /* The epilogue, in place, but for the conversion to a narrow type. */
-__device__ __forceinline__ void apply_params(const Problem &problem, Chunk &values, const Place &at) {
+__device__ __forceinline__ void apply_params(const Problem &problem, Chunk &values, const Place &at,
+                                             const Residual &residual) {
     const pf_gemm_args &args = problem.args;
     const EpilogueParams &params = shared_params(problem.schedule);
     const bool is_integer = pf_gemm_is_integer(args);
-    uint32_t residual[chunk_sums];
-    const bool in_pairs =
-        has_whole_epilogue && args.residual && read_residual(residual, problem, at.origin());
     if (args.zero_a) {
 #pragma unroll
         for (int i = 0; i < chunk_sums; i++)
@@ -104,11 +59,6 @@ __device__ __forceinline__ void apply_params(const Problem &problem, Chunk &valu
         apply_scales(params, values, at);
     if constexpr (has_whole_epilogue) {
         pf_gemm_activate(args, values);
-        if (in_pairs) {
-#pragma unroll
-            for (int i = 0; i < chunk_sums; i += 2)
-                residual[i + 1] = residual[i] >> 16;
-        }
         if (args.residual)
             pf_gemm_add_residual(args, values, residual);
     }

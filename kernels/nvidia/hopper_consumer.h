@@ -8,6 +8,8 @@
 
 using Sums = int32_t[sums_per_thread];
 
+constexpr int residual_steps = 4; /* before a tile's end, at which the copies of its residual start */
+
 /* Registers cannot be indexed at run time. This branches instead, so that the bulky code that stores a chunk
  * exists once and stays in the instruction cache. */
 template <int First = 0, int Count = chunks>
@@ -176,6 +178,11 @@ struct Consumer {
     }
 
     __device__ void finish_sums() {
+        if (stages_residual(problem)) {
+            step_until(turn_step() - residual_steps);
+            barrier_wait(params_full(schedule), params_parity);
+            output.stage_first_residuals({shared_params(schedule).tile, first_row(), 0});
+        }
         step_until(turn_step());
         if (held_chunks && schedule.lead_steps)
             take_turns();

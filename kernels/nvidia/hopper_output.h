@@ -3,7 +3,7 @@
 #ifndef PF_GEMM_HOPPER_OUTPUT_H
 #define PF_GEMM_HOPPER_OUTPUT_H
 
-#include "hopper_slots.h"
+#include "hopper_residual.h"
 
 /* A swapped kernel has few rows of D, so it stores straight from registers. */
 struct DirectOutput {
@@ -24,8 +24,11 @@ struct DirectOutput {
 
     __device__ void store(Chunk &values, const Place &at, bool) const {
         const int type = problem.args.d_type;
+        Residual residual;
+        if (problem.args.residual)
+            read_residual(residual, problem, at.origin());
         if (problem.schedule.has_params)
-            apply_params(problem, values, at);
+            apply_params(problem, values, at, residual);
         if (type == PF_GEMM_INT32 || type == PF_GEMM_FP32)
             write<uint32_t, PF_GEMM_INT32>(values, at);
         else if (type == PF_GEMM_BF16)
@@ -36,6 +39,7 @@ struct DirectOutput {
             write<uint8_t, PF_GEMM_INT8>(values, at);
     }
 
+    __device__ void stage_first_residuals(const Place &) const {}
     __device__ void drain_slots() const {}
     __device__ void finish() const {}
 };
@@ -67,8 +71,13 @@ struct StagedOutput {
         const Origin at = place.origin();
         if (!delegated && (at.row >= end_row(problem, at) || at.column >= problem.args.n))
             return;
+        Residual residual;
+        if (stages_residual(problem))
+            take_staged_residual(residual);
+        else if (general && problem.args.residual)
+            read_residual(residual, problem, at);
         if (schedule.has_params)
-            apply_params(problem, values, place);
+            apply_params(problem, values, place, residual);
         if (delegated)
             await_store_warp();
         else if (schedule.tma_columns)
@@ -80,6 +89,34 @@ struct StagedOutput {
         else
             send(ring.slot(warp), at);
         ring.used++;
+        if (stages_residual(problem) && place.column)
+            stage_next_residual(place);
+    }
+
+    /* One for each slot. `first` is the warp's first chunk of the tile that it will store next. */
+    __device__ void stage_first_residuals(Place first) const {
+        tma_store_wait<0>();
+        __syncwarp();
+        SlotRing ahead = ring;
+#pragma unroll 1
+        for (int i = 0; i < PF_HOPPER_MAX_SLOTS; i++, ahead.used++, first.column += PF_HOPPER_CHUNK_COLUMNS)
+            stage_residual(ahead.slot(warp), problem, first);
+    }
+
+    /* Into the slot of the chunk before the one that was just sent. */
+    __device__ void stage_next_residual(Place sent) const {
+        tma_store_wait<1>();
+        __syncwarp();
+        sent.column += (PF_HOPPER_MAX_SLOTS - 1) * PF_HOPPER_CHUNK_COLUMNS;
+        stage_residual(SlotRing{problem.schedule, ring.used + PF_HOPPER_MAX_SLOTS - 2}.slot(warp), problem,
+                       sent);
+    }
+
+    /* Whichever chunk is next, at least this many copies have been started after its own. */
+    __device__ void take_staged_residual(Residual &to) const {
+        copy_wait<PF_HOPPER_MAX_SLOTS - 2>();
+        __syncwarp();
+        read_staged_residual(to, ring.slot(warp));
     }
 
     /* The same for the commonest products (pf_hopper_schedule.is_common), in a third of the time: the tensor

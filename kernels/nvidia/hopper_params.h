@@ -59,13 +59,13 @@ template <typename T, int Count> struct LaneValues {
 
 __device__ __forceinline__ void prefetch_residual(const pf_gemm_args &args, const Origin &tile) {
     const int size = pf_gemm_element_size(args.d_type);
-    const int bytes = min(tile_n, args.n - tile.column) * size;
+    const int first_m = swapped ? tile.column : tile.row, n = swapped ? tile.row : tile.column;
+    const int bytes = min(tile_n, args.n - n) * size;
 #pragma unroll 1
-    for (int m = tile.row + lane_index(); m < min(tile.row + tile_m, tile.end_row); m += 32)
+    for (int m = first_m + lane_index(); m < min(first_m + tile_m, tile.end_row); m += 32)
 #pragma unroll 1
-        for (int byte = 0; byte < bytes; byte += 128)
-            pf_gemm_prefetch(args.residual +
-                             (tile.product * args.stride_r + m * args.ldr + tile.column) * size + byte);
+        for (int byte = 0; byte < bytes; byte += PF_GEMM_LINE_BYTES)
+            pf_gemm_prefetch(args.residual + (tile.product * args.stride_r + m * args.ldr + n) * size + byte);
 }
 
 __device__ __forceinline__ void fetch_tile_params(const Problem &problem, const Origin &tile,
@@ -94,7 +94,7 @@ __device__ __forceinline__ void fetch_tile_params(const Problem &problem, const 
         zeros.for_each([&](int i, int32_t zero) { params.zero_of_m[i] = zero; });
         sums.for_each([&](int i, int32_t sum) { params.sum_of_n[i] = sum; });
     }
-    if (general && args.residual)
+    if (has_whole_epilogue && args.residual)
         prefetch_residual(args, tile);
 }
 

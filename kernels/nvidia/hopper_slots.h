@@ -39,15 +39,18 @@ __device__ __forceinline__ uint32_t slot_offset(int row, int column, int element
     return plain ^ ((plain >> 3) & ((2 * element_size - 1) << 4));
 }
 
+/* Where a thread's sums number i and i + 1 lie. Slots are aligned to their size, so one address and a
+ * constant each reach all of the pairs. */
+__device__ __forceinline__ uint32_t pair_offset(uint32_t slot, int i, int element_size) {
+    const uint32_t first = slot + slot_offset(sum_row(0), sum_column(0), element_size);
+    return (first ^ (i / 4 * 8 * element_size)) + i / 2 % 2 * 8 * PF_HOPPER_CHUNK_COLUMNS * element_size;
+}
+
 template <int Type> __device__ __forceinline__ void write_slot(uint32_t slot, const Chunk &values) {
     constexpr int size = Type == PF_GEMM_INT32 ? 4 : Type == PF_GEMM_INT8 ? 1 : 2;
-    /* Slots are aligned to their size, so one address and a constant each reach all of a thread's pairs. */
-    const uint32_t first = slot + slot_offset(sum_row(0), sum_column(0), size);
 #pragma unroll
     for (int i = 0; i < chunk_sums; i += 2) {
-        const uint32_t address =
-            (first ^ (i / 4 * 8 * size)) + i / 2 % 2 * 8 * PF_HOPPER_CHUNK_COLUMNS * size;
-        uint8_t *to = shared_bytes + address;
+        uint8_t *to = shared_bytes + pair_offset(slot, i, size);
         if constexpr (size == 4) {
             *reinterpret_cast<int2 *>(to) = make_int2(values[i], values[i + 1]);
         } else {

@@ -255,6 +255,21 @@ static void every_route_of_common_products(void **state) {
     }
 }
 
+/* Blocks take several tiles each, and the last tiles end within a chunk. One K is shorter than the ring. */
+static void every_route_of_an_aligned_residual(void **state) {
+    const gemm_device *on = *state;
+    if (on->work != WORK_GPU)
+        skip_because("only Hopper GPUs copy a residual ahead of its use");
+    pf_gemm_case_spec spec = layer(2310, 4136, 1552);
+    spec.epilogue |= PF_GEMM_RESIDUAL;
+    spec.desc.ldr = spec.desc.n + 8;
+    assert_exact_by_every_route(on, spec);
+    spec.desc.k = 144;
+    spec.desc.d_type = PFAT_GEMM_FP16;
+    spec.residual_is_d = true;
+    assert_exact_by_every_route(on, spec);
+}
+
 static void every_route_of_many_groups(void **state) {
     const gemm_device *on = *state;
     if (on->work != WORK_GPU)
@@ -365,6 +380,7 @@ int main(int argc, char **argv) {
         gemm_test(groups_are_counted_when_the_product_runs),
         gemm_test(every_route_of_a_deep_product),
         gemm_test(every_route_of_common_products),
+        gemm_test(every_route_of_an_aligned_residual),
         gemm_test(every_route_of_many_groups),
         gemm_test(the_quantizer_by_itself),
         gemm_test(packing_keeps_a_grid_and_rounds_the_rest),

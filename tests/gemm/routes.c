@@ -221,6 +221,8 @@ static void check_stores(const pf_gemm_kernel *kernel, const pf_hopper_schedule 
         require(schedule->first_slot >= ring_bytes && slots_end <= schedule->barriers);
     if (schedule->has_store_warps)
         require(kernel->held_chunks && !schedule->tma_columns && schedule->first_slot);
+    if (schedule->stages_residual)
+        require(schedule->first_slot && schedule->slots == PF_HOPPER_MAX_SLOTS && schedule->tma_columns);
     /* Outside these limits the warpgroups would wait for each other for ever. */
     if (schedule->lead_steps)
         require(schedule->k_splits == 1 && schedule->lead_steps <= schedule->stages &&
@@ -281,11 +283,13 @@ static void every_schedule_is_one_that_the_kernel_can_run(void **state) {
             desc.m = 1 + desc.m % 16;
             desc.k = 16 + desc.k % 9000 / 16 * 16;
         }
+        desc.residual = forced->general && i % 3 ? BASE : 0;
+        desc.n = desc.residual && i % 3 == 1 ? (desc.n + 7) / 8 * 8 : desc.n;
         if (forced->general && i % 2) {
             desc.batch = 2 + (int64_t)i % 11;
             desc.stride_b = desc.n * desc.k;
             desc.group_rows = i % 4 == 1 ? BASE : 0;
-            desc.stride_d = desc.group_rows ? 0 : desc.m * desc.n;
+            desc.stride_d = desc.stride_r = desc.group_rows ? 0 : desc.m * desc.n;
         }
         const pf_gemm_args args = args_of(desc);
         const pf_gemm_route route = route_of(machine, desc, true);
