@@ -37,6 +37,9 @@ enum {
     ((int4) ? ((tile_rows) / PF_GEMM_INT4_ROWS * PF_GEMM_INT4_BLOCK_BYTES + 1023) / 1024 * 1024              \
             : (tile_rows) * PF_HOPPER_K_STEP)
 
+/* Whether a kernel reads pf_hopper_schedule.tile_height. */
+#define PF_HOPPER_MAY_SHORTEN(held_chunks, general, int4) (!(held_chunks) && !(general) && !(int4))
+
 /* The bytes of a K step of A, where the kernel has quantised it: see nvidia/hopper_quantize.h. */
 #define PF_HOPPER_QUANTIZED_STEP_BYTES(m) (((m) <= 8 ? 8 : 16) * PF_HOPPER_K_STEP)
 
@@ -63,6 +66,8 @@ typedef struct pf_hopper_divisor {
 typedef struct pf_hopper_schedule {
     int32_t patch_rows, patch_columns; /* how many patches cover one product's D */
     int32_t patches;                   /* of the whole batch; for groups, the most that there can be */
+    /* The rows of a tile that are in use. A narrow kernel may leave some out, so that its tiles fill more SMs. */
+    int32_t tile_height;
     int32_t cluster_rows, cluster_columns, k_splits;
     int32_t row_shift, column_shift; /* the logarithms of cluster_rows and cluster_columns */
     /* The ranks that share the rows of rank 0, and its columns, as bits; 0 if it is alone. */

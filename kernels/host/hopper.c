@@ -82,7 +82,7 @@ static pfat_status launch(const pf_gemm_job *job, const pf_gemm_choice *choice,
     const pf_hopper_schedule schedule = plan.schedule;
 
     pfat_tensor_map maps[PF_HOPPER_MAPS] = {0};
-    PF_TRY(map_operand(device, job, !kernel->swapped, pf_hopper_tile_rows(kernel) / schedule.cluster_columns,
+    PF_TRY(map_operand(device, job, !kernel->swapped, schedule.tile_height / schedule.cluster_columns,
                        &maps[PF_HOPPER_MAP_ROWS]));
     if (!kernel->quantizes)
         PF_TRY(map_operand(device, job, kernel->swapped,

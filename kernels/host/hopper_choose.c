@@ -143,7 +143,7 @@ size_t pf_hopper_list_choices(const pf_gemm_job *job, pf_gemm_choice out_choices
 }
 
 double pf_hopper_estimate_us(const pf_gemm_job *job, const pf_gemm_choice *choice) {
-    const tiling work = tiling_of(job);
+    const tiling work = shortened(tiling_of(job), choice);
     /* A swapped kernel stores from its registers, an element at a time. */
     const double stored = (double)work.rows * work.columns / job->machine->compute_units;
     const pf_gemm_rates *rates = job->machine->rates;

@@ -43,7 +43,8 @@ static void shape_cluster(const tiling *work, const pf_gemm_choice *choice, pf_h
 static void order_tiles(const tiling *work, const pf_gemm_choice *choice, pf_hopper_schedule *schedule) {
     schedule->patch_rows = (int32_t)pf_gemm_cover(work->tiles_down, choice->cluster_rows);
     schedule->patch_columns = (int32_t)pf_gemm_cover(work->tiles_across, choice->cluster_columns);
-    const int32_t patch_height = work->tile_rows * choice->cluster_rows;
+    schedule->tile_height = work->tile_height;
+    const int32_t patch_height = work->tile_height * choice->cluster_rows;
     schedule->patches = patch_count(work, choice);
     int32_t band = BAND_ROWS / patch_height;
     if (work->args->group_rows)
@@ -207,7 +208,7 @@ static void pace_stores(const tiling *work, pf_hopper_schedule *schedule) {
 }
 
 pf_hopper_launch pf_hopper_plan(const pf_gemm_job *job, const pf_gemm_choice *choice) {
-    const tiling work = tiling_of(job);
+    const tiling work = shortened(tiling_of(job), choice);
     pf_hopper_launch launch = {0};
     shape_cluster(&work, choice, &launch.schedule);
     order_tiles(&work, choice, &launch.schedule);

@@ -14,6 +14,7 @@ typedef struct tiling {
     const pf_gemm_kernel *kernel;
     int32_t rows, columns, k; /* of one product of the batch */
     int32_t tile_rows, tile_columns;
+    int32_t tile_height; /* the rows that are in use */
     int32_t tiles_down, tiles_across, k_steps;
     int32_t element_bytes;
 } tiling;
@@ -36,6 +37,7 @@ static inline tiling tiling_of(const pf_gemm_job *job) {
                    .columns = kernel->swapped ? args->m : args->n,
                    .k = pf_gemm_typical_k(args),
                    .tile_rows = pf_hopper_tile_rows(kernel),
+                   .tile_height = pf_hopper_tile_rows(kernel),
                    .tile_columns = pf_hopper_tile_columns(kernel),
                    .k_steps = (int32_t)pf_gemm_cover(pf_gemm_typical_k(args), PF_HOPPER_K_STEP),
                    .element_bytes = (int32_t)pfat_gemm_type_size((pfat_gemm_type)args->d_type)};
@@ -46,7 +48,7 @@ static inline tiling tiling_of(const pf_gemm_job *job) {
 
 /* A tile's rows of the larger operand. */
 static inline int32_t streamed_side(const tiling *work) {
-    return work->rows > work->columns ? work->tile_rows : work->tile_columns;
+    return work->rows > work->columns ? work->tile_height : work->tile_columns;
 }
 
 /* For each value of K, in a row of the tile. */
@@ -64,6 +66,21 @@ static inline int32_t resident_clusters(const tiling *work, int32_t size) {
 static inline int32_t patch_count(const tiling *work, const pf_gemm_choice *choice) {
     return (int32_t)(work->args->batch * pf_gemm_cover(work->tiles_down, choice->cluster_rows) *
                      pf_gemm_cover(work->tiles_across, choice->cluster_columns));
+}
+
+/* The same waves, with tiles that are just tall enough. That spreads the larger operand over more SMs. */
+static inline tiling shortened(tiling work, const pf_gemm_choice *choice) {
+    const pf_gemm_kernel *kernel = work.kernel;
+    if (!PF_HOPPER_MAY_SHORTEN(kernel->held_chunks, kernel->general, kernel->int4) || work.tiles_across > 1 ||
+        work.rows <= work.columns)
+        return work;
+    const int32_t resident = larger(1, resident_clusters(&work, choice->cluster_rows * choice->k_splits));
+    const int64_t tiles = pf_gemm_cover(patch_count(&work, choice), resident) * resident * choice->cluster_rows;
+    /* TMA stores whole chunks. */
+    const int32_t unit = kernel->swapped ? 8 : PF_HOPPER_CHUNK_ROWS;
+    work.tile_height = unit * (int32_t)pf_gemm_cover(work.rows, tiles * unit);
+    work.tiles_down = (int32_t)pf_gemm_cover(work.rows, work.tile_height);
+    return work;
 }
 
 #endif

@@ -58,6 +58,10 @@ struct Problem {
     const pf_hopper_schedule &schedule;
 };
 
+__device__ __forceinline__ int tile_height(const pf_hopper_schedule &schedule) {
+    return PF_HOPPER_MAY_SHORTEN(held_chunks, general, is_int4) ? schedule.tile_height : tile_rows;
+}
+
 __device__ __forceinline__ int lane_index() {
     return threadIdx.x % 32;
 }
@@ -199,7 +203,7 @@ struct TileOrder {
         const uint32_t across = general ? within / height : quotient(within, {height, inverse});
         const int row = first_row + within - across * height;
         const int column = band & 1 ? schedule.patch_columns - 1 - across : across;
-        return {(row * schedule.cluster_rows + coordinate.row) * tile_rows,
+        return {(row * schedule.cluster_rows + coordinate.row) * tile_height(schedule),
                 (column * schedule.cluster_columns + coordinate.column) * tile_columns};
     }
 

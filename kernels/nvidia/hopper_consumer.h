@@ -93,6 +93,11 @@ struct Consumer {
         return warp * PF_HOPPER_CHUNK_ROWS;
     }
 
+    /* A shortened tile leaves the last warps with sums of whatever the ring held. */
+    __device__ bool has_rows() const {
+        return tile_height(schedule) == tile_rows || first_row() < tile_height(schedule);
+    }
+
     __device__ void await_params() {
         if (schedule.has_params)
             barrier_wait(params_full(schedule), params_parity);
@@ -239,7 +244,7 @@ struct Consumer {
 #pragma unroll 1
         for (int chunk = 0; chunk < chunks; chunk++) {
             const uint32_t number = warp * chunks + chunk;
-            if (partial_sums.owner(number) != coordinate.split)
+            if (partial_sums.owner(number) != coordinate.split || !has_rows())
                 continue;
             Chunk values;
             take_chunk(values, sums, chunk);
@@ -275,7 +280,8 @@ struct Consumer {
             patch += schedule.clusters;
             const bool last = general ? shared_params(schedule).is_last : patch >= uint32_t(schedule.patches);
             await_slots();
-            store_chunks(tile, last);
+            if (has_rows())
+                store_chunks(tile, last);
             if (last)
                 break;
             held.hold(sums, tile);

@@ -16,7 +16,7 @@ struct DirectOutput {
 #pragma unroll
         for (int i = 0; i < chunk_sums; i++) {
             const int m = at.tile.column + at.column + sum_column(i), n = at.tile.row + at.row + sum_row(i);
-            if (m < args.m && n < args.n)
+            if (m < args.m && n < args.n && at.row + sum_row(i) < tile_height(problem.schedule))
                 reinterpret_cast<Element *>(args.d)[m * args.ldd + n] =
                     sizeof(Element) == 4 ? values[i] : pack_pair<Type>(__int_as_float(values[i]), 0);
         }

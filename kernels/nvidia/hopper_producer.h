@@ -33,7 +33,7 @@ template <bool Rows>
 __device__ __forceinline__ Slice slice_of(const Problem &problem, const ClusterCoordinate &coordinate,
                                           Origin origin) {
     const pf_hopper_schedule &schedule = problem.schedule;
-    constexpr int side = Rows ? tile_rows : tile_columns;
+    const int side = Rows ? tile_height(schedule) : tile_columns;
     const int height = side >> (Rows ? schedule.column_shift : schedule.row_shift);
     const int first = (Rows ? coordinate.column : coordinate.row) * height;
     const int tile_row = Rows ? origin.row : origin.column;

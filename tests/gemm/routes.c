@@ -237,7 +237,10 @@ static void check_schedule(const pf_gemm_machine *machine, const pf_gemm_args *a
     const int64_t columns = pf_hopper_tile_columns(route->kernel);
     const int64_t patches = schedule->patches;
 
-    require(args->group_rows || rows * schedule->cluster_rows * schedule->patch_rows >=
+    require(schedule->tile_height >= 1 && schedule->tile_height <= rows);
+    require(schedule->tile_height == rows || schedule->cluster_columns == 1);
+    require(route->kernel->swapped || schedule->tile_height % PF_HOPPER_CHUNK_ROWS == 0);
+    require(args->group_rows || (int64_t)schedule->tile_height * schedule->cluster_rows * schedule->patch_rows >=
                                     (route->kernel->swapped ? args->n : args->m));
     require(columns * schedule->cluster_columns * schedule->patch_columns >=
             (route->kernel->swapped ? args->m : args->n));
