@@ -24,13 +24,13 @@ static const gemm_shape gpu_shapes[] = {
 
 static const gemm_shape cpu_shapes[] = {{"square", "256x256x256"}, {"decode", "1x1024x1024"}};
 
-/* The peer's algorithms run heats, and the fastest few meet polyfat in the final. The best of those is the
- * peer's figure. */
+/* The peer's algorithms are timed briefly, and the fastest few then take turns with polyfat. The best of
+ * those is the peer's figure. */
 enum {
-    FINALISTS = 3,
-    HEAT_ROUNDS = 5,
+    SHORTLISTED = 3,
+    SHORTLIST_ROUNDS = 5,
     WARM_UP_ROUNDS = 2,
-    FINAL_ROUNDS = 25
+    ROUNDS = 25
 };
 
 typedef struct gemm_suite {
@@ -48,26 +48,26 @@ typedef struct gemm_result {
     pf_gemm_run *no_overlap, *to_bf16;
 } gemm_result;
 
-static pfat_status enter_ours(pf_gemm_match *match, pf_gemm_case_spec spec, gemm_result *result) {
+static pfat_status add_our_runs(pf_gemm_comparison *comparison, pf_gemm_case_spec spec, gemm_result *result) {
     pf_gemm_case *test = NULL;
-    PF_TRY(pf_gemm_match_case(match, spec, &test));
-    PF_TRY(pf_gemm_match_enter(match, (pf_gemm_run){.test = test}, "polyfat", &result->ours[0]));
+    PF_TRY(pf_gemm_add_case(comparison, spec, &test));
+    PF_TRY(pf_gemm_add_run(comparison, (pf_gemm_run){.test = test}, "polyfat", &result->ours[0]));
     const size_t launches = result->ours[0]->launches;
-    PF_TRY(pf_gemm_match_enter(match, (pf_gemm_run){.test = test, .in_layer = true, .launches = launches},
-                               "polyfat in a layer", &result->ours[1]));
-    PF_TRY(pf_gemm_match_enter(
-        match, (pf_gemm_run){.test = test, .flags = PFAT_GEMM_NO_OVERLAP, .launches = launches},
-        "polyfat without overlap", &result->no_overlap));
+    PF_TRY(pf_gemm_add_run(comparison, (pf_gemm_run){.test = test, .in_layer = true, .launches = launches},
+                           "polyfat in a layer", &result->ours[1]));
+    PF_TRY(pf_gemm_add_run(comparison,
+                           (pf_gemm_run){.test = test, .flags = PFAT_GEMM_NO_OVERLAP, .launches = launches},
+                           "polyfat without overlap", &result->no_overlap));
     pf_gemm_scale_to_bf16(&spec);
-    PF_TRY(pf_gemm_match_case(match, spec, &test));
-    return pf_gemm_match_enter(match, (pf_gemm_run){.test = test}, "polyfat to bf16", &result->to_bf16);
+    PF_TRY(pf_gemm_add_case(comparison, spec, &test));
+    return pf_gemm_add_run(comparison, (pf_gemm_run){.test = test}, "polyfat to bf16", &result->to_bf16);
 }
 
-static pfat_status run_heats(pf_gemm_match *match, const gemm_result *result) {
-    PF_TRY(pf_gemm_match_enter_peer(match, result->ours[0]));
-    PF_TRY(pf_gemm_match_enter_peer(match, result->ours[1]));
-    PF_TRY(pf_gemm_match_time(match, 1, HEAT_ROUNDS));
-    pf_gemm_match_keep_peers(match, FINALISTS);
+static pfat_status shortlist_peers(pf_gemm_comparison *comparison, const gemm_result *result) {
+    PF_TRY(pf_gemm_add_peer_runs(comparison, result->ours[0]));
+    PF_TRY(pf_gemm_add_peer_runs(comparison, result->ours[1]));
+    PF_TRY(pf_gemm_time_runs(comparison, 1, SHORTLIST_ROUNDS));
+    pf_gemm_keep_fastest_peers(comparison, SHORTLISTED);
     return PFAT_OK;
 }
 
@@ -75,7 +75,7 @@ static double speedup(const gemm_result *result, bool in_layer) {
     return result->peer[in_layer]->us.median / result->ours[in_layer]->us.median;
 }
 
-static void report_json(const gemm_suite *suite, const pf_gemm_match *match, const char *name,
+static void report_json(const gemm_suite *suite, const pf_gemm_comparison *comparison, const char *name,
                         const gemm_result *result) {
     pf_json *json = suite->json;
     const pf_gemm_case *test = result->ours[0]->test;
@@ -88,7 +88,7 @@ static void report_json(const gemm_suite *suite, const pf_gemm_match *match, con
     pf_json_number(json, "tops", pf_gemm_tops(pf_gemm_case_desc(test), result->ours[0]->us.median));
     pf_json_timing(json, "us", &result->ours[0]->us);
     pf_json_timing(json, "layer_us", &result->ours[1]->us);
-    pf_json_timing(json, "small_kernel_us", &match->small_kernel->us);
+    pf_json_timing(json, "small_kernel_us", &comparison->small_kernel->us);
     pf_json_timing(json, "no_overlap_us", &result->no_overlap->us);
     pf_json_timing(json, "bf16_us", &result->to_bf16->us);
     for (int in_layer = 0; in_layer < 2 && result->peer[in_layer]; in_layer++) {
@@ -136,43 +136,43 @@ static void announce(const char *name, const char *stage, uint64_t start_ns) {
     (void)fprintf(stderr, "%s: %s, after %.1f s\n", name, stage, pf_ms_since(start_ns) / 1000);
 }
 
-static pfat_status play(pf_gemm_match *match, const char *name, void *context) {
+static pfat_status measure_case(pf_gemm_comparison *comparison, const char *name, void *context) {
     gemm_suite *suite = context;
     const uint64_t start_ns = pf_now_ns();
     pf_gemm_named_case named;
     gemm_result result = {0};
     PF_TRY(pf_gemm_parse_case(name, &named));
     announce(name, "setting up polyfat", start_ns);
-    PF_TRY(enter_ours(match, named.spec, &result));
-    const bool has_peer = match->arena->peer && pf_gemm_is_bare(&named.spec);
+    PF_TRY(add_our_runs(comparison, named.spec, &result));
+    const bool has_peer = comparison->timer->peer && pf_gemm_is_bare(&named.spec);
     if (has_peer) {
-        announce(name, "the peer's heats", start_ns);
-        PF_TRY(run_heats(match, &result));
+        announce(name, "shortlisting the peer's algorithms", start_ns);
+        PF_TRY(shortlist_peers(comparison, &result));
     }
     announce(name, "timing", start_ns);
-    PF_TRY(pf_gemm_match_time(match, WARM_UP_ROUNDS, FINAL_ROUNDS));
+    PF_TRY(pf_gemm_time_runs(comparison, WARM_UP_ROUNDS, ROUNDS));
     announce(name, "checking", start_ns);
-    PF_TRY(pf_gemm_match_verify(match));
+    PF_TRY(pf_gemm_verify_runs(comparison));
     for (int in_layer = 0; in_layer < 2; in_layer++)
-        result.peer[in_layer] = pf_gemm_match_best_peer(match, in_layer);
+        result.peer[in_layer] = pf_gemm_fastest_peer(comparison, in_layer);
     if (suite->json)
-        report_json(suite, match, name, &result);
+        report_json(suite, comparison, name, &result);
     else
         report_row(suite, name, &result, has_peer);
     add_to_means(suite, &result);
     return PFAT_OK;
 }
 
-static pfat_status measure_shapes(pf_gemm_arena *arena, gemm_suite *suite) {
-    const pf_bench *bench = arena->bench;
+static pfat_status measure_shapes(pf_gemm_timer *timer, gemm_suite *suite) {
+    const pf_bench *bench = timer->bench;
     suite->class = "given";
     for (int i = 1; i < bench->argc; i++)
-        PF_TRY(pf_gemm_with_match(arena, bench->argv[i], play, suite));
+        PF_TRY(pf_gemm_with_comparison(timer, bench->argv[i], measure_case, suite));
     const bool is_cpu = bench->info.type == PFAT_DEVICE_CPU;
     for (size_t i = 0; bench->argc == 1 && i < (is_cpu ? PF_COUNT(cpu_shapes) : PF_COUNT(gpu_shapes)); i++) {
         const gemm_shape shape = is_cpu ? cpu_shapes[i] : gpu_shapes[i];
         suite->class = shape.class;
-        PF_TRY(pf_gemm_with_match(arena, shape.size, play, suite));
+        PF_TRY(pf_gemm_with_comparison(timer, shape.size, measure_case, suite));
     }
     return PFAT_OK;
 }
@@ -191,17 +191,17 @@ static void report_means(const gemm_suite *suite, bool is_large, const char *pee
     }
 }
 
-static pfat_status run_suite(pf_gemm_arena *arena) {
+static pfat_status run_suite(pf_gemm_timer *timer) {
     gemm_suite suite = {
-        .json = arena->bench->json,
+        .json = timer->bench->json,
         .table = pf_table_start(
             "CLASS|M x N x K|KERNEL|>IN A LAYER|>CUBLASLT|>SPEEDUP|>CHAINED|>CUBLASLT|>SPEEDUP|>TOPS|>NO "
             "OVERLAP|>TO BF16")};
     if (suite.json) {
-        pf_json_string(suite.json, "peer", arena->peer ? pf_gemm_peer_name(arena->peer) : NULL);
+        pf_json_string(suite.json, "peer", timer->peer ? pf_gemm_peer_name(timer->peer) : NULL);
         pf_json_array(suite.json, "shapes");
     }
-    const pfat_status status = measure_shapes(arena, &suite);
+    const pfat_status status = measure_shapes(timer, &suite);
     /* The shapes before a failure keep their results. */
     if (suite.json) {
         pf_json_end(suite.json);
@@ -210,11 +210,11 @@ static pfat_status run_suite(pf_gemm_arena *arena) {
         PF_TRY(pf_table_print(&suite.table, stdout, ""));
     }
     PF_TRY(status);
-    report_means(&suite, true, pf_gemm_peer_name(arena->peer));
-    report_means(&suite, false, pf_gemm_peer_name(arena->peer));
+    report_means(&suite, true, pf_gemm_peer_name(timer->peer));
+    report_means(&suite, false, pf_gemm_peer_name(timer->peer));
     return PFAT_OK;
 }
 
 pfat_status pf_bench_gemm(pf_bench *bench) {
-    return pf_gemm_with_arena(bench, INT_MAX, run_suite);
+    return pf_gemm_with_timer(bench, INT_MAX, run_suite);
 }

@@ -78,7 +78,7 @@ def chart(suite: Result) -> str:
     return "\n".join([*parts, "</svg>", ""])
 
 
-def race(result: Result, prefix: str) -> list[str]:
+def times(result: Result, prefix: str) -> list[str]:
     ours = f"{result[prefix + 'us']['median']:.1f}"
     if "speedup" not in result:
         return [ours, "refused", ""]
@@ -90,13 +90,13 @@ def race(result: Result, prefix: str) -> list[str]:
 
 
 def table_row(result: Result) -> list[str]:
-    races = [*race(result, "layer_"), *race(result, "")]
-    return [result["class"], label(result), *races, f"{result['tops']:.0f}"]
+    columns = [*times(result, "layer_"), *times(result, "")]
+    return [result["class"], label(result), *columns, f"{result['tops']:.0f}"]
 
 
 def table(suite: Result) -> str:
-    races = ["In a layer", "cuBLASLt", "Speed", "Chained", "cuBLASLt", "Speed"]
-    headings = ["Class", "M x N x K", *races, "TOPS"]
+    columns = ["In a layer", "cuBLASLt", "Speed", "Chained", "cuBLASLt", "Speed"]
+    headings = ["Class", "M x N x K", *columns, "TOPS"]
     rows = [headings, ["---"] * 2 + ["---:"] * 7, *map(table_row, suite["shapes"])]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 

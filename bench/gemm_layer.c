@@ -57,42 +57,42 @@ static void report(pf_json *json, pf_table *table, const char *name, pf_gemm_run
     }
 }
 
-static pfat_status play(pf_gemm_match *match, const char *name, void *table) {
+static pfat_status measure_case(pf_gemm_comparison *comparison, const char *name, void *table) {
     pf_gemm_named_case named;
     pf_gemm_run *runs[VARIANTS][2];
     PF_TRY(pf_gemm_parse_case(name, &named));
     for (int variant = 0; variant < VARIANTS; variant++) {
         pf_gemm_run run = {0};
-        PF_TRY(pf_gemm_match_case(match, variant_of(named.spec, variant), &run.test));
-        PF_TRY(pf_gemm_match_enter(match, run, keys[variant][0], &runs[variant][0]));
+        PF_TRY(pf_gemm_add_case(comparison, variant_of(named.spec, variant), &run.test));
+        PF_TRY(pf_gemm_add_run(comparison, run, keys[variant][0], &runs[variant][0]));
         run.in_layer = true;
         run.launches = runs[variant][0]->launches;
-        PF_TRY(pf_gemm_match_enter(match, run, keys[variant][1], &runs[variant][1]));
+        PF_TRY(pf_gemm_add_run(comparison, run, keys[variant][1], &runs[variant][1]));
     }
-    PF_TRY(pf_gemm_match_time(match, 2, ROUNDS));
-    PF_TRY(pf_gemm_match_verify(match));
-    report(match->arena->bench->json, table, name, runs);
+    PF_TRY(pf_gemm_time_runs(comparison, 2, ROUNDS));
+    PF_TRY(pf_gemm_verify_runs(comparison));
+    report(comparison->timer->bench->json, table, name, runs);
     return PFAT_OK;
 }
 
-static pfat_status measure_shapes(pf_gemm_arena *arena, pf_table *table) {
-    const pf_bench *bench = arena->bench;
+static pfat_status measure_shapes(pf_gemm_timer *timer, pf_table *table) {
+    const pf_bench *bench = timer->bench;
     for (int i = 1; i < bench->argc; i++)
-        PF_TRY(pf_gemm_with_match(arena, bench->argv[i], play, table));
+        PF_TRY(pf_gemm_with_comparison(timer, bench->argv[i], measure_case, table));
     if (bench->argc == 1 && bench->info.type == PFAT_DEVICE_CPU)
-        return pf_gemm_with_match(arena, "16x512x512", play, table);
+        return pf_gemm_with_comparison(timer, "16x512x512", measure_case, table);
     for (size_t i = 0; bench->argc == 1 && i < PF_COUNT(gpu_shapes); i++)
-        PF_TRY(pf_gemm_with_match(arena, gpu_shapes[i], play, table));
+        PF_TRY(pf_gemm_with_comparison(timer, gpu_shapes[i], measure_case, table));
     return PFAT_OK;
 }
 
-static pfat_status run_suite(pf_gemm_arena *arena) {
-    pf_json *json = arena->bench->json;
+static pfat_status run_suite(pf_gemm_timer *timer) {
+    pf_json *json = timer->bench->json;
     pf_table table =
         pf_table_start("M x N x K|RUN|>FROM INT8|>FROM BF16|>4 BITS|>SILU, RESIDUAL|KERNEL FROM BF16");
     if (json)
         pf_json_array(json, "shapes");
-    const pfat_status status = measure_shapes(arena, &table);
+    const pfat_status status = measure_shapes(timer, &table);
     if (!json)
         PF_TRY(pf_table_print(&table, stdout, ""));
     if (json) {
@@ -103,5 +103,5 @@ static pfat_status run_suite(pf_gemm_arena *arena) {
 }
 
 pfat_status pf_bench_gemm_layer(pf_bench *bench) {
-    return pf_gemm_with_arena(bench, INT_MAX, run_suite);
+    return pf_gemm_with_timer(bench, INT_MAX, run_suite);
 }

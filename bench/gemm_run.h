@@ -3,7 +3,7 @@
  * peer both go through here, and so are treated alike.
  *
  * A run is either chained, with its products back to back, or in a layer, with a small ordinary kernel before
- * each. That kernel is timed by itself in the same match, and its time is subtracted. */
+ * each. That kernel is timed by itself in the same comparison, and its time is subtracted. */
 #ifndef POLYFAT_BENCH_GEMM_RUN_H
 #define POLYFAT_BENCH_GEMM_RUN_H
 
@@ -11,8 +11,8 @@
 #include "bench/gemm_case.h"
 #include "bench/gemm_peer.h"
 
-/* What a suite keeps from one match to the next. */
-typedef struct pf_gemm_arena {
+/* What a suite keeps from one comparison to the next. */
+typedef struct pf_gemm_timer {
     pf_bench *bench;
     pfat_stream *stream;
     pfat_gemm *gemm;
@@ -23,11 +23,11 @@ typedef struct pf_gemm_arena {
     double round_ms;      /* about how long a run lasts */
     double rotated_bytes; /* at least this much passes before an operand comes round again... */
     size_t most_copies;   /* ...unless that takes more copies than this */
-} pf_gemm_arena;
+} pf_gemm_timer;
 
-/* Checks that the words after the suite's name, up to `cases` of them, are cases. Then it opens an arena,
+/* Checks that the words after the suite's name, up to `cases` of them, are cases. Then it opens a timer,
  * calls `suite`, and closes it. */
-pfat_status pf_gemm_with_arena(pf_bench *bench, int cases, pfat_status (*suite)(pf_gemm_arena *arena));
+pfat_status pf_gemm_with_timer(pf_bench *bench, int cases, pfat_status (*suite)(pf_gemm_timer *timer));
 
 typedef struct pf_gemm_run {
     pf_gemm_case *test; /* NULL for the small kernel alone */
@@ -37,15 +37,15 @@ typedef struct pf_gemm_run {
     bool by_peer;
     int algorithm;
 
-    /* The match sets the rest. */
-    pf_gemm_arena *arena;
+    /* The comparison sets the rest. */
+    pf_gemm_timer *timer;
     const char *name;
     size_t launches;
     pfat_ptr workspace;
     uint64_t workspace_size;
     pfat_graph *graph;
-    pf_timing us; /* of one product */
-    bool is_out;  /* it takes no part in further rounds */
+    pf_timing us;    /* of one product */
+    bool is_dropped; /* it takes no part in further rounds */
 } pf_gemm_run;
 
 enum {
@@ -53,40 +53,44 @@ enum {
     PF_GEMM_MOST_CASES = 4
 };
 
-typedef struct pf_gemm_match {
-    pf_gemm_arena *arena;
+/* Runs that are timed in turn, and the cases that they multiply. */
+typedef struct pf_gemm_comparison {
+    pf_gemm_timer *timer;
     pf_gemm_case *cases[PF_GEMM_MOST_CASES];
     pf_gemm_run runs[PF_GEMM_MOST_RUNS];
     size_t case_count, count;
     pf_gemm_run *small_kernel; /* once a run is in a layer */
-} pf_gemm_match;
+} pf_gemm_comparison;
 
-/* Calls `play` with an empty match, and frees all that it entered. A failure's message starts with `name`. */
-pfat_status pf_gemm_with_match(pf_gemm_arena *arena, const char *name,
-                               pfat_status (*play)(pf_gemm_match *match, const char *name, void *context),
-                               void *context);
+/* Calls `measure_case` with an empty comparison, and frees all that it added. A failure's message starts with
+ * `name`. */
+pfat_status pf_gemm_with_comparison(pf_gemm_timer *timer, const char *name,
+                                    pfat_status (*measure_case)(pf_gemm_comparison *comparison,
+                                                                const char *name, void *context),
+                                    void *context);
 
 /* Makes a case with enough copies to rotate through. */
-pfat_status pf_gemm_match_case(pf_gemm_match *match, pf_gemm_case_spec spec, pf_gemm_case **out_case);
+pfat_status pf_gemm_add_case(pf_gemm_comparison *comparison, pf_gemm_case_spec spec, pf_gemm_case **out_case);
 
 /* `run.launches` may be 0, for as many as fill a round. */
-pfat_status pf_gemm_match_enter(pf_gemm_match *match, pf_gemm_run run, const char *name,
-                                pf_gemm_run **out_run);
+pfat_status pf_gemm_add_run(pf_gemm_comparison *comparison, pf_gemm_run run, const char *name,
+                            pf_gemm_run **out_run);
 
-/* Enters each of the peer's algorithms, as `like` runs. */
-pfat_status pf_gemm_match_enter_peer(pf_gemm_match *match, const pf_gemm_run *like);
+/* Adds each of the peer's algorithms, as `like` runs. */
+pfat_status pf_gemm_add_peer_runs(pf_gemm_comparison *comparison, const pf_gemm_run *like);
 
-/* The runs that are not out take turns. */
-pfat_status pf_gemm_match_time(pf_gemm_match *match, int warm_ups, int rounds);
+/* The runs that are not dropped take turns. */
+pfat_status pf_gemm_time_runs(pf_gemm_comparison *comparison, int warm_ups, int rounds);
 
-/* Leaves only the peer's fastest few in, of either kind. */
-void pf_gemm_match_keep_peers(pf_gemm_match *match, size_t finalists);
+/* Drops all but the peer's fastest `count` runs, chained and in a layer alike. */
+void pf_gemm_keep_fastest_peers(pf_gemm_comparison *comparison, size_t count);
 
 /* NULL if the peer has no run of this kind. */
-const pf_gemm_run *pf_gemm_match_best_peer(const pf_gemm_match *match, bool in_layer);
+const pf_gemm_run *pf_gemm_fastest_peer(const pf_gemm_comparison *comparison, bool in_layer);
 
-/* For each run that is in: poisons the outputs, does one more round, and fails unless every one is right. */
-pfat_status pf_gemm_match_verify(pf_gemm_match *match);
+/* For each run that is not dropped: poisons the outputs, does one more round, and fails unless every one is
+ * right. */
+pfat_status pf_gemm_verify_runs(pf_gemm_comparison *comparison);
 
 double pf_gemm_tops(const pfat_gemm_desc *desc, double microseconds);
 

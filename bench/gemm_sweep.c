@@ -73,26 +73,26 @@ static pfat_status list_routes(const pfat_gemm *gemm, const pf_gemm_case_spec *s
     return PFAT_OK;
 }
 
-static pfat_status play(pf_gemm_match *match, const char *name, void *context) {
+static pfat_status measure_case(pf_gemm_comparison *comparison, const char *name, void *context) {
     route_list *list = context;
     pf_gemm_named_case named;
     pf_gemm_route_name names[MOST_TIMED];
     pf_gemm_run *runs[MOST_TIMED][2];
     pf_gemm_run run = {0};
     PF_TRY(pf_gemm_parse_case(name, &named));
-    PF_TRY(pf_gemm_match_case(match, named.spec, &run.test));
-    PF_TRY(list_routes(match->arena->gemm, &named.spec, list));
+    PF_TRY(pf_gemm_add_case(comparison, named.spec, &run.test));
+    PF_TRY(list_routes(comparison->timer->gemm, &named.spec, list));
     for (size_t i = 0; i < list->count; i++) {
         names[i] = pf_gemm_name_route(&list->routes[i]);
         run.kernel = names[i].text;
         for (int in_layer = 0; in_layer < 2; in_layer++) {
             run.in_layer = in_layer;
-            PF_TRY(pf_gemm_match_enter(match, run, run.kernel, &runs[i][in_layer]));
+            PF_TRY(pf_gemm_add_run(comparison, run, run.kernel, &runs[i][in_layer]));
             run.launches = runs[0][0]->launches;
         }
     }
-    PF_TRY(pf_gemm_match_time(match, 1, ROUNDS));
-    PF_TRY(pf_gemm_match_verify(match));
+    PF_TRY(pf_gemm_time_runs(comparison, 1, ROUNDS));
+    PF_TRY(pf_gemm_verify_runs(comparison));
 
     printf("case %s\n", name);
     for (size_t i = 0; i < list->count; i++)
@@ -101,20 +101,20 @@ static pfat_status play(pf_gemm_match *match, const char *name, void *context) {
     return PFAT_OK;
 }
 
-static pfat_status run_suite(pf_gemm_arena *arena) {
+static pfat_status run_suite(pf_gemm_timer *timer) {
     static route_list list;
-    const pf_bench *bench = arena->bench;
-    arena->round_ms = 0.3;
-    arena->most_copies = 100;
+    const pf_bench *bench = timer->bench;
+    timer->round_ms = 0.3;
+    timer->most_copies = 100;
 
     /* Loading a kernel that uses clusters has the device asked for its residency. */
     PF_TRY(pfat_gemm_prepare(
-        arena->gemm, &(pfat_gemm_desc){sizeof(pfat_gemm_desc), .m = 4096, .n = 4096, .k = 4096}, NULL));
-    const pf_gemm_machine machine = pf_gemm_machine_of(arena->gemm);
+        timer->gemm, &(pfat_gemm_desc){sizeof(pfat_gemm_desc), .m = 4096, .n = 4096, .k = 4096}, NULL));
+    const pf_gemm_machine machine = pf_gemm_machine_of(timer->gemm);
     printf("machine %d %d 0x%" PRIx64 " %s\n", machine.compute_units, machine.shared_bytes,
            machine.resident_clusters, bench->info.name);
     for (int i = 1; i < bench->argc; i++)
-        PF_TRY(pf_gemm_with_match(arena, bench->argv[i], play, &list));
+        PF_TRY(pf_gemm_with_comparison(timer, bench->argv[i], measure_case, &list));
     return PFAT_OK;
 }
 
@@ -122,5 +122,5 @@ pfat_status pf_bench_gemm_sweep(pf_bench *bench) {
     if (bench->argc < 2 || bench->json)
         return pf_fail(PFAT_ERROR_UNSUPPORTED,
                        "it needs cases, such as those of bench/gemm_sweep.txt, and prints no JSON");
-    return pf_gemm_with_arena(bench, INT_MAX, run_suite);
+    return pf_gemm_with_timer(bench, INT_MAX, run_suite);
 }

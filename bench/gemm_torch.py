@@ -3,7 +3,8 @@
     python3 bench/gemm_torch.py build/lib/libpolyfat-gemm.so.0 [COMPARISON]...
 
 The comparisons are scaled, layer, experts and mma_sync; by default, all. polyfat works on PyTorch's own tensors
-and stream, with no copy. The sides rotate through their operands, are replayed from graphs, and take turns.
+and stream, with no copy, through the C API, since only that can force a kernel.
+The sides rotate through their operands, are replayed from graphs, and take turns.
 Then their results are checked.
 """
 
@@ -111,7 +112,7 @@ def microseconds(graph: Any) -> float:
     return float(start.elapsed_time(end)) * 1000 / LAUNCHES
 
 
-def race(copies: int, ours: Run, peer: Run, **others: Run) -> tuple[Report, list[Any]]:
+def compare(copies: int, ours: Run, peer: Run, **others: Run) -> tuple[Report, list[Any]]:
     """The times, and the peer's results."""
     runs = {"us": ours, "peer_us": peer, **others}
     captured = [capture(run, copies) for run in runs.values()]
@@ -167,7 +168,7 @@ def scaled(polyfat: Polyfat) -> Report:
         "bias": torch.randn(SIDE),
     }
     compiled = tuned(scaled_in_torch)
-    report, theirs = race(
+    report, theirs = compare(
         COPIES,
         lambda i: polyfat.multiply(a[i], b[i], d[i], **vectors),
         lambda i: compiled(a[i], b[i], **vectors),
@@ -184,7 +185,7 @@ def layer(polyfat: Polyfat) -> Report:
     b, d = random_bytes(COPIES, SIDE, SIDE), poisoned(COPIES, SIDE, SIDE)
     vectors = {"scale_b": random_scales(SIDE), "bias": torch.randn(SIDE)}
     compiled, bias = tuned(layer_in_torch), vectors["bias"].bfloat16()
-    report, theirs = race(
+    report, theirs = compare(
         COPIES,
         lambda i: polyfat.multiply(x[i], b[i], d[i], **vectors),
         lambda i: compiled(x[i], b[i], **vectors),
@@ -223,7 +224,7 @@ def expert_layer(polyfat: Polyfat, count: int, m: int, n: int, k: int) -> Report
         sums = left.double().view(count, m, k) @ right.double().mT
         return (sums * scale_b[:, None]).view(-1, n) * scale_a[:, None]
 
-    report, theirs = race(
+    report, theirs = compare(
         copies,
         lambda i: polyfat.multiply(a[i], b[i], d[i], scale_a=scale_a, scale_b=scale_b, **groups),
         in_fp8(fast=True),
@@ -244,7 +245,7 @@ def mma_sync(polyfat: Polyfat) -> Report:
     """The kernels for GPUs other than Hopper, beside _int_mm, which on Hopper runs CUTLASS's sm_80 kernel."""
     a, b = random_bytes(2, COPIES, SIDE, SIDE)
     d = torch.full((COPIES, SIDE, SIDE), -1, dtype=torch.int32)
-    report, theirs = race(
+    report, theirs = compare(
         COPIES,
         lambda i: polyfat.multiply(a[i], b[i], d[i], kernel=b"mma.sync"),
         lambda i: torch._int_mm(a[i], b[i].t()),

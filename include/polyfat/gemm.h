@@ -144,7 +144,7 @@ typedef struct pfat_gemm_plan {
 typedef struct pfat_gemm_kernel_info {
     size_t struct_size;
     const char *name;        /* such as "wgmma_128x256" */
-    const char *instruction; /* what multiplies: "wgmma", "mma.sync", "mfma", "wmma" or "dp4a" */
+    const char *instruction; /* what multiplies: "wgmma", "mma.sync", "mfma", "wmma", "simd" or "dp4a" */
     uint32_t tile_m, tile_n; /* the part of D that a block computes at a time */
 } pfat_gemm_kernel_info;
 

@@ -1,8 +1,8 @@
 #include "kernels/check/case.h"
 
 #include "common/error.h"
+#include "common/util.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +11,7 @@ enum {
 };
 
 static size_t aligned(size_t size) {
-    return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return pf_round_up(size, ALIGNMENT);
 }
 
 pfat_status pf_gemm_case_allocate(pf_gemm_case *test, size_t size, pfat_ptr *out_address) {
@@ -31,7 +31,7 @@ static pfat_status allocate_copies(pf_gemm_case *test, size_t size, size_t misal
 
 static pfat_status fill_copies(pf_gemm_case *test, pfat_ptr first, size_t size) {
     for (size_t filled = 1; size && filled < test->copies; filled *= 2) {
-        const size_t more = filled < test->copies - filled ? filled : test->copies - filled;
+        const size_t more = pf_min(filled, test->copies - filled);
         PF_TRY(pfat_copy(test->stream, first + filled * aligned(size), first,
                          (more - 1) * aligned(size) + size));
     }
@@ -197,12 +197,12 @@ void pf_gemm_case_destroy(pf_gemm_case *test) {
     if (!test)
         return;
     /* After a fault the calls below fail too, and would hide its message. */
-    char message[PF_MESSAGE_SIZE];
-    (void)snprintf(message, sizeof message, "%s", pfat_last_error());
+    pf_saved_error error;
+    pf_save_error(&error);
     (void)pfat_sync(test->stream);
     for (size_t i = 0; i < test->allocation_count; i++)
         (void)pfat_free(test->device, test->allocations[i]);
-    (void)pfat_set_error(PFAT_OK, "%s", message);
+    pf_restore_error(&error);
     pf_gemm_operands_free(&test->host);
     free(test->expected);
     free(test);

@@ -1,5 +1,5 @@
 /* A product with made-up operands on a device, and the means to verify its result. The command, the tests and
- * the benchmark share it. It uses the public API only. */
+ * the benchmark share it. */
 #ifndef PF_GEMM_CHECK_H
 #define PF_GEMM_CHECK_H
 

@@ -66,7 +66,8 @@ typedef struct pf_hopper_divisor {
 typedef struct pf_hopper_schedule {
     int32_t patch_rows, patch_columns; /* how many patches cover one product's D */
     int32_t patches;                   /* of the whole batch; for groups, the most that there can be */
-    /* The rows of a tile that are in use. A narrow kernel may leave some out, so that its tiles fill more SMs. */
+    /* The rows of a tile that are in use. A narrow kernel may leave some out, so that its tiles fill more
+     * SMs. */
     int32_t tile_height;
     int32_t cluster_rows, cluster_columns, k_splits;
     int32_t row_shift, column_shift; /* the logarithms of cluster_rows and cluster_columns */

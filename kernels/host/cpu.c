@@ -13,11 +13,6 @@ enum {
     STEP_COLUMNS = 32
 };
 
-static bool supports(const pf_gemm_job *job) {
-    (void)job;
-    return true;
-}
-
 /* How much of a tile's side is in use, on average, in whole steps. */
 static double side(int32_t length, int32_t tile, int32_t step) {
     return (double)(pf_gemm_cover(length, step) * step) / (double)pf_gemm_cover(length, tile);
@@ -25,10 +20,8 @@ static double side(int32_t length, int32_t tile, int32_t step) {
 
 /* The depth that the busiest core goes through. */
 static double depth_on_a_core(const pf_gemm_job *job) {
-    const pf_gemm_args *args = job->args;
-    const int64_t tiles = args->batch * pf_gemm_cover(pf_gemm_typical_m(args), job->kernel->tile_m) *
-                          pf_gemm_cover(args->n, job->kernel->tile_n);
-    return (double)pf_gemm_cover(tiles, job->machine->compute_units) * pf_gemm_typical_k(args);
+    return (double)pf_gemm_cover(pf_gemm_typical_tiles(job), job->machine->compute_units) *
+           pf_gemm_typical_k(job->args);
 }
 
 static double estimate_tiles(const pf_gemm_job *job, const pf_gemm_choice *choice) {
@@ -50,21 +43,11 @@ static double estimate_rows(const pf_gemm_job *job, const pf_gemm_choice *choice
 static pfat_status launch(const pf_gemm_job *job, const pf_gemm_choice *choice,
                           const pf_gemm_launcher *launcher) {
     (void)choice;
-    const pf_gemm_kernel *kernel = job->kernel;
-    const int64_t blocks =
-        pf_gemm_most_tile_rows(job->args, kernel->tile_m) * pf_gemm_cover(job->args->n, kernel->tile_n);
-    return pf_gemm_launch(launcher, blocks, 1, 0, &(pfat_arg){job->args, sizeof *job->args}, 1);
+    return pf_gemm_launch(launcher, pf_gemm_most_tiles(job), 1, 0, &(pfat_arg){job->args, sizeof *job->args},
+                          1);
 }
 
-const pf_gemm_family pf_gemm_cpu_tiles = {"simd",
-                                          .reads_unaligned = true,
-                                          .reads_kn = true,
-                                          .supports = supports,
-                                          .estimate_us = estimate_tiles,
-                                          .launch = launch};
-const pf_gemm_family pf_gemm_cpu_rows = {"simd",
-                                         .reads_unaligned = true,
-                                         .is_specialist = true,
-                                         .supports = supports,
-                                         .estimate_us = estimate_rows,
-                                         .launch = launch};
+const pf_gemm_family pf_gemm_cpu_tiles = {"simd", .reads_unaligned = true, .reads_kn = true,
+                                          .estimate_us = estimate_tiles, .launch = launch};
+const pf_gemm_family pf_gemm_cpu_rows = {"simd", .reads_unaligned = true, .is_specialist = true,
+                                         .estimate_us = estimate_rows, .launch = launch};

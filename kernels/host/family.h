@@ -82,7 +82,7 @@ struct pf_gemm_family {
     bool is_specialist;
     bool splits_in_block; /* k_splits counts warps, not blocks */
 
-    bool (*supports)(const pf_gemm_job *job);
+    bool (*supports)(const pf_gemm_job *job); /* NULL if every product is supported */
     /* Gives how many there are: at least one. May be NULL if there is only the plain one. */
     size_t (*list_choices)(const pf_gemm_job *job, pf_gemm_choice out_choices[PF_GEMM_MAX_CHOICES]);
     double (*estimate_us)(const pf_gemm_job *job, const pf_gemm_choice *choice);
@@ -142,6 +142,18 @@ static inline int64_t pf_gemm_most_tile_rows(const pf_gemm_args *args, int64_t t
     if (args->group_rows)
         return (args->m + (args->batch < args->m ? args->batch : args->m) * (tile_m - 1)) / tile_m;
     return args->batch * pf_gemm_cover(args->m, tile_m);
+}
+
+/* For a kernel with a block for each tile. */
+static inline int64_t pf_gemm_most_tiles(const pf_gemm_job *job) {
+    return pf_gemm_most_tile_rows(job->args, job->kernel->tile_m) *
+           pf_gemm_cover(job->args->n, job->kernel->tile_n);
+}
+
+/* The same for an estimate. */
+static inline int64_t pf_gemm_typical_tiles(const pf_gemm_job *job) {
+    return job->args->batch * pf_gemm_cover(pf_gemm_typical_m(job->args), job->kernel->tile_m) *
+           pf_gemm_cover(job->args->n, job->kernel->tile_n);
 }
 
 /* The time of two things that overlap, though never perfectly. */

@@ -31,11 +31,6 @@ static size_t list_choices(const pf_gemm_job *job, pf_gemm_choice out_choices[PF
     return count;
 }
 
-static int64_t typical_blocks(const pf_gemm_job *job) {
-    return job->args->batch * pf_gemm_cover(pf_gemm_typical_m(job->args), job->kernel->tile_m) *
-           pf_gemm_cover(job->args->n, job->kernel->tile_n);
-}
-
 static double weight_bytes(const pf_gemm_kernel *kernel) {
     return kernel->int4 ? pf_gemm_int4_bytes : 1;
 }
@@ -48,7 +43,7 @@ static double estimate_us(const pf_gemm_job *job, const pf_gemm_choice *choice) 
     const int32_t m = pf_gemm_typical_m(args);
     const int32_t k = pf_gemm_typical_k(args);
     const double rows = m < kernel->tile_m ? m : kernel->tile_m;
-    const int64_t blocks = pf_gemm_cover(typical_blocks(job), units);
+    const int64_t blocks = pf_gemm_cover(pf_gemm_typical_tiles(job), units);
     const int32_t resident = kernel->resident * kernel->threads / warp_size(kernel) / choice->k_splits;
     const double waves = (double)pf_gemm_cover(blocks, resident);
 
@@ -72,12 +67,8 @@ static double estimate_us(const pf_gemm_job *job, const pf_gemm_choice *choice) 
 
 static pfat_status launch(const pf_gemm_job *job, const pf_gemm_choice *choice,
                           const pf_gemm_launcher *launcher) {
-    const pf_gemm_kernel *kernel = job->kernel;
-    const pf_gemm_args *args = job->args;
-    const int64_t blocks =
-        pf_gemm_most_tile_rows(args, kernel->tile_m) * pf_gemm_cover(args->n, kernel->tile_n);
-    return pf_gemm_launch(launcher, blocks, choice->k_splits * warp_size(kernel),
-                          (int32_t)quantized_bytes(job), &(pfat_arg){args, sizeof *args}, 1);
+    return pf_gemm_launch(launcher, pf_gemm_most_tiles(job), choice->k_splits * warp_size(job->kernel),
+                          (int32_t)quantized_bytes(job), &(pfat_arg){job->args, sizeof *job->args}, 1);
 }
 
 #define FEW_ROWS(instruction)                                                                                \

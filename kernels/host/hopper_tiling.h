@@ -75,7 +75,8 @@ static inline tiling shortened(tiling work, const pf_gemm_choice *choice) {
         work.rows <= work.columns)
         return work;
     const int32_t resident = larger(1, resident_clusters(&work, choice->cluster_rows * choice->k_splits));
-    const int64_t tiles = pf_gemm_cover(patch_count(&work, choice), resident) * resident * choice->cluster_rows;
+    const int64_t tiles =
+        pf_gemm_cover(patch_count(&work, choice), resident) * resident * choice->cluster_rows;
     /* TMA stores whole chunks. */
     const int32_t unit = kernel->swapped ? 8 : PF_HOPPER_CHUNK_ROWS;
     work.tile_height = unit * (int32_t)pf_gemm_cover(work.rows, tiles * unit);

@@ -42,9 +42,10 @@ typedef struct visitor {
 static bool lay_out(const pf_gemm_job *whole, pf_gemm_passes passes, int32_t k_parts, pf_gemm_scratch scratch,
                     pf_gemm_stages *out_stages) {
     *out_stages = pf_gemm_lay_out(whole->args, passes, k_parts, 0);
+    const pf_gemm_family *family = whole->kernel->family;
     return (scratch != PF_GEMM_NO_SCRATCH || !out_stages->workspace_size) &&
-           whole->kernel->family->supports(
-               &(pf_gemm_job){whole->machine, whole->kernel, &out_stages->kernel});
+           (!family->supports ||
+            family->supports(&(pf_gemm_job){whole->machine, whole->kernel, &out_stages->kernel}));
 }
 
 double pf_gemm_estimate_route(const pf_gemm_machine *machine, const pf_gemm_args *args,
@@ -84,8 +85,7 @@ void pf_gemm_visit_routes(const pf_gemm_job *job, pf_gemm_scratch scratch,
     if (scratch != PF_GEMM_ANY_SCRATCH || args->batch > 1 || args->group_rows)
         return;
     /* Enough parts of K for half a block on each compute unit, then for one, two, three and four. */
-    const int64_t tiles =
-        pf_gemm_cover(args->m, job->kernel->tile_m) * pf_gemm_cover(args->n, job->kernel->tile_n);
+    const int64_t tiles = pf_gemm_typical_tiles(job);
     int32_t latest = 1;
     for (int64_t halves = 1; halves <= 8; halves += halves > 1 ? 2 : 1) {
         const int64_t filling = halves * job->machine->compute_units / (2 * tiles);

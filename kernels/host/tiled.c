@@ -1,11 +1,6 @@
 /* The families with a block for each tile, which kernels/common/locate.h finds. */
 #include "kernels/host/family.h"
 
-static bool supports_anything(const pf_gemm_job *job) {
-    (void)job;
-    return true;
-}
-
 /* A compute unit's blocks take as long as the slowest of three things: multiplying and loading their tiles,
  * the latency of memory that their rings do not hide, and their share of memory's bandwidth. */
 static double estimate_with(const pf_gemm_job *job, double slowdown) {
@@ -15,9 +10,7 @@ static double estimate_with(const pf_gemm_job *job, double slowdown) {
     const int32_t units = job->machine->compute_units;
     const int32_t m = pf_gemm_typical_m(args);
     const double k = pf_gemm_typical_k(args);
-    const int64_t tiles =
-        args->batch * pf_gemm_cover(m, kernel->tile_m) * pf_gemm_cover(args->n, kernel->tile_n);
-    const int64_t blocks = pf_gemm_cover(tiles, units);
+    const int64_t blocks = pf_gemm_cover(pf_gemm_typical_tiles(job), units);
     const int32_t fitting = job->machine->shared_bytes / pf_gemm_ring_bytes(kernel);
     const int32_t resident = fitting > 0 && fitting < kernel->resident ? fitting : kernel->resident;
     const double steps = k / kernel->depth;
@@ -48,14 +41,9 @@ static double estimate_dot_products(const pf_gemm_job *job, const pf_gemm_choice
     return estimate_with(job, 12);
 }
 
-static int64_t block_count(const pf_gemm_job *job) {
-    return pf_gemm_most_tile_rows(job->args, job->kernel->tile_m) *
-           pf_gemm_cover(job->args->n, job->kernel->tile_n);
-}
-
 static pfat_status launch_with(const pf_gemm_job *job, const pf_gemm_launcher *launcher,
                                int32_t shared_bytes) {
-    return pf_gemm_launch(launcher, block_count(job), job->kernel->threads, shared_bytes,
+    return pf_gemm_launch(launcher, pf_gemm_most_tiles(job), job->kernel->threads, shared_bytes,
                           &(pfat_arg){job->args, sizeof *job->args}, 1);
 }
 
@@ -70,29 +58,22 @@ static pfat_status launch_static(const pf_gemm_job *job, const pf_gemm_choice *c
 static pfat_status launch_dynamic(const pf_gemm_job *job, const pf_gemm_choice *choice,
                                   const pf_gemm_launcher *launcher) {
     (void)choice;
-    const int64_t share = pf_gemm_cover(block_count(job), job->machine->compute_units);
+    const int64_t share = pf_gemm_cover(pf_gemm_most_tiles(job), job->machine->compute_units);
     const int32_t spreading =
         launcher->flags ? (int32_t)(job->machine->shared_bytes / (share + 1)) + 1024 : 0;
     const int32_t ring = pf_gemm_ring_bytes(job->kernel);
     return launch_with(job, launcher, ring > spreading ? ring : spreading);
 }
 
-const pf_gemm_family pf_gemm_mma_async = {"mma.sync", .reads_unaligned = true, .supports = supports_anything,
+const pf_gemm_family pf_gemm_mma_async = {"mma.sync", .reads_unaligned = true,
                                           .estimate_us = estimate_matrix_cores, .launch = launch_dynamic};
-const pf_gemm_family pf_gemm_mma_turing = {"mma.sync",
-                                           .tier = 1,
-                                           .reads_unaligned = true,
-                                           .supports = supports_anything,
-                                           .estimate_us = estimate_matrix_cores,
-                                           .launch = launch_dynamic};
-const pf_gemm_family pf_gemm_mfma = {"mfma", .supports = supports_anything,
-                                     .estimate_us = estimate_matrix_cores, .launch = launch_static};
-const pf_gemm_family pf_gemm_wmma = {"wmma", .supports = supports_anything,
-                                     .estimate_us = estimate_matrix_cores, .launch = launch_static};
+const pf_gemm_family pf_gemm_mma_turing = {"mma.sync", .tier = 1, .reads_unaligned = true,
+                                           .estimate_us = estimate_matrix_cores, .launch = launch_dynamic};
+const pf_gemm_family pf_gemm_mfma = {"mfma", .estimate_us = estimate_matrix_cores, .launch = launch_static};
+const pf_gemm_family pf_gemm_wmma = {"wmma", .estimate_us = estimate_matrix_cores, .launch = launch_static};
 const pf_gemm_family pf_gemm_dp4a = {"dp4a",
                                      .tier = 2,
                                      .reads_unaligned = true,
                                      .reads_kn = true,
-                                     .supports = supports_anything,
                                      .estimate_us = estimate_dot_products,
                                      .launch = launch_static};

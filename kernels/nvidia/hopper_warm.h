@@ -30,7 +30,7 @@ template <bool Rows> struct WarmedRow {
             (Rows ? uint32_t(tile.column) / tile_columns : uint32_t(tile.row) / tile_rows) & (sharers - 1);
         const int row = (Rows ? tile.row : tile.column) / strip + threadIdx.x % strips;
         const bool exists = row * strip < (is_a ? args.m : args.n) && threadIdx.x < row_threads * strips &&
- (!Rows || threadIdx.x % strips < tile_height(problem.schedule));
+                            (!Rows || threadIdx.x % strips < tile_height(problem.schedule));
         start = (is_a ? args.a + tile.product * args.stride_a + row * args.lda
                       : args.b + tile.product * args.stride_b + row * args.ldb) +
                 int64_t(first_step) * step_bytes;

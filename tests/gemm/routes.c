@@ -240,8 +240,9 @@ static void check_schedule(const pf_gemm_machine *machine, const pf_gemm_args *a
     require(schedule->tile_height >= 1 && schedule->tile_height <= rows);
     require(schedule->tile_height == rows || schedule->cluster_columns == 1);
     require(route->kernel->swapped || schedule->tile_height % PF_HOPPER_CHUNK_ROWS == 0);
-    require(args->group_rows || (int64_t)schedule->tile_height * schedule->cluster_rows * schedule->patch_rows >=
-                                    (route->kernel->swapped ? args->n : args->m));
+    require(args->group_rows ||
+            (int64_t)schedule->tile_height * schedule->cluster_rows * schedule->patch_rows >=
+                (route->kernel->swapped ? args->n : args->m));
     require(columns * schedule->cluster_columns * schedule->patch_columns >=
             (route->kernel->swapped ? args->m : args->n));
     require(rows % (8L * schedule->cluster_columns) == 0 && columns % (8L * schedule->cluster_rows) == 0);

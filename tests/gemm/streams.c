@@ -35,13 +35,13 @@ enum {
     STREAMS = 4
 };
 
-typedef struct lanes {
+typedef struct stream_cases {
     const gemm_device *on;
     pf_gemm_case *tests[STREAMS];
-} lanes;
+} stream_cases;
 
 static const char *multiply_on_own_stream(void *context, int index) {
-    const lanes *all = context;
+    const stream_cases *all = context;
     pfat_stream *stream = NULL;
     pfat_status status = pfat_stream_create(all->on->device, &stream);
     for (int i = 0; status == PFAT_OK && i < (all->on->work == WORK_GPU ? 50 : 2); i++)
@@ -53,7 +53,7 @@ static const char *multiply_on_own_stream(void *context, int index) {
 }
 
 static void several_streams_share_a_handle(void **state) {
-    lanes all = {.on = *state};
+    stream_cases all = {.on = *state};
     for (int i = 0; i < STREAMS; i++)
         all.tests[i] = make_case(all.on, awkward_spec(all.on, (uint64_t)i));
     run_threads(STREAMS, multiply_on_own_stream, &all);
