@@ -20,8 +20,9 @@ enum {
     ROUNDS = 12
 };
 
-static const double softness = 0.02;     /* estimates this near are both taken as likely to be chosen */
-static const double regret_weight = 6;   /* beside the squared error */
+static const double softness = 0.008;    /* estimates this near are both taken as likely to be chosen */
+static const double grave_loss = 0.05;   /* a loss of this share counts double, and larger ones more */
+static const double regret_weight = 1;   /* beside the squared error */
 static const double stiffness = 0.00005; /* holds the constants that a sweep says little about */
 
 typedef struct timed_case {
@@ -129,7 +130,8 @@ static score score_case(const timed_case *timed, const pf_gemm_rates *rates) {
         const double weight = exp(-log(estimates[i] / estimates[chosen]) / softness);
         squares += error * error / (double)timed->count;
         weights += weight;
-        regrets += weight * log(timed->routes[i].us / timed->routes[fastest].us);
+        const double lost = log(timed->routes[i].us / timed->routes[fastest].us);
+        regrets += weight * lost * (1 + lost / grave_loss);
     }
     if (!timed->count)
         return (score){0};

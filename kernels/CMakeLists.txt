@@ -57,8 +57,8 @@ get_property(rows DIRECTORY PROPERTY gemm_rows)
 file(CONFIGURE OUTPUT pf_gemm_kernels.inc CONTENT "${rows}")
 
 set(sources host/convert.c host/cpu.c host/enqueue.c host/family.c host/few_rows.c host/gemm.c host/handle.c host/hopper.c
-    host/hopper_choose.c host/hopper_plan.c host/overlap.c host/passes.c host/route.c host/route_memo.c
-    host/stages.c host/tiled.c host/validate.c ${PROJECT_SOURCE_DIR}/common/sized.c)
+    host/hopper_choose.c host/hopper_estimate.c host/hopper_plan.c host/overlap.c host/passes.c host/route.c
+    host/route_memo.c host/stages.c host/tiled.c host/validate.c ${PROJECT_SOURCE_DIR}/common/sized.c)
 get_property(units DIRECTORY PROPERTY gemm_units)
 add_library(polyfat_gemm_fatbin OBJECT)
 polyfat_embed(polyfat_gemm_fatbin NAME pf_gemm_fatbin ${units})

@@ -61,8 +61,8 @@ typedef struct pf_hopper_divisor {
  *
  * Dynamic shared memory holds the ring of stages, each consumer warp's slots, the barriers, and then a tile's
  * epilogue parameters: 4 bytes for each m and 8 for each n, and with a zero point 4 more for each of both.
- * Where a block has only one tile and no lead_steps, the slots may reuse the ring. With k_splits above 1 they
- * do, and the partial sums follow the ring. */
+ * Where a block has only one tile and no lead_steps, the slots may reuse the ring, and with is_direct it
+ * needs none. With k_splits above 1 the partial sums follow the ring. */
 typedef struct pf_hopper_schedule {
     int32_t patch_rows, patch_columns; /* how many patches cover one product's D */
     int32_t patches;                   /* of the whole batch; for groups, the most that there can be */
@@ -94,6 +94,8 @@ typedef struct pf_hopper_schedule {
     /* TMA or the store warps store all of D, there is no zero point, activation or residual, and either bare
      * sums go through 2 slots or 16-bit floats through 4. */
     int32_t is_common;
+    /* The same epilogues, and D's rows are aligned and whole units of 16 bytes: see hopper_direct.h. */
+    int32_t is_direct;
     int32_t tma_columns;    /* TMA stores the chunks that start below this column, and the warps the rest */
     int32_t store_interval; /* K steps from one held chunk's store to the next */
     int32_t lead_steps;     /* by which the first warpgroup ends a tile before the second; at most `stages` */

@@ -1,5 +1,5 @@
 /* Scheduling the Hopper family: the cluster, the split of K, the ring and the order of the tiles. Pure.
- * hopper_choose.c and hopper_plan.c implement it, and hopper.c launches what they plan. */
+ * hopper_choose.c, hopper_estimate.c and hopper_plan.c implement it, and hopper.c launches what they plan. */
 #ifndef PF_GEMM_HOPPER_H
 #define PF_GEMM_HOPPER_H
 

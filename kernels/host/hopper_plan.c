@@ -3,14 +3,11 @@
 #include "kernels/host/hopper_tiling.h"
 
 enum {
-    /* A deeper ring only serves the blocks of a streamed operand less evenly. */
-    STREAM_STAGES = 10,
-    WIDE_STREAM_STAGES = 7, /* where a tile has over 64 of its rows */
-    INT4_STREAM_STAGES = 8,
     WARMED_LINES = 768,    /* of a streamed operand, for each block. More would delay the loads themselves */
     SLOTS_BYTES = 4096,    /* of one warp */
     BAND_ROWS = 1024,      /* few enough to stay in L2 while the other operand streams past */
     KEPT_BYTES = 32000000, /* L2 can keep a matrix of this size beside the others */
+    LONG_K = 48,           /* steps */
     LONGEST_STORE_INTERVAL = 4,
     SHORTEST_DELEGATED_K = 16 /* steps; with fewer, tiles end faster than a store warp can copy them out */
 };
@@ -59,23 +56,13 @@ static void order_tiles(const tiling *work, const pf_gemm_choice *choice, pf_hop
         smaller(schedule->patches, larger(1, resident_clusters(work, pf_hopper_cluster_size(schedule))));
 }
 
+static int32_t block_count(const pf_hopper_schedule *schedule) {
+    return schedule->clusters * pf_hopper_cluster_size(schedule);
+}
+
 /* For each block. */
 static bool has_one_tile(const pf_hopper_schedule *schedule) {
     return schedule->clusters == schedule->patches;
-}
-
-/* With a single tile one way, the other way's operand is read once, and the time goes into waiting for
- * memory. */
-static bool streams(const tiling *work) {
-    return work->tiles_down == 1 || work->tiles_across == 1;
-}
-
-static int32_t most_stages(const tiling *work) {
-    if (!streams(work))
-        return PF_HOPPER_MAX_STAGES;
-    if (work->kernel->int4)
-        return INT4_STREAM_STAGES;
-    return streamed_side(work) > 64 ? WIDE_STREAM_STAGES : STREAM_STAGES;
 }
 
 /* An operand is also read once where a cluster spans all the tiles that need it. */
@@ -84,16 +71,22 @@ static bool cluster_streams(const tiling *work, const pf_hopper_schedule *schedu
            (work->rows > work->columns ? schedule->patch_columns : schedule->patch_rows) == 1;
 }
 
+/* Whether the larger operand's K steps straddle the lines of L2, so that each line is needed twice. */
+static bool straddles_lines(const tiling *work) {
+    const pf_gemm_args *args = work->args;
+    if (pf_gemm_typical_m(args) > args->n)
+        return (args->a | (uint64_t)args->lda) % PF_HOPPER_K_STEP;
+    return !args->b_is_int4 && (args->b | (uint64_t)args->ldb) % PF_HOPPER_K_STEP;
+}
+
 static void plan_loads(const tiling *work, pf_hopper_schedule *schedule) {
     const pf_gemm_args *args = work->args;
     const int32_t taller = work->rows > work->columns ? PF_HOPPER_ROWS : PF_HOPPER_COLUMNS;
     const bool a_is_taller = pf_gemm_typical_m(args) > args->n;
-    const uint64_t row_starts = a_is_taller ? args->a | (uint64_t)args->lda : args->b | (uint64_t)args->ldb;
-    /* Where K steps straddle the lines of L2, each line is needed twice. */
     const bool is_read_once =
         cluster_streams(work, schedule) || (args->batch > 1 && !a_is_taller && schedule->patch_rows == 1);
     if (is_read_once && (args->batch == 1 || (a_is_taller ? args->stride_a : args->stride_b)) &&
-        (args->b_is_int4 || row_starts % PF_HOPPER_K_STEP == 0)) {
+        !straddles_lines(work)) {
         schedule->streamed = taller;
     }
     if ((double)args->batch * work->rows * work->columns * work->element_bytes > KEPT_BYTES)
@@ -108,18 +101,17 @@ static void plan_warming(const tiling *work, pf_hopper_schedule *schedule) {
         1 << log2_of(smaller(work->tiles_down, (int64_t)down * schedule->cluster_rows));
     schedule->row_sharers =
         1 << log2_of(smaller(work->tiles_across, (int64_t)across * schedule->cluster_columns));
-    const bool is_wide = work->tile_columns > 128;
-    schedule->first_warm_steps = streams(work) || is_wide ? 1 : 2;
+    schedule->first_warm_steps = work->kernel->swapped || work->tile_columns > 128 ? 1 : 2;
     const int32_t sharers = work->rows > work->columns ? schedule->row_sharers : schedule->column_sharers;
-    schedule->warm_steps = cluster_streams(work, schedule) ? WARMED_LINES * sharers / streamed_side(work)
-                                                           : 2 * schedule->first_warm_steps;
-}
-
-/* Room for the other splits' parts of the chunks that a block owns. */
-static int32_t partial_sum_bytes(const tiling *work, int32_t k_splits) {
-    const int32_t chunk_sums = PF_HOPPER_CHUNK_ROWS * smaller(work->tile_columns, PF_HOPPER_CHUNK_COLUMNS);
-    const int32_t owned = (int32_t)pf_gemm_cover(work->tile_rows * work->tile_columns / chunk_sums, k_splits);
-    return owned * (k_splits - 1) * chunk_sums * SUM_BYTES;
+    /* A block that finds an idle SM starts long before the previous kernel ends, and would slow it down. */
+    const bool may_start_long_before =
+        3 * block_count(schedule) < 2 * work->machine->compute_units && schedule->split_steps >= LONG_K;
+    if (!cluster_streams(work, schedule))
+        schedule->warm_steps = 2 * schedule->first_warm_steps;
+    else if (straddles_lines(work) || may_start_long_before)
+        schedule->warm_steps = 2;
+    else
+        schedule->warm_steps = WARMED_LINES * sharers / streamed_side(work);
 }
 
 static int32_t params_bytes(const tiling *work) {
@@ -166,13 +158,14 @@ static int32_t lay_out_memory(const tiling *work, pf_hopper_schedule *schedule) 
     schedule->stages_residual = can_stage_residual(work, schedule);
     /* Warpgroups that take turns, and a staged residual, need the slots while the ring is in use. */
     const bool slots_in_ring = has_one_tile(schedule) && !schedule->stages_residual &&
-                               (schedule->k_splits > 1 || !work->kernel->held_chunks);
+                               (schedule->k_splits > 1 || !work->kernel->held_chunks || schedule->is_direct);
     const int32_t for_sums = slots_in_ring ? partial_sum_bytes(work, schedule->k_splits)
                                            : warps * schedule->slots * schedule->slot_bytes;
     const int32_t after_ring =
         for_sums + (int32_t)pf_hopper_quantized_bytes(&(pf_gemm_job){work->machine, work->kernel, args});
     schedule->stages =
-        smaller((work->machine->shared_bytes - tail - after_ring) / stage_bytes, most_stages(work));
+        smaller((work->machine->shared_bytes - tail - after_ring) / stage_bytes,
+                most_stages(work, schedule->clusters, pf_hopper_cluster_size(schedule), schedule->patches));
     schedule->first_slot = slots_in_ring ? 0 : schedule->stages * stage_bytes;
     schedule->quantized = schedule->stages * stage_bytes + for_sums;
     schedule->barriers = schedule->stages * stage_bytes + after_ring;
@@ -184,13 +177,17 @@ static void plan_stores(const tiling *work, pf_hopper_schedule *schedule) {
     const pf_gemm_args *args = work->args;
     const bool aligned = has_aligned_rows(work, args->d, args->ldd, args->stride_d);
     const bool whole_units = (int64_t)args->n * work->element_bytes % 16 == 0;
-    if (aligned && !work->kernel->swapped)
+    const bool is_plain =
+        !args->zero_a && !args->activation && !args->residual && (is_bare(args) || work->element_bytes == 2);
+    schedule->is_direct = is_plain && aligned && whole_units;
+    if (work->kernel->swapped || (schedule->is_direct && has_one_tile(schedule)))
+        return;
+    if (aligned)
         schedule->tma_columns = whole_units ? args->n : args->n - args->n % PF_HOPPER_CHUNK_COLUMNS;
     schedule->has_store_warps = !schedule->tma_columns && work->kernel->held_chunks &&
                                 !work->kernel->general && !has_one_tile(schedule) &&
                                 work->k_steps >= SHORTEST_DELEGATED_K;
-    schedule->is_common = (schedule->tma_columns == args->n || schedule->has_store_warps) && !args->zero_a &&
-                          !args->activation && !args->residual && (is_bare(args) || work->element_bytes == 2);
+    schedule->is_common = schedule->is_direct || (is_plain && schedule->has_store_warps);
 }
 
 static void pace_stores(const tiling *work, pf_hopper_schedule *schedule) {
@@ -212,10 +209,10 @@ pf_hopper_launch pf_hopper_plan(const pf_gemm_job *job, const pf_gemm_choice *ch
     pf_hopper_launch launch = {0};
     shape_cluster(&work, choice, &launch.schedule);
     order_tiles(&work, choice, &launch.schedule);
+    plan_stores(&work, &launch.schedule);
     launch.shared_bytes = (uint32_t)lay_out_memory(&work, &launch.schedule);
     plan_loads(&work, &launch.schedule);
     plan_warming(&work, &launch.schedule);
-    plan_stores(&work, &launch.schedule);
     pace_stores(&work, &launch.schedule);
     return launch;
 }

@@ -1,11 +1,16 @@
-/* A product as one Hopper kernel sees it: what choosing and planning have in common. */
+/* A product as one Hopper kernel sees it: what choosing, estimating and planning have in common. */
 #ifndef PF_GEMM_HOPPER_TILING_H
 #define PF_GEMM_HOPPER_TILING_H
 
 #include "kernels/host/hopper.h"
 
 enum {
-    SUM_BYTES = 4
+    SUM_BYTES = 4,
+    /* A deeper ring only serves the blocks of a streamed operand less evenly. */
+    STREAM_STAGES = 10,
+    WIDE_STREAM_STAGES = 7, /* where a tile has over 64 of its rows */
+    INT4_STREAM_STAGES = 8,
+    FEW_STREAMED_ROWS = 36, /* for each SM: so few need the deepest ring to keep memory busy */
 };
 
 typedef struct tiling {
@@ -63,9 +68,39 @@ static inline int32_t resident_clusters(const tiling *work, int32_t size) {
     return counts ? (uint8_t)(counts >> 8 * (size - 1)) : work->machine->compute_units / size;
 }
 
+static inline int32_t patch_tiles(const pf_gemm_choice *choice) {
+    return choice->cluster_rows * choice->cluster_columns;
+}
+
 static inline int32_t patch_count(const tiling *work, const pf_gemm_choice *choice) {
     return (int32_t)(work->args->batch * pf_gemm_cover(work->tiles_down, choice->cluster_rows) *
                      pf_gemm_cover(work->tiles_across, choice->cluster_columns));
+}
+
+/* With a single tile one way, the other way's operand is read once, and the time goes into waiting for
+ * memory. */
+static inline bool streams(const tiling *work) {
+    return work->tiles_down == 1 || work->tiles_across == 1;
+}
+
+/* The deepest ring that is of use. A cluster that takes several patches keeps its blocks in step itself. */
+static inline int32_t most_stages(const tiling *work, int32_t clusters, int32_t cluster_size,
+                                  int32_t patches) {
+    if (!streams(work) ||
+        clusters * cluster_size * streamed_side(work) <= work->machine->compute_units * FEW_STREAMED_ROWS)
+        return PF_HOPPER_MAX_STAGES;
+    if (work->kernel->int4)
+        return INT4_STREAM_STAGES;
+    if (cluster_size > 1 && patches > clusters)
+        return PF_HOPPER_MAX_STAGES;
+    return streamed_side(work) > 64 ? WIDE_STREAM_STAGES : STREAM_STAGES;
+}
+
+/* Room for the other splits' parts of the chunks that a block owns. */
+static inline int32_t partial_sum_bytes(const tiling *work, int32_t k_splits) {
+    const int32_t chunk_sums = PF_HOPPER_CHUNK_ROWS * smaller(work->tile_columns, PF_HOPPER_CHUNK_COLUMNS);
+    const int32_t owned = (int32_t)pf_gemm_cover(work->tile_rows * work->tile_columns / chunk_sums, k_splits);
+    return owned * (k_splits - 1) * chunk_sums * SUM_BYTES;
 }
 
 /* The same waves, with tiles that are just tall enough. That spreads the larger operand over more SMs. */

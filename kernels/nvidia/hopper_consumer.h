@@ -2,6 +2,7 @@
 #ifndef PF_GEMM_HOPPER_CONSUMER_H
 #define PF_GEMM_HOPPER_CONSUMER_H
 
+#include "hopper_direct.h"
 #include "hopper_int4.h"
 #include "hopper_quantize.h"
 #include "hopper_split.h"
@@ -9,6 +10,12 @@
 using Sums = int32_t[sums_per_thread];
 
 constexpr int residual_steps = 4; /* before a tile's end, at which the copies of its residual start */
+
+__device__ __forceinline__ void copy_chunk(Chunk &to, const Sums &sums, int constant_chunk) {
+#pragma unroll
+    for (int i = 0; i < chunk_sums; i++)
+        to[i] = sums[constant_chunk * chunk_sums + i];
+}
 
 /* Registers cannot be indexed at run time. This branches instead, so that the bulky code that stores a chunk
  * exists once and stays in the instruction cache. */
@@ -205,18 +212,14 @@ struct Consumer {
                 store.all(sums, {tile, first_row(), 0});
             } else {
 #pragma unroll
-                for (int chunk = 0; chunk < chunks; chunk++) {
-                    if (chunk == chunks - held_chunks && !all)
-                        return;
+                for (int chunk = 0; chunk < chunks - held_chunks; chunk++) {
                     Chunk values;
-#pragma unroll
-                    for (int i = 0; i < chunk_sums; i++)
-                        values[i] = sums[chunk * chunk_sums + i];
+                    copy_chunk(values, sums, chunk);
                     store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
                 }
             }
         };
-        if (with_common_path(output, Place{tile, first_row()}.origin(), delegated, store_unrolled))
+        if (!all && with_common_path(output, Place{tile, first_row()}.origin(), delegated, store_unrolled))
             return;
         if (has_store_warps() && all)
             output.drain_slots();
@@ -234,23 +237,44 @@ struct Consumer {
             warps_sync<SLOTS_BARRIER, consumer_threads>();
     }
 
-    __device__ void reduce_and_store(Origin tile) {
+    __device__ bool is_split() const {
+        return tile_columns <= PF_HOPPER_WIDEST_SPLIT && schedule.k_splits > 1;
+    }
+
+    __device__ void exchange_partial_sums() const {
         const PartialSums partial_sums = {schedule, coordinate};
 #pragma unroll
         for (int chunk = 0; chunk < chunks; chunk++)
             partial_sums.send_unless_owned(sums + chunk * chunk_sums, warp * chunks + chunk);
-        await_slots();
         barrier_wait(partial_sums.barrier(), 0);
+    }
+
+    /* Stores the chunks that this block owns, with the other splits' sums added. */
+    template <typename Store> __device__ void store_owned_chunks(Origin tile, Store store) const {
+        const PartialSums partial_sums = {schedule, coordinate};
 #pragma unroll 1
         for (int chunk = 0; chunk < chunks; chunk++) {
             const uint32_t number = warp * chunks + chunk;
-            if (partial_sums.owner(number) != coordinate.split || !has_rows())
+            if (partial_sums.owner(number) != coordinate.split)
                 continue;
             Chunk values;
             take_chunk(values, sums, chunk);
             partial_sums.add_parts(values, number);
-            output.store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS}, false);
+            store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
         }
+    }
+
+    __device__ void store_directly(Origin tile, int end_m) const {
+        with_direct_store(problem, {tile, first_row(), 0}, end_m, [&](auto store) {
+            if (is_split())
+                return store_owned_chunks(tile, store);
+#pragma unroll
+            for (int chunk = 0; chunk < chunks; chunk++) {
+                Chunk values;
+                copy_chunk(values, sums, chunk);
+                store(values, {tile, first_row(), chunk * PF_HOPPER_CHUNK_COLUMNS});
+            }
+        });
     }
 
     /* Groups may have fewer tiles than the launch has blocks. */
@@ -261,34 +285,62 @@ struct Consumer {
         return shared_params(schedule).tile.product >= 0;
     }
 
-    __device__ void run() {
+    /* Multiplies and stores the block's tiles. Returns true if it has left the last, `tile`, to be stored
+     * directly. */
+    __device__ __forceinline__ bool multiply_tiles(Origin &tile) {
         if constexpr (quantizes)
             quantize_a(problem);
         pf_gemm_await_previous_kernel();
         if (!has_tiles())
-            return;
+            return false;
         uint32_t patch = cluster_index();
-        Origin tile = start_tile(patch);
+        tile = start_tile(patch);
         for (;;) {
             finish_sums();
             if constexpr (general)
                 tile = shared_params(schedule).tile;
-            if (tile_columns <= PF_HOPPER_WIDEST_SPLIT && schedule.k_splits > 1) {
-                reduce_and_store(tile);
-                break;
-            }
+            if (is_split())
+                exchange_partial_sums();
             patch += schedule.clusters;
             const bool last = general ? shared_params(schedule).is_last : patch >= uint32_t(schedule.patches);
+            if (last && schedule.is_direct)
+                return true;
             await_slots();
-            if (has_rows())
+            if (has_rows() && is_split())
+                store_owned_chunks(tile, [&](Chunk &values, Place at) { output.store(values, at, false); });
+            else if (has_rows() && swapped && schedule.is_direct)
+                store_directly(tile, end_row(problem, tile));
+            else if (has_rows())
                 store_chunks(tile, last);
             if (last)
-                break;
+                return false;
             held.hold(sums, tile);
             tile = start_tile(patch);
             if (held_chunks)
                 store_held_chunks();
             release_params();
+        }
+    }
+
+    /* A narrow tile's direct stores first run with no rows, while the first loads are on their way. Their
+     * instructions are then in the cache when the block's end waits for them, as both runs share one copy. */
+    __device__ __forceinline__ void run() {
+        constexpr bool may_rehearse = !held_chunks && !quantizes;
+        Origin tile = {};
+#pragma unroll 1
+        for (int is_real = !(may_rehearse && schedule.is_direct);; is_real = 1) {
+            if constexpr (may_rehearse) {
+                asm volatile("" : "+r"(is_real));
+#pragma unroll
+                for (int32_t &sum : sums)
+                    sum = 0;
+            }
+            if (is_real && !multiply_tiles(tile))
+                break;
+            if (has_rows())
+                store_directly(tile, is_real ? end_row(problem, tile) : 0);
+            if (is_real)
+                break;
         }
         output.finish();
     }

@@ -5,11 +5,11 @@
 
 #include "hopper_residual.h"
 
-/* A swapped kernel has few rows of D, so it stores straight from registers. */
-struct DirectOutput {
+/* A swapped kernel has few rows of D, so it has no slots, and stores an element at a time. */
+struct ElementOutput {
     const Problem &problem;
 
-    __device__ DirectOutput(const Problem &problem, int) : problem(problem) {}
+    __device__ ElementOutput(const Problem &problem, int) : problem(problem) {}
 
     template <typename Element, int Type> __device__ void write(const Chunk &values, const Place &at) const {
         const pf_gemm_args &args = problem.args;
@@ -245,9 +245,7 @@ __device__ __forceinline__ void with_type(StagedOutput &output, Use use) {
 template <typename Use>
 __device__ __forceinline__ bool with_common_path(StagedOutput &output, const Origin &first_chunk,
                                                  bool delegated, Use use) {
-    const pf_hopper_schedule &schedule = output.problem.schedule;
-    if (!schedule.is_common || (may_have_store_warps && schedule.has_store_warps && !delegated) ||
-        !tma_takes_rows(output.problem, first_chunk))
+    if (!output.problem.schedule.is_common || !tma_takes_rows(output.problem, first_chunk))
         return false;
     if (may_have_store_warps && delegated)
         with_type<true>(output, use);
@@ -257,12 +255,12 @@ __device__ __forceinline__ bool with_common_path(StagedOutput &output, const Ori
 }
 
 template <typename Use>
-__device__ __forceinline__ bool with_common_path(DirectOutput &, const Origin &, bool, Use) {
+__device__ __forceinline__ bool with_common_path(ElementOutput &, const Origin &, bool, Use) {
     return false;
 }
 
 #if GEMM_SWAPPED
-using Output = DirectOutput;
+using Output = ElementOutput;
 #else
 using Output = StagedOutput;
 #endif

@@ -65,6 +65,7 @@ template <int Count> __device__ __forceinline__ void wgmma_settle(int32_t (&sums
                      : "+l"(rows), "+l"(columns), "+r"(accumulate), WGMMA_SUMS_##width);               \
     }
 WGMMA_DEFINE(16)
+WGMMA_DEFINE(32)
 WGMMA_DEFINE(64)
 WGMMA_DEFINE(96)
 WGMMA_DEFINE(128)

@@ -106,6 +106,24 @@ static void rows_that_end_inside_a_wide_store(void **state) {
         assert_exact_by_every_kernel(*state, spec);
 }
 
+/* Hopper's kernels store such rows from registers. The shapes leave ragged tiles, split K, shorten tall tiles
+ * and wide ones, and give a block two tiles. */
+static void rows_of_whole_wide_stores(void **state) {
+    const gemm_device *on = *state;
+    const pf_gemm_case_spec shapes[] = {shape(13, 40, 48), shape(77, 200, 144), shape(45, 136, 8000),
+                                        shape(4005, 24, 272), shape(13, 9000, 272)};
+    const pfat_gemm_type types[] = {PFAT_GEMM_INT32, PFAT_GEMM_FP16, PFAT_GEMM_BF16};
+    for (size_t i = 0; i < (on->work == WORK_GPU ? PF_COUNT(shapes) : 1) * PF_COUNT(types); i++) {
+        pf_gemm_case_spec spec = shapes[i / PF_COUNT(types)];
+        spec.desc.d_type = types[i % PF_COUNT(types)];
+        spec.desc.ldd = spec.desc.n + 8;
+        spec.desc.flags = ALL_VECTORS;
+        spec.epilogue = spec.desc.d_type == PFAT_GEMM_INT32 ? 0 : PF_GEMM_SCALES | PF_GEMM_BIAS;
+        spec.no_workspace = true;
+        assert_exact_by_every_kernel(on, spec);
+    }
+}
+
 static void each_part_of_the_epilogue_is_optional(void **state) {
     pf_gemm_case_spec spec = shape(18, 40, 32);
     for (spec.epilogue = 0; spec.epilogue <= WHOLE_EPILOGUE; spec.epilogue++) {
@@ -168,7 +186,7 @@ static void a_nearly_empty_last_wave(void **state) {
     const gemm_device *on = *state;
     if (on->work != WORK_GPU)
         skip_because("only Hopper GPUs divide a product so");
-    pf_gemm_case_spec spec = shape(2048, 8500, 16001);
+    pf_gemm_case_spec spec = shape(1024, 11000, 16001);
     spec.desc.flags = ALL_VECTORS;
     spec.desc.d_type = PFAT_GEMM_FP16;
     spec.epilogue = WHOLE_EPILOGUE;
@@ -281,6 +299,7 @@ int main(int argc, char **argv) {
         gemm_test(any_alignment_and_layout_with_or_without_a_workspace),
         gemm_test(every_output_type),
         gemm_test(rows_that_end_inside_a_wide_store),
+        gemm_test(rows_of_whole_wide_stores),
         gemm_test(each_part_of_the_epilogue_is_optional),
         gemm_test(sums_are_exact_up_to_the_largest_k_and_wrap_past_it),
         gemm_test(several_waves_of_tiles),

@@ -89,7 +89,7 @@ static void a_nearly_empty_last_wave_goes_to_a_second_kernel(void **state) {
 static void the_shapes_of_products_c_take_the_paths_that_they_are_for(void **state) {
     (void)state;
     const pf_gemm_machine machine = h100();
-    pfat_gemm_desc desc = {.m = 2048, .n = 8500, .k = 16001, .d_type = PFAT_GEMM_FP16};
+    pfat_gemm_desc desc = {.m = 1024, .n = 11000, .k = 16001, .d_type = PFAT_GEMM_FP16};
     assert_non_null(route_of(machine, desc, true).tail_kernel);
 
     desc = shape(2300, 2301, 2064);
@@ -215,7 +215,9 @@ static void check_stores(const pf_gemm_kernel *kernel, const pf_hopper_schedule 
     const int32_t warps = kernel->swapped ? 0 : kernel->tile_m / PF_HOPPER_CHUNK_ROWS;
     const int32_t slots_end = schedule->first_slot + warps * schedule->slots * schedule->slot_bytes;
 
-    if (schedule->first_slot == 0)
+    if (schedule->is_direct && has_one_tile)
+        require(!schedule->tma_columns);
+    else if (schedule->first_slot == 0)
         require(has_one_tile && !schedule->lead_steps && slots_end <= ring_bytes);
     else
         require(schedule->first_slot >= ring_bytes && slots_end <= schedule->barriers);
@@ -257,6 +259,8 @@ static void check_schedule(const pf_gemm_machine *machine, const pf_gemm_args *a
         require(schedule->slots == (args->d_type == PF_GEMM_INT32 || route->choice.k_parts > 1 ? 2 : 4));
     else if (schedule->is_common)
         require(schedule->slots >= columns / PF_HOPPER_CHUNK_COLUMNS);
+    if (schedule->is_direct && route->choice.k_parts == 1)
+        require(args->n * (int64_t)pfat_gemm_type_size((pfat_gemm_type)args->d_type) % 16 == 0);
     require(schedule->quantized % 1024 == 0 || !route->kernel->quantizes);
     check_stores(route->kernel, schedule);
     require(schedule->k_splits <= schedule->k_steps);
