@@ -31,3 +31,11 @@ pfat_status pf_gemm_launch(const pf_gemm_launcher *launcher, int64_t blocks, int
     config.flags = launcher->flags;
     return pfat_launch(launcher->kernel, launcher->stream, &config, values, count);
 }
+
+double pf_gemm_storing_us(const pf_gemm_job *job, int64_t tiles) {
+    const int32_t m = pf_gemm_typical_m(job->args);
+    const int32_t rows = m < job->kernel->tile_m ? m : job->kernel->tile_m;
+    return (double)tiles * rows * job->kernel->tile_n *
+           (double)pfat_gemm_type_size((pfat_gemm_type)job->args->d_type) /
+           job->machine->rates->tiled_store_bytes_per_us;
+}

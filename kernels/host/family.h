@@ -156,6 +156,9 @@ static inline int64_t pf_gemm_typical_tiles(const pf_gemm_job *job) {
            pf_gemm_cover(job->args->n, job->kernel->tile_n);
 }
 
+/* The time in which a compute unit stores that many such tiles. */
+double pf_gemm_storing_us(const pf_gemm_job *job, int64_t tiles);
+
 /* The time of two things that overlap, though never perfectly. */
 static inline double pf_gemm_overlapped(double contention, double a, double b) {
     const double longer = a > b ? a : b;

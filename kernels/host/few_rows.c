@@ -59,13 +59,10 @@ static double estimate_us(const pf_gemm_job *job, const pf_gemm_choice *choice) 
         kernel->quantizes
             ? rates->rows_quantizer_us + (double)blocks * rows * k / rates->rows_quantized_per_us
             : 0;
-    const double stored_bytes =
-        (double)blocks * rows * kernel->tile_n * (double)pfat_gemm_type_size((pfat_gemm_type)args->d_type);
     const double block_us = pf_gemm_overlapped(rates->rows_contention, busy_us, waiting_us);
     return rates->rows_launch_us + quantizing_us +
            pf_gemm_overlapped(rates->rows_contention, block_us, memory_us) +
-           (double)blocks * choice->k_splits * rates->rows_warp_us +
-           stored_bytes / rates->tiled_store_bytes_per_us;
+           (double)blocks * choice->k_splits * rates->rows_warp_us + pf_gemm_storing_us(job, blocks);
 }
 
 static pfat_status launch(const pf_gemm_job *job, const pf_gemm_choice *choice,

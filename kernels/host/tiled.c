@@ -23,12 +23,10 @@ static double estimate_with(const pf_gemm_job *job, double slowdown) {
         waves * steps * rates->tiled_latency_us / (kernel->stages > 1 ? kernel->stages - 1 : 1);
     const double memory_us =
         args->batch * ((double)m + args->n) * k / (rates->tiled_memory_bytes_per_us * units);
-    const double stored_bytes = (double)blocks * (m < kernel->tile_m ? m : kernel->tile_m) * kernel->tile_n *
-                                (double)pfat_gemm_type_size((pfat_gemm_type)args->d_type);
     const double block_us = pf_gemm_overlapped(rates->tiled_contention,
                                                busy_us + waves * steps * rates->tiled_step_us, waiting_us);
     return rates->tiled_launch_us + pf_gemm_overlapped(rates->tiled_contention, block_us, memory_us) +
-           stored_bytes / rates->tiled_store_bytes_per_us;
+           pf_gemm_storing_us(job, blocks);
 }
 
 static double estimate_matrix_cores(const pf_gemm_job *job, const pf_gemm_choice *choice) {
