@@ -4,8 +4,15 @@
 
 #include "hopper_params.h"
 
+using Sums = int32_t[sums_per_thread];
 using Chunk = int32_t[chunk_sums];
 using Residual = uint32_t[chunk_sums]; /* the bits of each element, in the low end */
+
+__device__ __forceinline__ void copy_chunk(Chunk &to, const Sums &sums, int constant_chunk) {
+#pragma unroll
+    for (int i = 0; i < chunk_sums; i++)
+        to[i] = sums[constant_chunk * chunk_sums + i];
+}
 
 /* A chunk's place: its tile's in the matrix, and its own in the tile. */
 struct Place {

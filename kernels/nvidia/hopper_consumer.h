@@ -7,15 +7,7 @@
 #include "hopper_quantize.h"
 #include "hopper_split.h"
 
-using Sums = int32_t[sums_per_thread];
-
 constexpr int residual_steps = 4; /* before a tile's end, at which the copies of its residual start */
-
-__device__ __forceinline__ void copy_chunk(Chunk &to, const Sums &sums, int constant_chunk) {
-#pragma unroll
-    for (int i = 0; i < chunk_sums; i++)
-        to[i] = sums[constant_chunk * chunk_sums + i];
-}
 
 /* Registers cannot be indexed at run time. This branches instead, so that the bulky code that stores a chunk
  * exists once and stays in the instruction cache. */

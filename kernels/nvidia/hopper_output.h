@@ -141,16 +141,14 @@ struct StagedOutput {
     }
 
     /* A narrow tile has a slot for each of a warp's chunks, so one fence serves them all. */
-    template <int Type> __device__ void store_all(const int32_t (&sums)[sums_per_thread], Place at) {
+    template <int Type> __device__ void store_all(const Sums &sums, Place at) {
         tma_store_wait<0>();
         __syncwarp();
         SlotRing filled = ring;
 #pragma unroll
         for (int chunk = 0; chunk < chunks; chunk++, filled.used++) {
             Chunk values;
-#pragma unroll
-            for (int i = 0; i < chunk_sums; i++)
-                values[i] = sums[chunk * chunk_sums + i];
+            copy_chunk(values, sums, chunk);
             if constexpr (Type != PF_GEMM_INT32)
                 apply_scales(shared_params(problem.schedule), values,
                              {at.tile, at.row, chunk * PF_HOPPER_CHUNK_COLUMNS});
@@ -225,7 +223,7 @@ template <int Type, bool Delegated> struct CommonPath {
     __device__ void operator()(Chunk &values, const Place &at) const {
         output.store_common<Type, Delegated>(values, at);
     }
-    __device__ void all(const int32_t (&sums)[sums_per_thread], const Place &first) const {
+    __device__ void all(const Sums &sums, const Place &first) const {
         output.store_all<Type>(sums, first);
     }
 };
